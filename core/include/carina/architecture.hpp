@@ -1,0 +1,43 @@
+// The architecture: what runs on a chip, and in which shapes. It knows no search and no timing.
+#pragma once
+
+#include <carina/graph.hpp>
+#include <carina/performance.hpp>
+#include <carina/program.hpp>
+
+namespace carina {
+
+/// A constant that a step needs. Equal keys mean equal bytes.
+struct ConstantNeed {
+    ConstantRole role = ConstantRole::Weights;
+    std::array<int32_t, 6> key{};
+    int64_t estimated_bytes = 0;
+};
+
+/// A plugin component. Its methods may be called from several threads at once.
+class Architecture {
+public:
+    virtual ~Architecture() = default;
+
+    [[nodiscard]] virtual Chip chip() const = 0;
+    /// Every operator becomes NPU tasks, a view, or a CPU task with its Fallback.
+    [[nodiscard]] virtual Workload lower(const Graph& graph) const = 0;
+    /// The Markdown page of what `lower` accepts.
+    [[nodiscard]] virtual std::string operator_manual() const = 0;
+
+    /// Sets the fields of `job` that follow from the task's detail, `job.block` and the output's
+    /// shape: estimated weight and scale bytes, accumulators, table, clamp and scaling.
+    virtual void describe(const Task& task, Job& job) const = 0;
+    /// The legal blocks that are worth trying for a job. Never empty.
+    [[nodiscard]] virtual std::vector<Block> blocks(const Job& job) const = 0;
+    /// Why `job.block` is not legal; empty if it is.
+    [[nodiscard]] virtual std::string refuse_block(const Job& job) const = 0;
+
+    /// The constants of the steps that make `channels` of the task's output; at most one a role.
+    [[nodiscard]] virtual std::vector<ConstantNeed>
+    constants(const Workload& workload, TaskId task, const Block& block, Range channels) const = 0;
+    [[nodiscard]] virtual Packed pack(const Workload& workload, TaskId task, const Block& block,
+                                      Range channels, ConstantRole role) const = 0;
+};
+
+} // namespace carina

@@ -1,0 +1,69 @@
+// The Binary, and the components that write it, read it back and run it.
+#pragma once
+
+#include <carina/graph.hpp>
+#include <carina/performance.hpp>
+#include <carina/program.hpp>
+
+namespace carina {
+
+/// What the driver is given for one run of the NPU.
+struct Call {
+    Bytes payload;   ///< The command stream, wrapped for the driver.
+    Bytes constants; ///< Empty for a bare payload.
+    /// The bytes of each memory that the call may touch; unset for a bare payload.
+    std::optional<int64_t> arena_bytes, cache_bytes;
+    int64_t arena_offset = 0;  ///< Where its part of the model's arena starts.
+    OperatorId npu_operator{}; ///< In the compiled Graph.
+};
+
+struct Binary {
+    Graph model; ///< CPU operators and one operator a call, with every tensor's arena offset.
+    std::vector<Call> calls;
+    /// For each call, the task behind each of its jobs and transfers (not its waits), in order.
+    std::vector<std::vector<TaskId>> tasks;
+};
+
+/// A plugin component that turns a Program into commands, with the waits that make them behave as
+/// if the steps ran one after another.
+class Encoder {
+public:
+    virtual ~Encoder() = default;
+    [[nodiscard]] virtual Binary encode(const Graph& graph, const Workload& workload,
+                                        const Program& program) const = 0;
+};
+
+/// A broken rule in a command stream.
+struct Finding {
+    int64_t offset = 0; ///< Of the command, in bytes from the start of the stream.
+    std::string rule;   ///< A short stable name, such as "missing-dma-wait".
+    std::string message;
+};
+
+/// A plugin component that reads any compiler's commands for its chips. It is made without a
+/// Target, because a payload names its own chip. A malformed payload throws `Error`.
+class Decoder {
+public:
+    virtual ~Decoder() = default;
+
+    /// The chip that a payload is for; unset if it is none of this decoder's.
+    [[nodiscard]] virtual std::optional<Chip> identify(const Bytes& payload) const = 0;
+    /// The calls in a compiled model; empty if none is for this decoder's chips.
+    [[nodiscard]] virtual std::vector<Call> calls(const Graph& model) const = 0;
+    /// One entry an operation, or with `commands` one line a command.
+    [[nodiscard]] virtual std::string disassemble(const Call& call, bool commands) const = 0;
+    /// With `weights`, it also decodes every weight stream, which costs as much as packing them.
+    [[nodiscard]] virtual std::vector<Finding> check(const Call& call, bool weights) const = 0;
+    [[nodiscard]] virtual Trace trace(const Call& call) const = 0;
+};
+
+/// A plugin component that runs a call on bytes, exactly as the chip would. It is made without a
+/// Target. It throws `Error` rather than guess at behaviour that is not known.
+class Simulator {
+public:
+    virtual ~Simulator() = default;
+    /// `arena` is the whole model's. The cache and the chip's own memory start as junk.
+    virtual void run(const Call& call, std::span<uint8_t> arena) const = 0;
+};
+
+} // namespace carina

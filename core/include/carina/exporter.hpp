@@ -1,0 +1,61 @@
+// Exporters, and the finished compilation that they are given.
+#pragma once
+
+#include <carina/binary.hpp>
+
+namespace carina {
+
+/// The time of one source operator; in another compiler's file, of one job.
+struct LayerEstimate {
+    std::string name, type;
+    double cycles = 0;
+    std::array<double, cause_count> cycles_by_cause{};
+    Traffic traffic;
+    int64_t operations = 0; ///< See `useful_operations`.
+    int jobs = 0;
+};
+
+/// A stretch of time for which the compute unit or the transfer unit works for one layer.
+struct Activity {
+    int layer = 0;
+    bool transfer = false;
+    double start = 0, end = 0; ///< Cycles, with the calls end to end.
+};
+
+/// One model's judgement of all the calls in a file. CPU operators are not timed.
+struct Estimate {
+    std::string model;
+    double cycles = 0;
+    std::vector<LayerEstimate> layers;
+    std::vector<Activity> activities;
+};
+
+struct Compilation {
+    std::string model_name; ///< The source file's name, without folder and extension.
+    std::string board, pipeline;
+    Target target;
+    std::optional<int64_t> budget_bytes;
+    Graph graph; ///< After the passes: what the Workload's ids refer to.
+    Workload workload;
+    Schedule schedule;
+    Program program;
+    Binary binary;
+    Bytes file; ///< The compiled model as it is written.
+    Estimate estimate;
+};
+
+struct OutputFile {
+    std::string name; ///< In the output folder; empty where the user named the one file.
+    Bytes contents;
+};
+
+/// A plugin component for one output format. The host writes the files, whole or not at all.
+class Exporter {
+public:
+    virtual ~Exporter() = default;
+    /// `simulator` runs the compilation's calls.
+    [[nodiscard]] virtual std::vector<OutputFile> run(const Compilation& compilation,
+                                                      const Simulator& simulator) const = 0;
+};
+
+} // namespace carina

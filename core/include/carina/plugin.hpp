@@ -1,0 +1,100 @@
+// The plugin boundary. A plugin is a shared library with one entry:
+//
+//     CARINA_PLUGIN("my_plugin", "1.0", registry) {
+//         registry.add<carina::Scheduler, MyScheduler>("mine", "What it does.", {options...});
+//     }
+//
+// The host checks the descriptor before it makes any C++ call, and never unloads a plugin.
+#pragma once
+
+#include <carina/options.hpp>
+#include <carina/target.hpp>
+
+#include <memory>
+
+namespace carina {
+
+class Architecture;
+class Decoder;
+class Encoder;
+class Exporter;
+class Pass;
+class PerformanceModel;
+class Scheduler;
+class Simulator;
+
+/// What a component is made from. An architecture's `target.chip` is not set yet; a pass, decoder
+/// or simulator gets no target.
+struct Settings {
+    Options options;
+    Target target;
+};
+
+template <class Interface> using Factory = std::unique_ptr<Interface> (*)(const Settings&);
+
+struct Component {
+    std::string name, help;
+    std::vector<OptionSpec> options;
+    std::variant<Factory<Architecture>, Factory<Scheduler>, Factory<PerformanceModel>,
+                 Factory<Encoder>, Factory<Decoder>, Factory<Simulator>, Factory<Pass>,
+                 Factory<Exporter>>
+        make;
+};
+
+struct Registry {
+    std::vector<Component> components;
+
+    /// `Implementation` is constructed from `const Settings&` if it can be, else from nothing.
+    template <class Interface, class Implementation>
+    void add(std::string name, std::string help, std::vector<OptionSpec> options = {}) {
+        const Factory<Interface> make = [](const Settings& settings) -> std::unique_ptr<Interface> {
+            if constexpr (std::is_constructible_v<Implementation, const Settings&>) {
+                return std::make_unique<Implementation>(settings);
+            } else {
+                return std::make_unique<Implementation>();
+            }
+        };
+        components.push_back({std::move(name), std::move(help), std::move(options), make});
+    }
+};
+
+/// Rises whenever a type in the SDK changes its binary layout; plugins are then built again.
+inline constexpr uint32_t plugin_abi = 1;
+
+#if defined(_LIBCPP_VERSION)
+inline constexpr const char* standard_library_tag = "libc++";
+#elif defined(_GLIBCXX_DEBUG)
+inline constexpr const char* standard_library_tag = "libstdc++ (debug containers)";
+#elif _GLIBCXX_USE_CXX11_ABI
+inline constexpr const char* standard_library_tag = "libstdc++";
+#else
+inline constexpr const char* standard_library_tag = "libstdc++ (old strings)";
+#endif
+
+/// The first two fields never move.
+struct PluginDescriptor {
+    uint32_t size_bytes;
+    uint32_t abi;
+    const char* standard_library;
+    const char* name;
+    const char* version;
+    void (*register_components)(Registry&);
+};
+
+} // namespace carina
+
+// NOLINTBEGIN(bugprone-macro-parentheses): `registry` names a parameter.
+#define CARINA_PLUGIN(name, version, registry)                                                     \
+    static void carina_register(carina::Registry& registry);                                       \
+    extern "C" __attribute__((visibility("default"))) const carina::PluginDescriptor*              \
+    carina_plugin() {                                                                              \
+        static const carina::PluginDescriptor descriptor{sizeof(carina::PluginDescriptor),         \
+                                                         carina::plugin_abi,                       \
+                                                         carina::standard_library_tag,             \
+                                                         name,                                     \
+                                                         version,                                  \
+                                                         carina_register};                         \
+        return &descriptor;                                                                        \
+    }                                                                                              \
+    static void carina_register(carina::Registry& registry)
+// NOLINTEND(bugprone-macro-parentheses)

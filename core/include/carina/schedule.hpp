@@ -1,0 +1,89 @@
+// The Schedule: a scheduler's decisions and nothing else. Whatever is unset gets a default.
+#pragma once
+
+#include <carina/target.hpp>
+#include <carina/workload.hpp>
+
+namespace carina {
+
+/// The piece of a job's output that the chip makes at a time.
+struct Block {
+    int height = 0, width = 0, depth = 0;
+    int order = 0; ///< Which of the architecture's ways of walking the weights.
+
+    bool operator==(const Block&) const = default;
+};
+
+/// The constants that a task reads. Scales are a constant of their own only where several tasks
+/// share the weights; otherwise they are packed with them.
+enum class ConstantRole : uint8_t { Weights, Scales, Operand, Table };
+
+enum class LoadMode : uint8_t {
+    Direct, ///< Read from where it is stored, each time that it is needed.
+    Staged, ///< Copied to SRAM once, and held there until the task's last step that reads it.
+    Kept,   ///< Read from the copy that an earlier task staged, which is held for that.
+};
+
+/// One of a task's steps, counted from 0 over its stripes and depth slices as they run.
+struct StepName {
+    TaskId task{};
+    int step = 0;
+
+    bool operator==(const StepName&) const = default;
+};
+
+/// How one constant reaches a task.
+struct Load {
+    ConstantRole role = ConstantRole::Weights;
+    int slice = 0; ///< The depth slice, for weights and scales.
+    LoadMode mode = LoadMode::Direct;
+    /// The step beside which the transfer starts. If that is the first step to read it, that step
+    /// waits for the whole of it. Default: the step before.
+    std::optional<StepName> start;
+    std::optional<int64_t> offset; ///< See `BufferChoice::offset`.
+
+    bool operator==(const Load&) const = default;
+};
+
+struct TaskChoice {
+    int stripe_rows = 0;        ///< The most output rows that one step makes; 0: all.
+    int slice_depth = 0;        ///< The most output channels that one step makes; 0: all.
+    std::optional<Block> block; ///< Default: the best by the guiding performance model.
+    bool in_place = true;       ///< Write over an input where that is safe.
+    bool staged = false;        ///< Whether the constants that `loads` leaves out are staged.
+    std::vector<Load> loads;
+
+    bool operator==(const TaskChoice&) const = default;
+};
+
+struct BufferChoice {
+    std::optional<Memory> memory; ///< Default: the arena.
+    std::optional<Layout> layout; ///< Default: bricks where legal and no larger.
+    /// A proposal to the allocator, which takes the proposals if all are there and none collide.
+    std::optional<int64_t> offset;
+
+    bool operator==(const BufferChoice&) const = default;
+};
+
+/// Tasks that take turns, a stripe at a time: each runs when a later one needs its rows. A buffer
+/// that only one group touches becomes a ring of just the rows that are in use at once.
+struct Group {
+    std::vector<TaskId> tasks;
+    /// Run from the last row to the first. An output overwrites its input from the end where the
+    /// group starts, so groups that alternate stay within one stretch of memory.
+    bool bottom_up = false;
+
+    bool operator==(const Group&) const = default;
+};
+
+struct Schedule {
+    std::vector<Group> groups; ///< In the order in which they run; every task once.
+    IdVector<TaskId, TaskChoice> tasks;
+    IdVector<BufferId, BufferChoice> buffers;
+    bool tight_rings = true;    ///< Else a ring holds one read stripe and one written stripe more.
+    bool overwrite_rows = true; ///< Rows that earlier steps have finished with may be reused.
+
+    bool operator==(const Schedule&) const = default;
+};
+
+} // namespace carina

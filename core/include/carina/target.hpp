@@ -1,0 +1,65 @@
+// The Target: a chip and the memory system around it.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+
+namespace carina {
+
+/// Where bytes lie. The memory mode says which port reaches each.
+enum class Memory : uint8_t {
+    Constants, ///< Read-only, in the model file. Commands are fetched from here too.
+    Arena,     ///< Shared with the CPU.
+    Cache,     ///< The NPU's own SRAM; only with `MemoryMode::DedicatedSram`.
+    Internal,  ///< Inside the NPU: where tables are loaded.
+};
+inline constexpr size_t memory_count = 4;
+
+enum class MemoryMode : uint8_t { SramOnly, SharedSram, DedicatedSram };
+
+struct Port {
+    std::string kind = "sram"; ///< "sram", "dram", "on-chip-flash" or "off-chip-flash".
+    double clock_scale = 1;    ///< Beats per NPU cycle, reads and writes together.
+    int burst_bytes = 0;       ///< 0: not stated.
+    int read_latency = 0, write_latency = 0; ///< In NPU cycles.
+    int max_reads = 0, max_writes = 0;       ///< Outstanding bursts; 0: not stated.
+};
+
+struct MemorySystem {
+    double clock_hz = 1;
+    std::array<Port, 2> ports; ///< Port 0 reaches the SRAM.
+    MemoryMode mode = MemoryMode::SharedSram;
+
+    [[nodiscard]] constexpr size_t port_index(Memory memory) const {
+        if (memory == Memory::Constants) {
+            return mode == MemoryMode::SramOnly ? 0 : 1;
+        }
+        return memory == Memory::Arena && mode == MemoryMode::DedicatedSram ? 1 : 0;
+    }
+    [[nodiscard]] const Port& port(Memory memory) const { return ports[port_index(memory)]; }
+    /// The memory that the SRAM budget bounds, and to which constants are staged.
+    [[nodiscard]] constexpr Memory sram() const {
+        return mode == MemoryMode::DedicatedSram ? Memory::Cache : Memory::Arena;
+    }
+};
+
+/// What code that knows no chip may know of one.
+struct Chip {
+    std::string name;   ///< "ethos-u55-128".
+    std::string family; ///< The architecture component's name: "ethos-u55".
+    int macs_per_cycle = 1;
+    int beat_bytes = 8;
+    int transfers_in_flight = 1;
+    int brick_depth = 16;     ///< Channels per brick in `Layout::Bricks`.
+    int alignment_bytes = 16; ///< Of every buffer and constant.
+    bool keeps_tables = true; ///< False if a job without a table destroys the loaded ones.
+    int64_t address_space_bytes = int64_t{1} << 31;
+};
+
+struct Target {
+    Chip chip;
+    MemorySystem memory;
+};
+
+} // namespace carina

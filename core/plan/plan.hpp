@@ -1,0 +1,44 @@
+// From a Workload to a checked Program: the host's side of scheduling.
+#pragma once
+
+#include <carina/architecture.hpp>
+#include <carina/scheduler.hpp>
+
+#include <functional>
+
+namespace carina {
+
+struct Limits {
+    std::optional<int64_t> sram_budget_bytes; ///< Bounds `MemorySystem::sram()`.
+    bool keep_inputs = false;                 ///< The model's inputs are never overwritten.
+    int cpu_alignment_bytes = 16;             ///< Of the tensors that the CPU sees.
+};
+
+struct PlanInputs {
+    const Workload& workload;
+    const Architecture& architecture;
+    const PerformanceModel& guide;
+    /// Encodes a finalist and gives its cycles by the judging model.
+    std::function<double(const Program&)> judge;
+    Target target;
+    Limits limits;
+};
+
+struct Plan {
+    Schedule schedule; ///< With every default filled in, so that it replays to the same Program.
+    Program program;   ///< It has passed the replay check.
+};
+
+/// Throws `Error` if an architecture's Workload is inconsistent.
+void verify_workload(const Workload& workload);
+
+/// Both throw `ScheduleError` for a broken rule, and `BudgetError`, which names the layers and
+/// tensors at the peak, if the result is over the budget.
+Plan make_plan(const PlanInputs& inputs, const Scheduler& scheduler);
+Plan make_plan(const PlanInputs& inputs, const Schedule& schedule);
+
+/// The text of `--dump`.
+std::string print(const Workload& workload);
+std::string print(const Workload& workload, const Program& program);
+
+} // namespace carina

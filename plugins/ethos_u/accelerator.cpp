@@ -1,0 +1,26 @@
+#include "ethos_u/accelerator.hpp"
+
+#include <carina/error.hpp>
+
+namespace carina::ethos_u {
+
+const Accelerator& accelerator_of(const Chip& chip) {
+    for (const Accelerator& accelerator : accelerators()) {
+        if (accelerator.name == chip.name) {
+            return accelerator;
+        }
+    }
+    throw Error("this component is for the " + std::string(accelerators().front().family) +
+                ", but the chip is " + chip.name + "; name the component of that chip's plugin");
+}
+
+Chip chip_of(const Accelerator& accelerator) {
+    return {.name = std::string(accelerator.name),
+            .family = std::string(accelerator.family),
+            .macs_per_cycle = accelerator.macs,
+            .beat_bytes = accelerator.beat_bytes,
+            .transfers_in_flight = accelerator.transfers_in_flight,
+            .keeps_tables = accelerator.keeps_tables()};
+}
+
+} // namespace carina::ethos_u

@@ -1,0 +1,5 @@
+#include "ethos_u/components.hpp"
+
+CARINA_PLUGIN("ethos_u55", CARINA_VERSION, registry) {
+    carina::ethos_u::register_components(registry);
+}
