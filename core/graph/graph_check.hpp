@@ -1,0 +1,24 @@
+// Checking and printing a Graph.
+#pragma once
+
+#include <carina/graph.hpp>
+
+namespace carina {
+
+inline constexpr size_t max_tensors = 400'000;
+inline constexpr size_t max_operators = 100'000;
+inline constexpr size_t max_rank = 8;
+inline constexpr int64_t max_tensor_bytes = INT32_MAX;
+
+/// Throws `Error` unless every index is in range, every constant has the size of its shape, and
+/// each tensor is written once, before it is read. That is enough to copy the Graph to a file.
+void verify_storage(const Graph& graph);
+
+/// Throws `Error` unless, besides, the scales are usable and each operator of a known kind has the
+/// operands and shapes that its kind calls for. Later stages rely on this and do not check again.
+void verify_graph(const Graph& graph);
+
+/// One line for each operator and each of its operands.
+std::string print(const Graph& graph);
+
+} // namespace carina
