@@ -64,6 +64,13 @@ public:
     virtual ~Simulator() = default;
     /// `arena` is the whole model's. The cache and the chip's own memory start as junk.
     virtual void run(const Call& call, std::span<uint8_t> arena) const = 0;
+    /// Like `run`, and returns the values that each job and transfer wrote (none for a transfer),
+    /// by which `verify` finds the first wrong layer. Empty if the simulator cannot tell.
+    [[nodiscard]] virtual std::vector<std::vector<int32_t>>
+    run_observed(const Call& call, std::span<uint8_t> arena) const {
+        run(call, arena);
+        return {};
+    }
 };
 
 } // namespace carina
