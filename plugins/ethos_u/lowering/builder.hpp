@@ -1,0 +1,81 @@
+// What a lowering writes its tasks with.
+//
+// A lowering may be plain: write each result to a buffer of its own, and copy freely. Afterwards
+// dead tasks are dropped, copies are removed by pointing their neighbours at the right place,
+// 8-bit functions are fused into their producers, pointwise tasks are reshaped to fill the lanes,
+// oversized tasks are cut, and each buffer gets the shape that its views agree on.
+#pragma once
+
+#include "ethos_u/lowering/draft.hpp"
+#include "ethos_u/lowering/rule.hpp"
+#include "ethos_u/lowering/strided.hpp"
+
+namespace carina::ethos_u {
+
+class Builder {
+public:
+    Builder(const Graph& graph, const Accelerator& accelerator, bool exact);
+
+    [[nodiscard]] const Graph& graph() const { return graph_; }
+    [[nodiscard]] const Accelerator& accelerator() const { return *draft_.accelerator; }
+
+    /// A tensor (a constant too) as an input of any shape with as many elements. The view need
+    /// not be dense, and a copy is made only if no view will do.
+    View read(TensorId tensor, Shape4 shape);
+    View read(TensorId tensor);
+    /// The same, but dense, so that `dense_view` may give it other shapes.
+    View read_dense(TensorId tensor, Shape4 shape);
+    /// The dense place of an output, every byte of which the lowering must write once. For a
+    /// variable it is the state itself, as `read` gives it, and may be rewritten.
+    View write(TensorId tensor, Shape4 shape);
+    View write(TensorId tensor);
+
+    /// Where a tensor's elements lie now.
+    Strided value(TensorId tensor);
+    /// The same with exactly the axes of `shape`, copied if it must be.
+    Strided value(TensorId tensor, const std::vector<int>& shape);
+    /// Makes an output of elements that exist already, instead of `write`.
+    void define(TensorId tensor, Strided value);
+    /// The operator that made `tensor`, if that runs on the NPU. A lowering may read that
+    /// operator's inputs instead; its tasks go if nothing else needs them.
+    [[nodiscard]] std::optional<Node> producer(TensorId tensor) const;
+
+    /// A dense buffer in which no byte may be written twice.
+    View temporary(DataType type, Shape4 shape);
+    View constant(DataType type, Shape4 shape, Bytes data);
+    View constant(DataType type, Shape4 shape, const std::vector<int64_t>& values);
+    /// The bytes of a constant buffer; empty for any other.
+    [[nodiscard]] const Bytes& data_of(BufferId buffer) const;
+
+    /// Adds a task as it is. But for the size of its views, it must be within the hardware's
+    /// limits; the functions of tasks.hpp see to that.
+    DraftTask& emit(TaskKind kind, const Kernel& kernel, std::vector<View> inputs,
+                    const View& output, Arithmetic arithmetic);
+    /// Declares that the operator may be off by `bound` steps. Throws `Unmet` under `exact`.
+    void approximate(int bound, std::string reason);
+    [[nodiscard]] bool exact() const { return exact_; }
+
+    // For the driver.
+
+    /// Runs `lower` for an operator. If that throws `Unmet`, nothing of it remains.
+    void lower_on_npu(OperatorId id, const std::function<void()>& lower);
+    void leave_on_cpu(Fallback fallback);
+    Draft finish() &&;
+
+private:
+    BufferId add_buffer(std::string name, DataType type, Shape4 shape);
+    BufferId add_tensor_buffer(TensorId tensor);
+    Strided densify(TensorId tensor);
+    View expose(TensorId tensor);
+
+    const Graph& graph_;
+    bool exact_;
+    Draft draft_;
+    OperatorId current_{};
+    IdVector<TensorId, std::optional<Strided>> values_;
+    IdVector<TensorId, std::optional<OperatorId>> npu_producers_;
+    /// The values that the current operator has replaced, to undo it.
+    std::vector<std::pair<TensorId, std::optional<Strided>>> replaced_;
+};
+
+} // namespace carina::ethos_u

@@ -1,0 +1,35 @@
+// A Workload in the making: its tasks can still be changed, and have no ids yet.
+#pragma once
+
+#include "ethos_u/accelerator.hpp"
+#include "ethos_u/arithmetic.hpp"
+
+namespace carina::ethos_u {
+
+struct DraftTask {
+    TaskKind kind = TaskKind::Cpu;
+    OperatorId source{};
+    Kernel kernel;
+    std::vector<View> inputs, outputs;
+    Arithmetic arithmetic;
+    bool copies = false; ///< It moves its input's bytes unchanged.
+    /// If it maps each 8-bit value to another: the 256 results, from the input type's minimum up.
+    Bytes function;
+    bool removed = false;
+
+    [[nodiscard]] bool on_npu() const { return kind != TaskKind::Cpu; }
+    [[nodiscard]] View& input() { return inputs.front(); }
+    [[nodiscard]] const View& input() const { return inputs.front(); }
+    [[nodiscard]] View& output() { return outputs.front(); }
+    [[nodiscard]] const View& output() const { return outputs.front(); }
+};
+
+struct Draft {
+    const Accelerator* accelerator = nullptr;
+    IdVector<BufferId, Buffer> buffers;
+    std::vector<DraftTask> tasks; ///< In an order in which they can run.
+    std::vector<Fallback> fallbacks;
+    std::vector<Approximation> approximations;
+};
+
+} // namespace carina::ethos_u
