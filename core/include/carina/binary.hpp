@@ -38,6 +38,9 @@ struct Finding {
     int64_t offset = 0; ///< Of the command, in bytes from the start of the stream.
     std::string rule;   ///< A short stable name, such as "missing-dma-wait".
     std::string message;
+    /// The chip's references disagree on the rule. It is a warning for another compiler's stream,
+    /// and still an error for Carina's own.
+    bool doubtful = false;
 };
 
 /// A plugin component that reads any compiler's commands for its chips. It is made without a
