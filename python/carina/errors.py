@@ -1,0 +1,20 @@
+"""The exceptions that the package raises."""
+
+
+class CarinaError(Exception):
+    """A fault that the user can mend. The message names the cause."""
+
+
+class ProgramError(CarinaError):
+    """The `carina` program failed; the message is what it printed."""
+
+    def __init__(self, message: str, exit_code: int) -> None:
+        super().__init__(message, exit_code)
+        self.exit_code = exit_code
+
+    def __str__(self) -> str:
+        return str(self.args[0])
+
+
+class LiteRtError(CarinaError):
+    """LiteRT cannot run a model or one of its operators."""

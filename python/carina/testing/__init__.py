@@ -1,0 +1,1 @@
+"""Builds small models, by hand or at random, and checks what the compiler makes of them."""

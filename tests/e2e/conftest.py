@@ -1,0 +1,120 @@
+"""Fixtures for tests that drive the real program.
+
+def test_convolution(compile_and_verify, accelerator):
+    b = Builder()
+    model = b.build(b.conv(b.input((1, 8, 8, 3)), 16, kernel=3))
+    assert compile_and_verify(model, accelerator=accelerator).cpu_operators == []
+"""
+
+import itertools
+import os
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from carina import tflite
+from carina.program import find_program
+from carina.testing.accelerators import ACCELERATORS, accelerator_flags
+from carina.verification import Verification, verify
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+@dataclass(frozen=True)
+class Compiled:
+    source: Path
+    path: Path
+    stdout: str
+    cpu_operators: list[str]
+    verification: Verification
+
+
+@pytest.fixture(scope="session")
+def program() -> Path:
+    """The built program."""
+    return find_program()
+
+
+@pytest.fixture(scope="session")
+def shared() -> Path:
+    """The folder of models and measurements beside the checkout."""
+    folder = ROOT.parent / "shared"
+    if not (folder / "models").is_dir():
+        pytest.skip(f"needs the model corpus in {folder}")
+    return folder
+
+
+@pytest.fixture(params=ACCELERATORS)
+def accelerator(request) -> str:
+    """Runs a test once for each accelerator, named like "u55-128"."""
+    return request.param
+
+
+@pytest.fixture
+def carina(program, tmp_path):
+    """Runs the program in the test's folder. With `check`, it must succeed."""
+    environment = os.environ | {
+        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+        "PYTHONPATH": str(ROOT / "python"),
+    }
+
+    def run(*arguments, check=True) -> subprocess.CompletedProcess[str]:
+        command = [program, *map(str, arguments)]
+        done = subprocess.run(
+            command,
+            capture_output=True,
+            text=True,
+            cwd=tmp_path,
+            env=environment,
+            timeout=600,
+            check=False,
+        )
+        assert done.returncode >= 0, f"killed by signal {-done.returncode}: {done.stderr}"
+        assert done.returncode == 0 or not check, done.stdout + done.stderr
+        return done
+
+    return run
+
+
+@pytest.fixture
+def model_file(tmp_path):
+    """Writes a model's bytes to a new file and returns its path; a path is returned as it is."""
+    numbers = itertools.count()
+
+    def write(model: bytes | Path) -> Path:
+        if isinstance(model, Path):
+            return model
+        path = tmp_path / f"model{next(numbers)}.tflite"
+        path.write_bytes(model)
+        return path
+
+    return write
+
+
+@pytest.fixture
+def compile_and_verify(carina, model_file, tmp_path):
+    """Compiles a model (bytes or a path) with some flags, checks it and compares it with LiteRT.
+
+    `inner` makes the inner tensors outputs too. `exact=False` accepts stated approximations.
+    """
+    numbers = itertools.count()
+
+    def run(model, *flags, accelerator=None, inner=False, exact=True, inferences=2) -> Compiled:
+        source = model_file(model)
+        if inner:
+            source = model_file(tflite.expose_inner_tensors(source.read_bytes()))
+        path = tmp_path / f"compiled{next(numbers)}.tflite"
+        target = accelerator_flags(accelerator) if accelerator else []
+        done = carina("compile", source, *target, *flags, "-o", path)
+        types = tflite.operator_types(tflite.load(path))
+        if tflite.NPU_OPERATOR in types:
+            carina("check", path)
+        result = verify(source, path, inferences=inferences)
+        assert result.exact if exact else result.ok, str(result)
+        on_cpu = [kind for kind in types if kind != tflite.NPU_OPERATOR]
+        return Compiled(source, path, done.stdout, on_cpu, result)
+
+    return run
