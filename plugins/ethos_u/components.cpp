@@ -2,6 +2,8 @@
 
 namespace carina::ethos_u {
 
-void register_components([[maybe_unused]] Registry& registry) {}
+void register_components(Registry& registry) {
+    register_performance_models(registry);
+}
 
 } // namespace carina::ethos_u

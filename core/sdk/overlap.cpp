@@ -1,0 +1,179 @@
+// Jobs run back to back and have the first claim on the ports. A transfer's end is worked out only
+// when something waits for it: by then every job that can run beside it has its place.
+#include <carina/overlap.hpp>
+
+#include <algorithm>
+#include <deque>
+#include <utility>
+
+namespace carina {
+namespace {
+
+/// One job computes while the next is set up.
+constexpr size_t jobs_in_flight = 2;
+
+struct Placed {
+    size_t event = 0;
+    Cost cost;
+};
+
+/// The share of its own speed at which a transfer moves beside a job.
+double speed_beside(const Cost& transfer, const Cost& job) {
+    double speed = 1;
+    for (size_t port = 0; port < transfer.port_cycles.size(); ++port) {
+        if (transfer.port_cycles[port] > 0) {
+            const double slack = std::max(0.0, 1 - job.port_cycles[port] / job.cycles);
+            speed = std::min(speed, slack * transfer.cycles / transfer.port_cycles[port]);
+        }
+    }
+    return speed;
+}
+
+class Overlap {
+public:
+    Overlap(const PerformanceModel& model, const Issue& issue) : model_(model), issue_(issue) {}
+
+    Timing run(const Trace& trace) {
+        timing_.events.resize(trace.size());
+        for (event_ = 0; event_ < trace.size(); ++event_) {
+            fetch_commands(trace[event_].command_bytes);
+            timing_.events[event_].start = timing_.events[event_].end = reader_;
+            std::visit([this](const auto& what) { issue(what); }, trace[event_].what);
+        }
+        wait_for_transfers(0);
+        settle_accounts(trace, timing_);
+        return std::move(timing_);
+    }
+
+private:
+    /// Charges whatever the call's time does not cover yet, up to `time`.
+    void charge(size_t event, Cause cause, double time) {
+        timing_.events[event].cycles[index_of(cause)] += std::max(0.0, time - timing_.cycles);
+        timing_.cycles = std::max(timing_.cycles, time);
+    }
+
+    void fetch_commands(int size_bytes) {
+        const double cycles = size_bytes * issue_.command_cycles_per_byte;
+        reader_ += cycles;
+        charge(event_, Cause::CommandFetch, reader_);
+        if (!transfers_.empty() && transfers_.back().cost.port_cycles[issue_.command_port] > 0) {
+            transfers_.back().cost.cycles += cycles;
+            transfers_.back().cost.port_cycles[issue_.command_port] += cycles;
+        }
+    }
+
+    void issue(const Job& job) {
+        wait_for_jobs(jobs_in_flight - 1);
+        const Cost cost = model_.cost(job);
+        EventTime& time = timing_.events[event_];
+        time.start = timing_.cycles;
+        time.end = time.start + cost.cycles;
+        time.traffic = model_.traffic(job);
+        charge(event_, cost.cause, time.end);
+        jobs_.push_back({event_, cost});
+    }
+
+    void issue(const Transfer& transfer) {
+        wait_for_transfers(static_cast<size_t>(issue_.transfers_in_flight) - 1);
+        timing_.events[event_].start = reader_;
+        transfers_.push_back({event_, model_.cost(transfer)});
+    }
+
+    void issue(const Wait& wait) {
+        const auto remaining = static_cast<size_t>(wait.remaining);
+        wait.for_transfers ? wait_for_transfers(remaining) : wait_for_jobs(remaining);
+        timing_.events[event_].end = reader_;
+    }
+
+    void wait_for_jobs(size_t remaining) {
+        if (jobs_.size() > remaining) {
+            const size_t event = jobs_[jobs_.size() - 1 - remaining].event;
+            reader_ = std::max(reader_, timing_.events[event].end);
+        }
+    }
+
+    void wait_for_transfers(size_t remaining) {
+        for (; transfers_.size() > remaining; transfers_.pop_front()) {
+            const auto& [event, cost] = transfers_.front();
+            EventTime& time = timing_.events[event];
+            time.start = std::max(time.start, last_transfer_end_);
+            time.end = last_transfer_end_ = end_of(cost, time.start);
+            reader_ = std::max(reader_, time.end);
+            charge(event, Cause::TransferWait, reader_);
+        }
+    }
+
+    [[nodiscard]] double end_of(const Cost& transfer, double now) const {
+        double left = transfer.cycles;
+        auto job = std::ranges::partition_point(
+            jobs_, [&](const Placed& placed) { return timing_.events[placed.event].end <= now; });
+        for (; job != jobs_.end(); ++job) {
+            const EventTime& time = timing_.events[job->event];
+            const double idle = std::max(0.0, time.start - now);
+            if (idle >= left) {
+                break;
+            }
+            left -= idle;
+            now += idle;
+            const double speed = speed_beside(transfer, job->cost);
+            if (speed * (time.end - now) >= left) {
+                return now + left / speed;
+            }
+            left -= speed * (time.end - now);
+            now = time.end;
+        }
+        return now + left;
+    }
+
+    const PerformanceModel& model_;
+    Issue issue_;
+    Timing timing_;
+    size_t event_ = 0;
+    double reader_ = 0; ///< When the next event can be issued.
+    double last_transfer_end_ = 0;
+    std::vector<Placed> jobs_;
+    std::deque<Placed> transfers_; ///< Those whose end is not known yet.
+};
+
+} // namespace
+
+Timing time_with_overlap(const PerformanceModel& model, const Trace& trace, const Issue& issue) {
+    return Overlap(model, issue).run(trace);
+}
+
+Traffic traffic_of(const Transfer& transfer) {
+    Purpose purpose = transfer.from == Memory::Constants ? Purpose::Weights : Purpose::FeatureMap;
+    if (transfer.to == Memory::Internal) {
+        purpose = Purpose::Tables;
+    }
+    Traffic traffic;
+    const auto bytes = static_cast<double>(transfer.size_bytes);
+    traffic.read[index_of(transfer.from)][index_of(purpose)] = bytes;
+    traffic.written[index_of(transfer.to)][index_of(purpose)] = bytes;
+    return traffic;
+}
+
+void settle_accounts(const Trace& trace, Timing& timing) {
+    const auto is_wait = [](const Event& event) {
+        return std::holds_alternative<Wait>(event.what);
+    };
+    // Waits at the very end are charged to the last job or transfer.
+    const auto last = std::find_if_not(trace.rbegin(), trace.rend(), is_wait);
+    size_t owner = last == trace.rend() ? 0 : static_cast<size_t>(trace.rend() - last) - 1;
+    for (size_t event = 0; event < trace.size(); ++event) {
+        if (const auto* transfer = std::get_if<Transfer>(&trace[event].what)) {
+            timing.events[event].traffic = traffic_of(*transfer);
+        }
+    }
+    for (size_t event = trace.size(); event-- > 0;) {
+        owner = is_wait(trace[event]) ? owner : event;
+        EventTime& account = timing.events[owner];
+        account.traffic.read[index_of(Memory::Constants)][index_of(Purpose::Commands)] +=
+            trace[event].command_bytes;
+        for (size_t cause = 0; cause < cause_count && owner != event; ++cause) {
+            account.cycles[cause] += std::exchange(timing.events[event].cycles[cause], 0);
+        }
+    }
+}
+
+} // namespace carina

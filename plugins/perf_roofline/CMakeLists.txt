@@ -1,0 +1,1 @@
+carina_add_shipped_plugin(perf_roofline roofline.cpp)
