@@ -6,6 +6,7 @@ namespace carina::ethos_u {
 
 void register_performance_models(Registry& registry) {
     register_analytic(registry);
+    register_timeline(registry);
 }
 
 } // namespace carina::ethos_u
