@@ -21,7 +21,7 @@ enum class ConstantRole : uint8_t { Weights, Scales, Operand, Table };
 enum class LoadMode : uint8_t {
     Direct, ///< Read from where it is stored, each time that it is needed.
     Staged, ///< Copied to SRAM once, and held there until the task's last step that reads it.
-    Kept,   ///< Read from the copy that an earlier task staged, which is held for that.
+    Kept,   ///< Staged, but the copy of an earlier task is held for it where there is one.
 };
 
 /// One of a task's steps, counted from 0 over its stripes and depth slices as they run.
@@ -81,6 +81,7 @@ struct Schedule {
     IdVector<TaskId, TaskChoice> tasks;
     IdVector<BufferId, BufferChoice> buffers;
     bool tight_rings = true;    ///< Else a ring holds one read stripe and one written stripe more.
+    bool dense_rings = true;    ///< Else only a buffer of bricks can be a ring.
     bool overwrite_rows = true; ///< Rows that earlier steps have finished with may be reused.
 
     bool operator==(const Schedule&) const = default;

@@ -54,6 +54,9 @@ struct Chip {
     int brick_depth = 16;     ///< Channels per brick in `Layout::Bricks`.
     int alignment_bytes = 16; ///< Of every buffer and constant.
     bool keeps_tables = true; ///< False if a job without a table destroys the loaded ones.
+    /// Typical bytes of commands for a job, for a job after another of its task, and for a
+    /// transfer.
+    int job_command_bytes = 112, repeat_command_bytes = 44, transfer_command_bytes = 32;
     int64_t address_space_bytes = int64_t{1} << 31;
 };
 
