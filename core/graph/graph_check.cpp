@@ -1,6 +1,7 @@
 #include "graph/graph_check.hpp"
 
 #include <carina/error.hpp>
+#include <carina/shapes.hpp>
 
 #include <fmt/core.h>
 
@@ -78,11 +79,14 @@ IdVector<TensorId, std::optional<OperatorId>> find_writers(const Graph& graph) {
                 if (graph.tensors[output].constant()) {
                     throw Error("it writes the constant " + describe(graph, output));
                 }
-                if (writers[output]) {
+                // In a compiled model, several runs of the NPU may each write a part.
+                const bool in_parts = op.kind == OperatorKind::Custom &&
+                                      graph.tensors[output].arena_offset.has_value();
+                if (writers[output] && !in_parts) {
                     throw Error(fmt::format("it writes {}, as {} does", describe(graph, output),
                                             describe(graph, *writers[output])));
                 }
-                writers[output] = id;
+                writers[output] = writers[output].value_or(id);
             }
         });
     }
@@ -126,6 +130,85 @@ void check_order(const Graph& graph) {
     }
 }
 
+void check_scales(const Tensor& tensor) {
+    const Quantisation& quantisation = tensor.quantisation;
+    const size_t count = quantisation.scales.size();
+    if (quantisation.zero_points.size() != count) {
+        throw Error(fmt::format("it has {} scales but {} zero points", count,
+                                quantisation.zero_points.size()));
+    }
+    const auto axis = static_cast<size_t>(quantisation.axis);
+    if (count > 1 &&
+        (axis >= tensor.shape.size() || std::cmp_not_equal(tensor.shape[axis], count))) {
+        throw Error(fmt::format("it has {} scales along axis {}, but its shape is {}", count,
+                                quantisation.axis, to_text(tensor.shape)));
+    }
+    // Converters give the scale 0 to a constant of zeros, and to a bias whose scale underflows.
+    const bool may_be_zero =
+        tensor.constant() && (size_of(tensor.type) > 2 ||
+                              tensor.data.text().find_first_not_of('\0') == std::string::npos);
+    for (const float scale : quantisation.scales) {
+        if (!std::isfinite(scale) || scale < 0 || (scale == 0 && !may_be_zero)) {
+            throw Error(fmt::format("its scale is {}; expected a finite number above 0", scale));
+        }
+    }
+    const int bits = 8 * std::min(size_of(tensor.type), 4);
+    const bool is_unsigned = tensor.type == DataType::UInt8 || tensor.type == DataType::UInt16;
+    const int64_t least = is_unsigned ? 0 : -(int64_t{1} << (bits - 1));
+    const int64_t most = least + (int64_t{1} << bits) - 1;
+    for (const int64_t zero_point : quantisation.zero_points) {
+        if (zero_point < least || zero_point > most) {
+            throw Error(fmt::format("its zero point is {}; {} holds {} to {}", zero_point,
+                                    name_of(tensor.type), least, most));
+        }
+    }
+}
+
+/// Empty tensors are real only as short lists of indices, such as the shape of a scalar.
+void check_operand(const Tensor& tensor) {
+    const bool list = tensor.shape.size() == 1 && size_of(tensor.type) >= 4;
+    if (tensor.elements() == 0 && !tensor.dynamic && !(list && tensor.type <= DataType::Int64)) {
+        throw Error(fmt::format("its shape, {}, has a dimension of 0", to_text(tensor.shape)));
+    }
+    if (tensor.type <= DataType::Int64 && !tensor.opaque) {
+        check_scales(tensor);
+    }
+}
+
+void check_settings(const Attributes& a) {
+    if (a.activation > Activation::SignBit) {
+        throw Error(
+            fmt::format("its fused activation, {}, is unknown", static_cast<int>(a.activation)));
+    }
+    for (const float value : {a.alpha, a.beta, a.cell_clip, a.projection_clip}) {
+        if (!std::isfinite(value)) {
+            throw Error(fmt::format("one of its options is {}; expected a finite number", value));
+        }
+    }
+}
+
+void check_operator(const Graph& graph, const Operator& op) {
+    check_settings(op.attributes);
+    const auto shapes = output_shapes(graph, op);
+    // Converters have differed over whether these keep their axes of size 1.
+    const bool loose = op.kind == OperatorKind::FullyConnected ||
+                       (op.kind >= OperatorKind::Mean && op.kind <= OperatorKind::ArgMin);
+    const auto essence = [&](Shape shape) {
+        if (loose) {
+            std::erase(shape, 1);
+        }
+        return shape;
+    };
+    for (size_t i = 0; shapes && i < shapes->size(); ++i) {
+        const Tensor& output = graph.tensors[op.outputs[i]];
+        if (!output.dynamic && essence(output.shape) != essence((*shapes)[i])) {
+            throw Error(fmt::format("{} has the shape {}, but its inputs and options give {}",
+                                    describe(graph, op.outputs[i]), to_text(output.shape),
+                                    to_text((*shapes)[i])));
+        }
+    }
+}
+
 } // namespace
 
 void verify_storage(const Graph& graph) {
@@ -139,6 +222,22 @@ void verify_storage(const Graph& graph) {
 
 void verify_graph(const Graph& graph) {
     verify_storage(graph);
+    IdVector<TensorId, uint8_t> seen(graph.tensors.size());
+    const auto check_operands = [&](const std::vector<TensorId>& ids) {
+        for (const TensorId id : ids) {
+            if (id != no_tensor && std::exchange(seen[id], 1) == 0) {
+                at(graph, id, [&] { check_operand(graph.tensors[id]); });
+            }
+        }
+    };
+    check_operands(graph.inputs);
+    for (const OperatorId id : graph.operators.ids()) {
+        if (const Operator& op = graph.operators[id]; known(op)) {
+            check_operands(op.inputs);
+            check_operands(op.outputs);
+            at(graph, id, [&] { check_operator(graph, op); });
+        }
+    }
 }
 
 } // namespace carina

@@ -4,8 +4,11 @@
 #include "tflite/tflite.hpp"
 
 #include <carina/error.hpp>
+#include <carina/shapes.hpp>
 
 #include <fmt/core.h>
+
+#include <algorithm>
 
 namespace carina {
 namespace {
@@ -64,10 +67,49 @@ bool open_beyond_batch(const file::Tensor& stored) {
     return false;
 }
 
+/// Whether the sizes that the file states for an operator's outputs follow from the batch's.
+bool stated_shapes_hold(const Graph& graph, const Operator& op) {
+    const auto dynamic = [&](TensorId id) { return id != no_tensor && graph.tensors[id].dynamic; };
+    if (op.type == "WHERE" || op.type == "UNIQUE" || std::ranges::any_of(op.inputs, dynamic)) {
+        return false;
+    }
+    const bool reshapes = op.kind >= OperatorKind::Reshape && op.kind <= OperatorKind::ExpandDims;
+    return !reshapes ||
+           graph.tensors[op.inputs[0]].elements() == graph.tensors[op.outputs[0]].elements();
+}
+
+/// Fixes an open batch at the size that the file states, and with it every shape that follows.
 void fix_batch(Graph& graph, const file::Subgraph& stored) {
+    const auto fix = [&](TensorId id) {
+        if (id == no_tensor || !graph.tensors[id].dynamic) {
+            return false;
+        }
+        graph.tensors[id].dynamic = open_beyond_batch(*stored.tensors()->Get(index_of(id)));
+        return !graph.tensors[id].dynamic;
+    };
+    for (const TensorId id : graph.inputs) {
+        if (const Tensor& input = graph.tensors[id]; fix(id) && !input.shape.empty()) {
+            graph.notes.push_back(
+                fmt::format("input '{}' has a dynamic batch, which is taken as {}", input.name,
+                            input.shape[0]));
+        }
+    }
     for (const TensorId id : graph.tensors.ids()) {
-        Tensor& tensor = graph.tensors[id];
-        tensor.dynamic = tensor.dynamic && open_beyond_batch(*stored.tensors()->Get(index_of(id)));
+        if (graph.tensors[id].variable) {
+            fix(id);
+        }
+    }
+    for (const Operator& op : graph.operators) {
+        try {
+            settle_shapes(graph, op);
+        } catch (const Error& error) {
+            throw Error(fmt::format("operator {} ({}): {}", *op.origin, op.type, error.what()));
+        }
+        const bool open = std::ranges::any_of(
+            op.outputs, [&](TensorId id) { return id != no_tensor && graph.tensors[id].dynamic; });
+        if (open && stated_shapes_hold(graph, op)) {
+            std::ranges::for_each(op.outputs, fix);
+        }
     }
 }
 
@@ -85,8 +127,17 @@ Graph read_tflite(const Bytes& file) {
         }
     }
     check_the_rest(source);
-    fix_batch(graph, *source.model().subgraphs()->Get(0));
-    verify_graph(graph);
+    verify_storage(graph);
+    // A compiled model is only run or inspected, and other compilers are lax about its shapes.
+    const auto planned_custom = [&](const Operator& op) {
+        return op.kind == OperatorKind::Custom && std::ranges::any_of(op.outputs, [&](TensorId id) {
+                   return id != no_tensor && graph.tensors[id].arena_offset;
+               });
+    };
+    if (std::ranges::none_of(graph.operators, planned_custom)) {
+        fix_batch(graph, *source.model().subgraphs()->Get(0));
+        verify_graph(graph);
+    }
     return graph;
 }
 

@@ -53,9 +53,10 @@ void check_scheme(const Quantisation& stored, size_t tensors) {
     }
 }
 
-carina::Quantisation read_quantisation(const Quantisation& stored, size_t rank) {
+/// Old converters write a scale of 0 for "none", which only `narrow` integers cannot mean.
+carina::Quantisation read_quantisation(const Quantisation& stored, size_t rank, bool narrow) {
     carina::Quantisation result{values_of(stored.scales()), values_of(stored.zero_points())};
-    if (result.scales.empty()) {
+    if (result.scales.empty() || (!narrow && result.scales == std::vector{0.0F})) {
         return {};
     }
     if (result.zero_points.size() <= 1) {
@@ -188,7 +189,8 @@ carina::Tensor SourceFile::read_tensor(const Tensor& stored, size_t tensors) {
     if (const Quantisation* quantisation = stored.quantisation()) {
         spend((count(quantisation->scales()) + count(quantisation->zero_points())) * 8);
         check_scheme(*quantisation, tensors);
-        tensor.quantisation = read_quantisation(*quantisation, tensor.shape.size());
+        tensor.quantisation =
+            read_quantisation(*quantisation, tensor.shape.size(), tensor.type <= DataType::UInt16);
         tensor.opaque = quantisation->scheme_type() != Scheme::NONE;
     }
     if (stored.sparsity() != nullptr) {
