@@ -1,5 +1,6 @@
-// Jobs run back to back and have the first claim on the ports. A transfer's end is worked out only
-// when something waits for it: by then every job that can run beside it has its place.
+// Jobs run back to back. A transfer's end is worked out only when something waits for it: by then
+// every job that can run beside it has its place. It takes the slack that they leave on its ports,
+// or if that is too little up to half a port, and the jobs then finish later.
 #include <carina/overlap.hpp>
 
 #include <algorithm>
@@ -17,16 +18,26 @@ struct Placed {
     Cost cost;
 };
 
-/// The share of its own speed at which a transfer moves beside a job.
-double speed_beside(const Cost& transfer, const Cost& job) {
-    double speed = 1;
-    for (size_t port = 0; port < transfer.port_cycles.size(); ++port) {
+struct Sharing {
+    double speed = 1; ///< The share of its own speed at which the transfer moves.
+    double delay = 0; ///< What the job loses in each cycle.
+};
+
+Sharing share(const Cost& transfer, const Cost& job) {
+    Sharing sharing;
+    std::array<double, 2> slack{};
+    for (size_t port = 0; port < slack.size(); ++port) {
+        slack[port] = std::max(0.0, 1 - job.port_cycles[port] / job.cycles);
         if (transfer.port_cycles[port] > 0) {
-            const double slack = std::max(0.0, 1 - job.port_cycles[port] / job.cycles);
-            speed = std::min(speed, slack * transfer.cycles / transfer.port_cycles[port]);
+            sharing.speed = std::min(sharing.speed, std::max(slack[port], 0.5) * transfer.cycles /
+                                                        transfer.port_cycles[port]);
         }
     }
-    return speed;
+    for (size_t port = 0; port < slack.size() && transfer.cycles > 0; ++port) {
+        const double taken = sharing.speed * transfer.port_cycles[port] / transfer.cycles;
+        sharing.delay = std::max(sharing.delay, taken - slack[port]);
+    }
+    return sharing;
 }
 
 class Overlap {
@@ -97,32 +108,37 @@ private:
             const auto& [event, cost] = transfers_.front();
             EventTime& time = timing_.events[event];
             time.start = std::max(time.start, last_transfer_end_);
-            time.end = last_transfer_end_ = end_of(cost, time.start);
-            reader_ = std::max(reader_, time.end);
+            const auto [end, delay] = run_beside_jobs(cost, time.start);
+            time.end = last_transfer_end_ = end;
+            if (delay > 0) {
+                double& last_job_end = timing_.events[jobs_.back().event].end;
+                last_job_end += delay;
+                charge(event, Cause::TransferWait, last_job_end);
+            }
+            reader_ = std::max(reader_, end);
             charge(event, Cause::TransferWait, reader_);
         }
     }
 
-    [[nodiscard]] double end_of(const Cost& transfer, double now) const {
+    /// The transfer's end, and the cycles that it takes from the jobs.
+    [[nodiscard]] std::pair<double, double> run_beside_jobs(const Cost& transfer,
+                                                            double now) const {
         double left = transfer.cycles;
+        double delay = 0;
         auto job = std::ranges::partition_point(
             jobs_, [&](const Placed& placed) { return timing_.events[placed.event].end <= now; });
-        for (; job != jobs_.end(); ++job) {
+        for (; job != jobs_.end() && timing_.events[job->event].start < now + left; ++job) {
             const EventTime& time = timing_.events[job->event];
-            const double idle = std::max(0.0, time.start - now);
-            if (idle >= left) {
-                break;
-            }
-            left -= idle;
-            now += idle;
-            const double speed = speed_beside(transfer, job->cost);
-            if (speed * (time.end - now) >= left) {
-                return now + left / speed;
-            }
-            left -= speed * (time.end - now);
-            now = time.end;
+            left -= std::max(0.0, time.start - now);
+            now = std::max(now, time.start);
+            const Sharing sharing = share(transfer, job->cost);
+            const double together =
+                std::min(left / sharing.speed, (time.end - now) / (1 - sharing.delay));
+            left -= together * sharing.speed;
+            delay += together * sharing.delay;
+            now += together * (1 - sharing.delay);
         }
-        return now + left;
+        return {now + delay + left, delay};
     }
 
     const PerformanceModel& model_;

@@ -9,33 +9,6 @@
 namespace carina::ethos_u {
 namespace {
 
-/// The blocks of a job, added up.
-struct Sum {
-    BlockCost units;
-    double blocks = 0;
-    double steps = 0;     ///< The slower half of each block, or its ports.
-    double conflicts = 0; ///< The faster half of each.
-    double front = 0, back = 0;
-    double fill = 0, first_front = 0, last_back = 0, last_step = 0;
-
-    void add(const BlockPricer& pricer, const BlockCost& block, double count) {
-        const double block_front = block.front();
-        const PortLoads load = pricer.load(block, block);
-        last_back = block.back();
-        last_step = std::max({block_front, last_back, load[0].cycles(), load[1].cycles()});
-        if (blocks == 0) {
-            fill = pricer.fill(block);
-            first_front = block_front;
-        }
-        blocks += count;
-        steps += last_step * count;
-        conflicts += std::min(block_front, last_back) * count;
-        front += block_front * count;
-        back += last_back * count;
-        accumulate(units, block, count);
-    }
-};
-
 struct Alike {
     Extent extent;
     int count = 0;
@@ -48,36 +21,72 @@ std::array<Alike, 2> classes_of(const Axis& axis) {
             Alike{axis.extent(others), 1}};
 }
 
-Sum sum_blocks(const BlockPricer& pricer, const Job& job) {
-    const int depth = std::min(job.block.depth, job.output.shape.c);
-    const int whole = job.output.shape.c / depth;
-    const int rest = job.output.shape.c - whole * depth;
-    const auto rows = classes_of(pricer.axis_y());
+/// Calls `take(cost, count)` for each class of blocks, the job's first block first and its last
+/// last.
+template <class Take> void for_each_class(const BlockPricer& pricer, const Job& job, Take take) {
+    const int channels = job.output.shape.c;
+    const int depth = std::min(job.block.depth, channels);
+    const int whole = channels / depth;
+    const int fetching = pricer.keeps_input() ? 1 : whole;
+    const std::array<std::pair<int, int>, 3> depths{
+        {{depth, fetching}, {depth, whole - fetching}, {channels % depth, channels % depth > 0}}};
     const auto columns = classes_of(pricer.axis_x());
-    Sum sum;
-    for (const auto& [y, count_y] : rows) {
+    for (const auto& [y, count_y] : classes_of(pricer.axis_y())) {
         for (const auto& [x, count_x] : columns) {
-            const double count = static_cast<double>(count_y) * count_x;
-            if (count == 0) {
-                continue;
-            }
-            Fetch fetched = pricer.fetch(y, x, depth);
-            const int fetching = pricer.keeps_input() ? 1 : whole;
-            sum.add(pricer, pricer.price(y, x, depth, fetched), count * fetching);
-            if (pricer.keeps_input()) {
-                fetched = {};
-            }
-            if (whole > fetching) {
-                sum.add(pricer, pricer.price(y, x, depth, fetched), count * (whole - fetching));
-            }
-            if (rest > 0) {
-                fetched = pricer.sums_depth() ? fetched : pricer.fetch(y, x, rest);
-                sum.add(pricer, pricer.price(y, x, rest, fetched), count);
+            const double positions = static_cast<double>(count_y) * count_x;
+            Fetch fetched;
+            for (size_t z = 0; z < depths.size() && positions > 0; ++z) {
+                const auto [size, count] = depths[z];
+                if (count == 0) {
+                    continue;
+                }
+                if (z == 0 || !pricer.sums_depth()) {
+                    fetched = pricer.fetch(y, x, size);
+                } else if (pricer.keeps_input()) {
+                    fetched = {};
+                }
+                take(pricer.price(y, x, size, fetched), positions * count);
             }
         }
     }
-    return sum;
 }
+
+/// The blocks of a job, added up.
+struct Sum {
+    double blocks = 0;
+    double front = 0, back = 0;
+    double steps = 0;     ///< The slower half of each block, or its ports.
+    double conflicts = 0; ///< The faster half of each.
+    PortLoads load;
+    double fill = 0, head_start = 0, first_front = 0;
+    double last_back = 0, last_step = 0, trailing_write = 0;
+    double largest_share = 0;
+    Cause cause = Cause::Mac; ///< Of the class of blocks with that share of the steps.
+
+    void add(const BlockPricer& pricer, const BlockCost& block, double count) {
+        const double block_front = block.front();
+        const PortLoads ports = pricer.load(block, block);
+        last_back = block.back();
+        last_step = std::max({block_front, last_back, ports[0].cycles(), ports[1].cycles()});
+        trailing_write = block.trailing_write();
+        if (blocks == 0) {
+            fill = pricer.fill(block);
+            head_start = block.head_start();
+            first_front = block_front;
+        }
+        if (last_step * count > largest_share) {
+            largest_share = last_step * count;
+            cause = pricer.cause(block, block);
+        }
+        blocks += count;
+        front += block_front * count;
+        back += last_back * count;
+        steps += last_step * count;
+        conflicts += std::min(block_front, last_back) * count;
+        load[0].add(ports[0], count);
+        load[1].add(ports[1], count);
+    }
+};
 
 class Analytic : public PerformanceModel {
 public:
@@ -85,27 +94,30 @@ public:
 
     [[nodiscard, gnu::flatten]] Cost cost(const Job& job) const override {
         const BlockPricer pricer(machine_, job);
-        const Sum sum = sum_blocks(pricer, job);
+        Sum sum;
+        for_each_class(pricer, job, [&](const BlockCost& block, double count) {
+            sum.add(pricer, block, count);
+        });
         const double per_block = 1 / sum.blocks;
         const double conflict = machine_.calibration.stage_conflict * sum.conflicts;
         const double flowing = sum.steps + conflict;
+        const double ends = sum.fill - sum.head_start + pricer.completion();
         // From an empty pipeline to an empty pipeline, one half or the other is never idle.
         double cycles =
-            sum.fill + pricer.completion() + conflict * (1 - per_block) +
+            ends + sum.trailing_write + conflict * (1 - per_block) +
             std::max({sum.front + sum.last_back, sum.first_front + sum.back, sum.steps});
         if (job.overlap_blocks > 0) {
-            // The next fetch waits for an earlier block, and at least for the job before this one.
+            // The next fetch waits for an earlier block; or, as only two jobs are in flight, for
+            // the whole job before this one, which is a stall that two jobs share.
             const double sooner = std::min<double>(job.overlap_blocks, sum.blocks);
             const double lead = sum.last_step + (sooner - 1) * flowing * per_block;
-            double stall = sum.back * per_block + pricer.completion() + sum.fill - lead;
-            stall *= job.overlap_blocks < sum.blocks ? 1 : 0.5;
-            cycles = std::min(cycles, flowing + std::max(stall, 0.0));
+            const double stall = std::max(0.0, sum.back * per_block + ends - lead);
+            cycles =
+                std::min(cycles, flowing + (job.overlap_blocks < sum.blocks ? stall : stall / 2));
         }
-        const PortLoads load = pricer.load(sum.units, sum.units);
         return {.cycles = cycles,
-                .cause =
-                    cycles > 2 * flowing ? Cause::Dependency : pricer.cause(sum.units, sum.units),
-                .port_cycles = {load[0].cycles(), load[1].cycles()}};
+                .cause = cycles > 2 * flowing ? Cause::Dependency : sum.cause,
+                .port_cycles = {sum.load[0].cycles(), sum.load[1].cycles()}};
     }
 
     [[nodiscard]] Cost cost(const Transfer& transfer) const override {
@@ -114,7 +126,11 @@ public:
 
     [[nodiscard]] Traffic traffic(const Job& job) const override {
         const BlockPricer pricer(machine_, job);
-        return pricer.traffic(sum_blocks(pricer, job).units);
+        BlockCost total;
+        for_each_class(pricer, job, [&](const BlockCost& block, double count) {
+            add_demands(total, block, count);
+        });
+        return pricer.traffic(total);
     }
 
     [[nodiscard]] Timing time(const Trace& trace) const override {

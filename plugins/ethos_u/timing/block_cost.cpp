@@ -1,4 +1,4 @@
-// What all the blocks of a job have in common, and the naming of what holds a block up.
+// What all the blocks of a job have in common, and their traffic.
 #include "ethos_u/timing/block_cost.hpp"
 
 namespace carina::ethos_u {
@@ -64,6 +64,7 @@ BlockPricer::BlockPricer(const Machine& machine, const Job& job)
       shift_y_(log2_of(machine.accelerator.micro_height)),
       shift_x_(log2_of(machine.accelerator.micro_width)),
       shift_depth_(log2_of(machine.accelerator.micro_depth)),
+      buffer_share_(sums_depth_ ? 1 : machine.per_core),
       output_per_element_(output_rate(machine.accelerator.output, job)),
       input_trip_(std::max(machine.read_channels[input_port_].round_trip,
                            machine.read_channels[second_port_].round_trip)) {
@@ -83,8 +84,8 @@ BlockPricer::BlockPricer(const Machine& machine, const Job& job)
         std::max(weights_.cycles, weights_.bytes * weights.round_trip * machine.per_weight_ahead);
     const Channel& scales = machine.read_channels[scale_port_];
     scales_ = scales.streamed_byte * (static_cast<double>(job.scale_bytes) * per_channel);
-    scale_fetch_ =
-        std::max(scales_.cycles, scales_.bytes * scales.round_trip / Machine::scales_ahead_bytes);
+    scale_fetch_ = std::max(scales_.cycles, scales_.bytes * scales.round_trip * machine.per_core /
+                                                Machine::scales_ahead_bytes);
 }
 
 /// A step of one micro-block takes four cycles, and the array takes a step's weights no faster
@@ -126,37 +127,6 @@ void BlockPricer::count_steps() {
     if (has_weights(job_.kind)) {
         decode_per_channel_ = steps_ * (group_channels << tap_shift) * machine_.cycles_per_weight;
     }
-}
-
-Cause BlockPricer::heaviest_user(size_t port, const BlockCost& front, const BlockCost& back) const {
-    const auto on = [port](size_t used, const Demand& demand) {
-        return used == port ? demand.cycles : 0;
-    };
-    const double inputs = on(input_port_, front.input) + on(second_port_, front.second);
-    const double constants = on(weight_port_, front.weights) + on(scale_port_, back.scales);
-    if (on(output_port_, back.written) > std::max(inputs, constants)) {
-        return Cause::OutputWrite;
-    }
-    return constants > inputs ? Cause::WeightFetch : Cause::InputFetch;
-}
-
-Cause BlockPricer::cause(const BlockCost& front, const BlockCost& back) const {
-    const double slowest = std::max(front.front(), back.back());
-    const PortLoads loads = load(front, back);
-    const size_t port = loads[1].cycles() > loads[0].cycles() ? 1 : 0;
-    if (loads[port].cycles() > slowest) {
-        return heaviest_user(port, front, back);
-    }
-    for (const auto& [cycles, name] :
-         {std::pair(front.mac, Cause::Mac), std::pair(back.output, Cause::OutputStage),
-          std::pair(front.decode, Cause::WeightDecode),
-          std::pair(front.input_fetch, Cause::InputFetch),
-          std::pair(back.write, Cause::OutputWrite)}) {
-        if (cycles == slowest) {
-            return name;
-        }
-    }
-    return Cause::WeightFetch;
 }
 
 Traffic BlockPricer::traffic(const BlockCost& total) const {

@@ -63,6 +63,12 @@ struct BlockCost {
         return std::max({mac, decode, weight_fetch, input_fetch});
     }
     [[nodiscard]] double back() const { return std::max({output, scale_fetch, write}); }
+    /// How much shorter the front is once the first input block is in its buffer.
+    [[nodiscard]] double head_start() const {
+        return front() - std::max({mac, decode, weight_fetch, input_fetch - first_fetch});
+    }
+    /// With no block behind it, a block's write follows its output stage instead of overlapping it.
+    [[nodiscard]] double trailing_write() const { return std::min(output, write); }
 };
 
 class BlockPricer {
@@ -97,13 +103,18 @@ public:
 
     /// What the front's work on one block and the back's on another ask of the ports.
     [[nodiscard]] PortLoads load(const BlockCost& front, const BlockCost& back) const {
-        PortLoads result;
-        result[input_port_].add_read(front.input);
-        result[second_port_].add_read(front.second);
-        result[weight_port_].add_read(front.weights);
-        result[scale_port_].add_read(back.scales);
-        result[output_port_].add_write(back.written);
-        return result;
+        // Branches, not indices, so that the sums stay in registers.
+        PortLoad near;
+        PortLoad far;
+        const auto add = [&](size_t port, const Demand& demand) {
+            port == 0 ? near.add_read(demand) : far.add_read(demand);
+        };
+        add(input_port_, front.input);
+        add(second_port_, front.second);
+        add(weight_port_, front.weights);
+        add(scale_port_, back.scales);
+        output_port_ == 0 ? near.add_write(back.written) : far.add_write(back.written);
+        return {near, far};
     }
     /// What holds up that work most: a unit, or a port's heaviest user.
     [[nodiscard]] Cause cause(const BlockCost& front, const BlockCost& back) const;
@@ -134,6 +145,7 @@ private:
     /// For one layer of micro-blocks: the MAC array's steps, and its passes over a sub-kernel.
     double steps_ = 0, passes_ = 0;
     int step_cycles_ = 0, least_step_cycles_ = 0, stall_cycles_ = 0;
+    double buffer_share_ = 1; ///< Of the input, that one core takes into its buffers.
     double decode_per_channel_ = 0, output_per_element_ = 0, input_trip_ = 0;
     /// Per output channel.
     Demand weights_, scales_;
@@ -155,7 +167,8 @@ inline BlockPricer::Read BlockPricer::read(const Access& access, int rows, int c
     const Channel& channel = machine_.reads(access.memory);
     const int pixel_bytes = depth * access.element_bytes;
     const double pixels = static_cast<double>(rows) * columns;
-    double pixel_cycles = cover(pixel_bytes, 3) * machine_.per_core;
+    // An input buffer takes eight bytes a cycle, also behind a wider port.
+    double pixel_cycles = cover(pixel_bytes, 3) * buffer_share_;
     Demand demand;
     if (access.layout == Layout::Bricks) {
         demand = channel.run(brick_channels * access.element_bytes * columns) *
@@ -216,7 +229,7 @@ inline Fetch BlockPricer::fetch(const Extent& y, const Extent& x, int depth) con
     return result;
 }
 
-/// For a block of so many micro-blocks. With one in each layer, the same accumulators are hit back
+/// For so many micro-blocks a core. With one in each layer, the same accumulators are hit back
 /// to back, and the array stalls.
 inline double BlockPricer::mac_cycles(int rows, int columns, int layers) const {
     const int area = rows * columns;
@@ -228,25 +241,28 @@ inline double BlockPricer::mac_cycles(int rows, int columns, int layers) const {
     if (narrow_and_wide && layers > 1 && (rows == 1 || columns == 1)) {
         cycles += stall_cycles_ * passes_ * layers;
     }
-    return cycles * machine_.per_core;
+    return cycles;
 }
 
 inline BlockCost BlockPricer::price(const Extent& y, const Extent& x, int depth,
                                     const Fetch& fetched) const {
     const int rows = cover(y.size, shift_y_);
     const int columns = cover(x.size, shift_x_);
-    const int layers = cover(depth, shift_depth_);
-    const int core_layers = cover(depth, shift_depth_ + machine_.accelerator.cores - 1);
+    // Two cores take alternate channels, and each fills whole micro-blocks.
+    const int cores = machine_.accelerator.cores;
+    const int layers = cover(depth, shift_depth_ + cores - 1);
+    const int core_channels = layers << shift_depth_;
+    const int pixels =
+        is_elementwise(job_.kind) ? y.size * x.size : (rows * columns) << (shift_y_ + shift_x_);
     const double mac = mac_cycles(rows, columns, layers);
     const Demand written = write(y.size, x.size, depth);
     // With two input buffers, one is refilled only when the MAC array has finished with it.
     const double turns = (fetched.round_trips + fetched.cycles + mac) / 2;
     return {.mac = mac,
-            .decode = decode_per_channel_ * (core_layers << shift_depth_),
+            .decode = decode_per_channel_ * core_channels,
             .weight_fetch = weight_fetch_ * depth,
             .input_fetch = std::max(fetched.cycles, turns),
-            .output = output_per_element_ *
-                      ((rows * columns * layers) << (shift_y_ + shift_x_ + shift_depth_)),
+            .output = output_per_element_ * (pixels * core_channels * cores),
             .scale_fetch = scale_fetch_ * depth,
             .write = written.cycles,
             .input = fetched.input,
@@ -257,15 +273,35 @@ inline BlockCost BlockPricer::price(const Extent& y, const Extent& x, int depth,
             .first_fetch = fetched.first_cycles};
 }
 
-/// Adds `times` blocks to a running total.
-inline void accumulate(BlockCost& total, const BlockCost& block, double times) {
-    total.mac += block.mac * times;
-    total.decode += block.decode * times;
-    total.weight_fetch += block.weight_fetch * times;
-    total.input_fetch += block.input_fetch * times;
-    total.output += block.output * times;
-    total.scale_fetch += block.scale_fetch * times;
-    total.write += block.write * times;
+inline Cause BlockPricer::heaviest_user(size_t port, const BlockCost& front,
+                                        const BlockCost& back) const {
+    const auto on = [port](size_t used, const Demand& demand) {
+        return used == port ? demand.cycles : 0;
+    };
+    const double inputs = on(input_port_, front.input) + on(second_port_, front.second);
+    const double constants = on(weight_port_, front.weights) + on(scale_port_, back.scales);
+    if (on(output_port_, back.written) > std::max(inputs, constants)) {
+        return Cause::OutputWrite;
+    }
+    return constants > inputs ? Cause::WeightFetch : Cause::InputFetch;
+}
+
+inline Cause BlockPricer::cause(const BlockCost& front, const BlockCost& back) const {
+    const double slowest = std::max(front.front(), back.back());
+    const PortLoads loads = load(front, back);
+    if (std::max(loads[0].cycles(), loads[1].cycles()) > slowest) {
+        return heaviest_user(loads[1].cycles() > loads[0].cycles() ? 1 : 0, front, back);
+    }
+    return slowest == front.mac           ? Cause::Mac
+           : slowest == back.output       ? Cause::OutputStage
+           : slowest == front.decode      ? Cause::WeightDecode
+           : slowest == front.input_fetch ? Cause::InputFetch
+           : slowest == back.write        ? Cause::OutputWrite
+                                          : Cause::WeightFetch;
+}
+
+/// Adds the demands of `times` blocks to a running total.
+inline void add_demands(BlockCost& total, const BlockCost& block, double times) {
     total.input = total.input + block.input * times;
     total.second = total.second + block.second * times;
     total.weights = total.weights + block.weights * times;

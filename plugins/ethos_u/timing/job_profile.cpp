@@ -98,7 +98,7 @@ private:
         for (size_t cause = 0; cause < cause_count; ++cause) {
             stretch.cycles[cause] += part.cycles[cause] * times;
         }
-        accumulate(stretch.units, part.units, times);
+        add_demands(stretch.units, part.units, times);
         stretch.blocks += part.blocks * times;
         stretch.last = part.last;
     }
@@ -129,6 +129,7 @@ JobProfile profile_of(const Machine& machine, const Job& job) {
     const Stretch blocks = walker.whole_job();
 
     JobProfile profile{.fill = pricer.fill(*blocks.first),
+                       .head_start = blocks.first->head_start(),
                        .body_by_cause = blocks.cycles,
                        .load = pricer.load(blocks.units, blocks.units),
                        .first_front = half_of(machine, pricer, *blocks.first, {}),
@@ -142,9 +143,10 @@ JobProfile profile_of(const Machine& machine, const Job& job) {
         profile.load[port].add(profile.last_back.load[port], -1);
         profile.port_user[port] = pricer.heaviest_user(port, blocks.units, blocks.units);
     }
-    profile.drain = profile.last_back.cycles + pricer.completion();
+    profile.drain = profile.last_back.cycles + blocks.last->trailing_write() + pricer.completion();
     // The last block but one leaves the back during the last step; earlier ones a mean step sooner.
-    const double lead = profile.last_back.cycles + blocks.last_step - blocks.back_before_last;
+    const double lead =
+        profile.drain - pricer.completion() + blocks.last_step - blocks.back_before_last;
     for (int k = 1; k <= JobProfile::most_overlap_blocks; ++k) {
         profile.lead[k] = k < blocks.blocks ? lead + (k - 1) * profile.body / blocks.blocks
                                             : std::numeric_limits<double>::infinity();

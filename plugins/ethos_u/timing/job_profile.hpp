@@ -17,6 +17,7 @@ struct JobProfile {
     static constexpr int most_overlap_blocks = 3;
 
     double fill = 0;
+    double head_start = 0; ///< The most that the first step gains from an idle front's fill.
     /// All the steps. In the first the back is idle; in the others it has the block before.
     double body = 0;
     std::array<double, cause_count> body_by_cause{};

@@ -83,10 +83,8 @@ struct TransferProfile {
 };
 
 struct Machine {
-    /// How far the fetches of scales and of commands run ahead of their use. Assumed.
+    /// How far the fetches of one core's scales and of commands run ahead of their use. Assumed.
     static constexpr double scales_ahead_bytes = 256, commands_ahead_bytes = 256;
-    /// What one core writes into an input buffer in a cycle, also behind a wider port.
-    static constexpr double buffer_bytes_per_cycle = 8;
 
     explicit Machine(const Settings& settings);
 

@@ -45,7 +45,9 @@ void ComputeUnit::start_body(Entry& job, const Entry* before) {
     PortLoads load = profile.load;
     job.phase = Phase::Computing;
     job.left = profile.body;
-    timing_.events[job.event].cycles = profile.body_by_cause;
+    for (size_t cause = 0; cause < cause_count; ++cause) {
+        timing_.events[job.event].cycles[cause] += profile.body_by_cause[cause];
+    }
     if (before != nullptr) {
         const Half& back = before->profile->last_back;
         const double left = before->left - (before->profile->drain - back.cycles);
@@ -62,6 +64,9 @@ void ComputeUnit::start_body(Entry& job, const Entry* before) {
         }
     }
     job.claim = claim_of(load, job.left);
+    const double gained = std::min(job.idle, profile.head_start);
+    job.left -= gained;
+    timing_.events[job.event].cycles[index_of(profile.first_front.cause)] -= gained;
 }
 
 void ComputeUnit::settle() {
@@ -112,6 +117,7 @@ void ComputeUnit::advance(double cycles, const Claim& granted) {
     for (Entry& job : jobs_) {
         if (job.phase != Phase::Computing) {
             job.left = std::max(0.0, job.left - cycles);
+            job.idle += job.phase == Phase::Filling && !computing() ? cycles : 0;
             continue;
         }
         // Its cycles at full speed were charged when it started.

@@ -44,6 +44,7 @@ private:
         int overlap_blocks = 0;
         Phase phase = Phase::Held;
         double left = 0; ///< Of the phase.
+        double idle = 0; ///< For how long the front has done nothing but fill for it.
         Claim claim;
     };
 
