@@ -1,0 +1,4 @@
+version: 1
+description: Like speed, without the four techniques that follow only by reasoning from checked rules
+extends: speed
+encoder: {block_dependency: none}

@@ -1,0 +1,3 @@
+version: 1
+description: The least SRAM
+scheduler: greedy

@@ -1,0 +1,12 @@
+find_package(CLI11 REQUIRED)
+find_package(TBB REQUIRED)
+
+# Each file in commands/ adds its command to the program.
+file(GLOB sources CONFIGURE_DEPENDS *.cpp commands/*.cpp)
+if(NOT EXISTS ${PROJECT_SOURCE_DIR}/core/plan/CMakeLists.txt)
+  add_library(carina_plan INTERFACE)
+  list(FILTER sources EXCLUDE REGEX "commands/compile.cpp|summary.cpp")
+endif()
+add_executable(carina ${sources})
+target_link_libraries(carina PRIVATE carina_pipeline CLI11::CLI11 TBB::tbb)
+set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS CARINA_VERSION="${PROJECT_VERSION}")

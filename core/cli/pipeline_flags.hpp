@@ -1,0 +1,18 @@
+// The flags that choose a configuration, for every command that takes one.
+#pragma once
+
+#include "cli/command.hpp"
+#include "pipeline/overlay.hpp"
+
+namespace carina::cli {
+
+/// `flags`, then --board, --pipeline and --set.
+std::vector<Flag> with_pipeline_flags(std::vector<Flag> flags);
+/// Also reads --sram-budget, for a command that declares it.
+PipelineRequest pipeline_request(const Arguments& arguments);
+
+Flag jobs_flag();
+/// Holds the whole process to the threads that --jobs allows.
+void limit_threads(const Arguments& arguments);
+
+} // namespace carina::cli

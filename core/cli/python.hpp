@@ -1,0 +1,11 @@
+// Handing a command over to the Python package, which has the reference kernels.
+#pragma once
+
+#include "cli/command.hpp"
+
+namespace carina::cli {
+
+/// Becomes `python -m carina COMMAND WORDS...`; throws `Error` if that cannot start.
+[[noreturn]] void hand_over_to_python(const std::string& command, std::vector<std::string> words);
+
+} // namespace carina::cli

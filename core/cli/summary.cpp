@@ -1,0 +1,74 @@
+#include "cli/summary.hpp"
+
+#include "pipeline/compile.hpp"
+#include "pipeline/quantities.hpp"
+#include "pipeline/sections.hpp"
+
+#include <fmt/core.h>
+
+namespace carina::cli {
+namespace {
+
+std::string memory_lines(const Compilation& compilation) {
+    const Program& program = compilation.program;
+    const MemoryMode mode = compilation.target.memory.mode;
+    const int64_t sram = sram_bytes(compilation);
+    std::string text = fmt::format("  SRAM   {} ({} bytes) of {}", format_bytes(sram), sram,
+                                   mode == MemoryMode::DedicatedSram ? "cache" : "arena");
+    if (compilation.budget_bytes) {
+        text += fmt::format(", within a budget of {}", format_bytes(*compilation.budget_bytes));
+    }
+    if (mode == MemoryMode::DedicatedSram) {
+        text += fmt::format("\n  Arena  {} ({} bytes), outside the SRAM",
+                            format_bytes(program.arena_bytes), program.arena_bytes);
+    }
+    return text + fmt::format("\n  Flash  {}, of which {} are the NPU's constants{}\n",
+                              format_bytes(static_cast<int64_t>(compilation.file.size())),
+                              format_bytes(program.constant_bytes),
+                              mode == MemoryMode::SramOnly ? "; in this mode it lies in SRAM" : "");
+}
+
+std::string time_line(const Compilation& compilation) {
+    const double cycles = compilation.estimate.cycles, hertz = compilation.target.memory.clock_hz;
+    return fmt::format(
+        "  Time   {:.3f} ms on the NPU ({:.0f} cycles at {:g} MHz, modelled by {})\n",
+        cycles / hertz * 1e3, cycles, hertz / 1e6, compilation.estimate.model);
+}
+
+std::string operator_label(const Graph& graph, OperatorId id) {
+    return fmt::format("{} '{}'", graph.operators[id].type, name_of(graph, id));
+}
+
+std::string operator_lines(const Compilation& compilation) {
+    const Graph& graph = compilation.graph;
+    const std::vector<Fallback>& fallbacks = compilation.workload.fallbacks;
+    std::string text = fallbacks.empty() ? "  CPU    no operators\n"
+                                         : fmt::format("  CPU    {} operator{}\n", fallbacks.size(),
+                                                       fallbacks.size() == 1 ? "" : "s");
+    for (const auto& [source, reason, remedy] : fallbacks) {
+        text += fmt::format("    {}: {}\n", operator_label(graph, source), reason);
+        text += remedy.empty() ? "" : fmt::format("      Remedy: {}\n", remedy);
+    }
+    if (!compilation.workload.approximations.empty()) {
+        text += "  Approximated on the NPU\n";
+    }
+    for (const auto& [source, bound, reason] : compilation.workload.approximations) {
+        text += fmt::format("    {}: within {} of the reference; {}\n",
+                            operator_label(graph, source), bound, reason);
+    }
+    return text;
+}
+
+} // namespace
+
+std::string summary(const Compilation& compilation) {
+    std::string text = fmt::format("{} for {} ({}, {}), pipeline {}\n", compilation.model_name,
+                                   compilation.board, compilation.target.chip.name,
+                                   name_of(compilation.target.memory.mode), compilation.pipeline);
+    if (!compilation.binary.calls.empty()) {
+        text += memory_lines(compilation) + time_line(compilation);
+    }
+    return text + operator_lines(compilation);
+}
+
+} // namespace carina::cli

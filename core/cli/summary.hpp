@@ -1,0 +1,11 @@
+// The short account of a compilation that the user reads on the terminal.
+#pragma once
+
+#include <carina/exporter.hpp>
+
+namespace carina::cli {
+
+/// SRAM, flash, time, approximations, and each CPU operator with its reason.
+std::string summary(const Compilation& compilation);
+
+} // namespace carina::cli

@@ -1,0 +1,69 @@
+// Finding components by name, making them, and naming the one at fault when it throws.
+#pragma once
+
+#include "host/loader.hpp"
+
+namespace carina {
+
+/// In the order of `Component::make`'s alternatives.
+enum class Kind : uint8_t {
+    Architecture,
+    Scheduler,
+    PerformanceModel,
+    Encoder,
+    Decoder,
+    Simulator,
+    Pass,
+    Exporter
+};
+Kind kind_of(const Component& component);
+/// "scheduler", "performance model" and so on.
+std::string_view name_of(Kind kind);
+
+/// A component, and the options to make it with.
+struct Choice {
+    const Plugin* plugin = nullptr;
+    const Component* component = nullptr;
+    Options options;
+
+    [[nodiscard]] const std::string& name() const { return component->name; }
+    /// "the scheduler 'greedy' of the plugin scheduler_greedy".
+    [[nodiscard]] std::string description() const;
+
+    /// In a `catch`: throws again, naming this component and `stage` ("lowering the graph").
+    /// A `BudgetError`, or an error that already names a plugin, passes unchanged.
+    [[noreturn]] void blame(std::string_view stage) const;
+
+    template <class Work> [[nodiscard]] auto guard(std::string_view stage, Work&& work) const {
+        try {
+            return work();
+        } catch (...) {
+            blame(stage);
+        }
+    }
+
+    template <class Interface>
+    [[nodiscard]] std::unique_ptr<Interface> make(const Target& target = {}) const {
+        return guard("starting", [&] {
+            return std::get<Factory<Interface>>(component->make)({options, target});
+        });
+    }
+};
+
+/// The shipped components, each loaded only when it is asked for, and those of `added`.
+struct Catalogue {
+    std::vector<const Plugin*> added; ///< Their components hide shipped ones of the same name.
+
+    [[nodiscard]] std::vector<std::string> names(Kind kind) const;
+    /// With default options. Of several plugins that have the name, `preferred` is taken: that
+    /// of the architecture. Throws `Error`, with the nearest name, if there is none.
+    [[nodiscard]] Choice find(Kind kind, std::string_view name,
+                              const Plugin* preferred = nullptr) const;
+    /// Loads them all.
+    [[nodiscard]] std::vector<const Plugin*> plugins() const;
+};
+
+/// The file, beside the shipped plugins, that says which of them has which component.
+std::string index_text(const std::vector<std::string>& plugin_paths);
+
+} // namespace carina

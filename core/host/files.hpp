@@ -1,0 +1,29 @@
+// Reading inputs, and writing outputs whole or not at all.
+#pragma once
+
+#include <carina/values.hpp>
+
+#include <string>
+
+namespace carina {
+
+/// No model, payload or tensor file is larger.
+inline constexpr size_t largest_file_bytes = size_t{512} << 20;
+
+/// `write_files` refuses from then on to replace the file, under any of its names.
+Bytes read_file(const std::string& path, size_t limit_bytes = largest_file_bytes);
+/// For a file that the user asks to have rewritten in place.
+std::vector<uint8_t> read_file_to_rewrite(const std::string& path);
+
+Bytes bytes_of(std::string_view text);
+
+struct FileToWrite {
+    std::string path;
+    Bytes contents;
+};
+
+/// Writes each beside its place, and renames them once all are complete, so that an existing file
+/// survives a failure, a full disk and Ctrl-C. Missing folders are made. One thread at a time.
+void write_files(const std::vector<FileToWrite>& files);
+
+} // namespace carina

@@ -1,0 +1,254 @@
+#include "pipeline/compile.hpp"
+
+#include "graph/graph_check.hpp"
+#include "host/log.hpp"
+#include "pipeline/compiled_file.hpp"
+#include "pipeline/estimate.hpp"
+#include "pipeline/quantities.hpp"
+#include "pipeline/schedule_file.hpp"
+#include "plan/plan.hpp"
+#include "tflite/tflite.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+
+namespace carina {
+namespace {
+
+/// Runs a check of the host's on what a component has made.
+template <class Check> void hold_to_rules(const Choice& maker, Check&& check) {
+    try {
+        check();
+    } catch (const Error& error) {
+        throw PluginError(fmt::format("{} broke a rule: {}", maker.description(), error.what()));
+    }
+}
+
+Graph run_pass(const Choice& choice, Graph graph) {
+    const auto ends = std::pair(graph.inputs.size(), graph.outputs.size());
+    const auto pass = choice.make<Pass>();
+    Graph result = choice.guard("rewriting the graph", [&] { return pass->run(std::move(graph)); });
+    hold_to_rules(choice, [&] {
+        verify_graph(result);
+        if (ends != std::pair(result.inputs.size(), result.outputs.size())) {
+            throw Error("a pass must keep the number of the model's inputs and outputs");
+        }
+    });
+    return result;
+}
+
+std::optional<int64_t> budget_of(const Pipeline& pipeline) {
+    const bool dedicated = pipeline.memory.mode == MemoryMode::DedicatedSram;
+    return dedicated && !pipeline.sram_budget_bytes ? pipeline.sram_size_bytes
+                                                    : pipeline.sram_budget_bytes;
+}
+
+/// One compilation's components, and the stages that fill in its result.
+class Driver {
+public:
+    Driver(const Pipeline& pipeline, const CompileOptions& options)
+        : pipeline_(pipeline), options_(options), result_{.board = pipeline.board,
+                                                          .pipeline = pipeline.name,
+                                                          .target = pipeline.target(),
+                                                          .budget_bytes = budget_of(pipeline)},
+          architecture_(pipeline.architecture.make<Architecture>(result_.target)),
+          guide_(make_performance_model(pipeline.guide, result_.target)),
+          judge_(make_performance_model(pipeline.judge, result_.target)),
+          encoder_(pipeline.encoder.make<Encoder>(result_.target)),
+          decoder_(pipeline.find(Kind::Decoder, result_.target.chip.family).make<Decoder>()) {
+        if (!guide_->can_guide()) {
+            throw Error(fmt::format("{} only judges whole calls, so it cannot guide a search; "
+                                    "name it as performance.judge, and another as the guide",
+                                    pipeline.guide.description()));
+        }
+    }
+
+    Compilation run(const SourceModel& model) && {
+        result_.model_name = model.name;
+        rewrite(model.graph);
+        lower();
+        if (std::ranges::none_of(result_.workload.tasks, &Task::on_npu)) {
+            result_.graph.notes.emplace_back(
+                "nothing in this model runs on the NPU, so it is written unchanged");
+            result_.binary.model = model.graph;
+            result_.file = model.graph.source;
+            result_.estimate.model = pipeline_.judge.name();
+            return std::move(result_);
+        }
+        plan();
+        encode_and_check();
+        finish(model.graph);
+        return std::move(result_);
+    }
+
+private:
+    template <class Print> void reached(const std::string& stage, Print&& text) const {
+        log::debug("made the " + stage);
+        if (std::ranges::count(options_.dump_stages, stage) > 0) {
+            options_.dump(stage, text());
+        }
+    }
+
+    void rewrite(const Graph& source) {
+        reached("source", [&] { return print(source); });
+        result_.graph = source;
+        for (const Choice& pass : pipeline_.passes) {
+            result_.graph = run_pass(pass, std::move(result_.graph));
+        }
+        reached("graph", [&] { return print(result_.graph); });
+    }
+
+    void lower() {
+        result_.workload = pipeline_.architecture.guard(
+            "lowering the graph", [&] { return architecture_->lower(result_.graph); });
+        hold_to_rules(pipeline_.architecture, [&] { verify_workload(result_.workload); });
+        reached("workload", [&] { return print(result_.workload); });
+    }
+
+    [[nodiscard]] Binary encode(const Program& program) const {
+        return pipeline_.encoder.guard(
+            "encoding", [&] { return encoder_->encode(result_.graph, result_.workload, program); });
+    }
+
+    [[nodiscard]] double judge(const Program& program) const {
+        double cycles = 0;
+        for (const Call& call : encode(program).calls) {
+            cycles += judge_->time(decoder_->trace(call)).cycles;
+        }
+        return cycles;
+    }
+
+    [[nodiscard]] Plan replay(const PlanInputs& inputs, const Node& saved) const {
+        const Schedule schedule = read_schedule(saved, result_.workload);
+        try {
+            return make_plan(inputs, schedule);
+        } catch (const ScheduleError& error) {
+            throw Error(fmt::format("{}: the schedule breaks a rule: {}", *saved.where.source,
+                                    error.what()));
+        }
+    }
+
+    [[nodiscard]] Plan search(const PlanInputs& inputs) const {
+        const auto scheduler = pipeline_.scheduler.make<Scheduler>(result_.target);
+        try {
+            return pipeline_.scheduler.guard("scheduling",
+                                             [&] { return make_plan(inputs, *scheduler); });
+        } catch (const BudgetError& error) {
+            throw BudgetError(fmt::format("{}\n(scheduled by {})", error.what(),
+                                          pipeline_.scheduler.description()));
+        }
+    }
+
+    void plan() {
+        const PlanInputs inputs{
+            result_.workload,
+            *architecture_,
+            *guide_,
+            [this](const Program& program) { return judge(program); },
+            result_.target,
+            {result_.budget_bytes, pipeline_.keep_inputs, pipeline_.cpu_alignment_bytes}};
+        Plan made = options_.schedule ? replay(inputs, *options_.schedule) : search(inputs);
+        result_.schedule = std::move(made.schedule);
+        result_.program = std::move(made.program);
+        reached("schedule", [&] { return schedule_text(result_); });
+        reached("program", [&] { return print(result_.workload, result_.program); });
+    }
+
+    void encode_and_check() {
+        result_.binary = encode(result_.program);
+        const std::vector<Call>& calls = result_.binary.calls;
+        reached("binary", [&] {
+            std::string text;
+            for (const Call& call : calls) {
+                text += decoder_->disassemble(call, false);
+            }
+            return text;
+        });
+        hold_to_rules(pipeline_.encoder, [&] {
+            for (size_t i = 0; i < calls.size(); ++i) {
+                const std::vector<Finding> findings = decoder_->check(calls[i], false);
+                if (!findings.empty()) {
+                    throw Error(fmt::format("{} at byte {} of call {}: {} ({} in all)",
+                                            findings[0].rule, findings[0].offset, i,
+                                            findings[0].message, findings.size()));
+                }
+            }
+        });
+    }
+
+    void finish(const Graph& source) {
+        const Annotations annotations = annotate(source, result_);
+        result_.estimate = make_estimate(pipeline_.judge, result_.target,
+                                         traces_of(*decoder_, result_.binary.calls), annotations);
+        write_annotations(annotations, result_.binary.model);
+        result_.file = write_tflite(result_.binary.model);
+        if (pipeline_.sram_size_bytes && sram_bytes(result_) > *pipeline_.sram_size_bytes) {
+            result_.graph.notes.push_back(fmt::format(
+                "the model needs {} of SRAM, and the board {} has {}; set a budget to make it fit",
+                format_bytes(sram_bytes(result_)), pipeline_.board,
+                format_bytes(*pipeline_.sram_size_bytes)));
+        }
+        log::debug("made the file");
+    }
+
+    const Pipeline& pipeline_;
+    const CompileOptions& options_;
+    Compilation result_;
+    std::unique_ptr<Architecture> architecture_;
+    std::unique_ptr<PerformanceModel> guide_, judge_;
+    std::unique_ptr<Encoder> encoder_;
+    std::unique_ptr<Decoder> decoder_;
+};
+
+} // namespace
+
+SourceModel read_source_model(const std::string& path, const Catalogue& catalogue) {
+    const Bytes bytes = read_file(path);
+    try {
+        Graph graph = read_tflite(bytes);
+        if (is_compiled(graph, catalogue)) {
+            throw Error("this model is already compiled for an NPU; give the model that it was "
+                        "compiled from");
+        }
+        verify_graph(graph);
+        return {std::filesystem::path(path).stem(), std::move(graph)};
+    } catch (const PluginError&) {
+        throw;
+    } catch (const Error& error) {
+        throw Error(fmt::format("{}: {}", path, error.what()));
+    }
+}
+
+const std::vector<std::string>& stage_names() {
+    static const std::vector<std::string> names{"source",   "graph",   "workload",
+                                                "schedule", "program", "binary"};
+    return names;
+}
+
+Compilation compile(const SourceModel& model, const Pipeline& pipeline,
+                    const CompileOptions& options) {
+    return Driver(pipeline, options).run(model);
+}
+
+int64_t sram_bytes(const Compilation& compilation) {
+    return compilation.target.memory.sram() == Memory::Cache ? compilation.program.cache_bytes
+                                                             : compilation.program.arena_bytes;
+}
+
+std::vector<FileToWrite> run_export(const Compilation& compilation, const Pipeline& pipeline,
+                                    const Export& request) {
+    const auto exporter = request.exporter.make<Exporter>(compilation.target);
+    const auto simulator =
+        pipeline.find(Kind::Simulator, compilation.target.chip.family).make<Simulator>();
+    std::vector<FileToWrite> files;
+    for (const OutputFile& file : request.exporter.guard(
+             "exporting", [&] { return exporter->run(compilation, *simulator); })) {
+        files.push_back(
+            {file.name.empty() ? request.output : request.output + "/" + file.name, file.contents});
+    }
+    return files;
+}
+
+} // namespace carina

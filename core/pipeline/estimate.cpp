@@ -1,0 +1,161 @@
+#include "pipeline/estimate.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace carina {
+namespace {
+
+/// Other plugins call a performance model, and would otherwise get the blame for its faults.
+class CheckedModel : public PerformanceModel {
+public:
+    CheckedModel(const Choice& choice, const Target& target)
+        : choice_(choice), model_(choice.make<PerformanceModel>(target)) {}
+
+    [[nodiscard]] Cost cost(const Job& job) const override {
+        return checked(choice_.guard("pricing a job", [&] { return model_->cost(job); }));
+    }
+    [[nodiscard]] Cost cost(const Transfer& transfer) const override {
+        return checked(choice_.guard("pricing a transfer", [&] { return model_->cost(transfer); }));
+    }
+    [[nodiscard]] Traffic traffic(const Job& job) const override {
+        return choice_.guard("counting traffic", [&] { return model_->traffic(job); });
+    }
+    [[nodiscard]] Timing time(const Trace& trace) const override {
+        Timing timing = choice_.guard("timing a call", [&] { return model_->time(trace); });
+        check_cycles(timing.cycles);
+        if (timing.events.size() != trace.size()) {
+            broke(fmt::format("it timed {} events of a trace of {}", timing.events.size(),
+                              trace.size()));
+        }
+        return timing;
+    }
+    [[nodiscard]] bool can_guide() const override { return model_->can_guide(); }
+
+private:
+    [[noreturn]] void broke(std::string_view rule) const {
+        throw PluginError(fmt::format("{} broke a rule: {}", choice_.description(), rule));
+    }
+    void check_cycles(double cycles) const {
+        if (!std::isfinite(cycles) || cycles < 0) {
+            broke(fmt::format("cycles must be finite and not negative, and it gave {}", cycles));
+        }
+    }
+    [[nodiscard]] Cost checked(const Cost& cost) const {
+        check_cycles(cost.cycles);
+        if (index_of(cost.cause) >= cause_count) {
+            broke("it gave a cause that does not exist");
+        }
+        return cost;
+    }
+
+    Choice choice_;
+    std::unique_ptr<PerformanceModel> model_;
+};
+
+/// For each event, the layer that `owners` gives the jobs and transfers. A wait is for the sake of
+/// what follows it, and the last ones for what came before.
+std::vector<int> spread_over_waits(const Trace& trace, const std::vector<int>& owners) {
+    const auto waits = std::ranges::count_if(
+        trace, [](const Event& event) { return std::holds_alternative<Wait>(event.what); });
+    if (owners.size() + static_cast<size_t>(waits) != trace.size()) {
+        throw Error("the metadata entry 'carina' does not match the commands");
+    }
+    std::vector<int> layers;
+    size_t next = 0;
+    for (size_t i = 0; i < trace.size() && !owners.empty(); ++i) {
+        layers.push_back(owners[std::min(next, owners.size() - 1)]);
+        next += std::holds_alternative<Wait>(trace[i].what) ? 0 : 1;
+    }
+    return layers;
+}
+
+/// Adds a layer for each job, and gives the layer of each job and transfer.
+std::vector<int> add_layer_per_job(const Trace& trace, std::vector<LayerEstimate>& layers) {
+    std::vector<int> owners;
+    const size_t first = layers.size();
+    for (const Event& event : trace) {
+        if (!std::holds_alternative<Wait>(event.what)) {
+            owners.push_back(static_cast<int>(layers.size()));
+        }
+        if (const Job* job = std::get_if<Job>(&event.what)) {
+            layers.push_back({.name = fmt::format("job {}", layers.size()),
+                              .type = std::string(name_of(job->kind))});
+        }
+    }
+    if (layers.size() == first) {
+        layers.push_back({.name = "transfers", .type = "transfer"});
+    }
+    for (int& owner : owners) {
+        owner = std::min(owner, static_cast<int>(layers.size()) - 1);
+    }
+    return owners;
+}
+
+void charge(LayerEstimate& layer, const Event& event, const EventTime& time) {
+    for (size_t cause = 0; cause < cause_count; ++cause) {
+        layer.cycles_by_cause[cause] += time.cycles[cause];
+        layer.cycles += time.cycles[cause];
+    }
+    for (size_t memory = 0; memory < memory_count; ++memory) {
+        for (size_t purpose = 0; purpose < purpose_count; ++purpose) {
+            layer.traffic.read[memory][purpose] += time.traffic.read[memory][purpose];
+            layer.traffic.written[memory][purpose] += time.traffic.written[memory][purpose];
+        }
+    }
+    if (const Job* job = std::get_if<Job>(&event.what)) {
+        layer.operations += useful_operations(*job);
+        ++layer.jobs;
+    }
+}
+
+} // namespace
+
+std::unique_ptr<PerformanceModel> make_performance_model(const Choice& choice,
+                                                         const Target& target) {
+    return std::make_unique<CheckedModel>(choice, target);
+}
+
+std::vector<Trace> traces_of(const Decoder& decoder, const std::vector<Call>& calls) {
+    std::vector<Trace> traces;
+    for (const Call& call : calls) {
+        traces.push_back(decoder.trace(call));
+    }
+    return traces;
+}
+
+Estimate make_estimate(const Choice& model, const Target& target, const std::vector<Trace>& traces,
+                       const std::optional<Annotations>& annotations) {
+    Estimate estimate{.model = model.name()};
+    if (annotations) {
+        if (annotations->events.size() != traces.size()) {
+            throw Error("the metadata entry 'carina' does not match the number of calls");
+        }
+        for (const auto& [name, type] : annotations->layers) {
+            estimate.layers.push_back({.name = name, .type = type});
+        }
+    }
+    const CheckedModel judge(model, target);
+    for (size_t call = 0; call < traces.size(); ++call) {
+        const Trace& trace = traces[call];
+        const Timing timing = judge.time(trace);
+        const std::vector<int> layers =
+            spread_over_waits(trace, annotations ? annotations->events[call]
+                                                 : add_layer_per_job(trace, estimate.layers));
+        for (size_t i = 0; i < layers.size(); ++i) {
+            const EventTime& time = timing.events[i];
+            charge(estimate.layers[static_cast<size_t>(layers[i])], trace[i], time);
+            if (!std::holds_alternative<Wait>(trace[i].what)) {
+                estimate.activities.push_back(
+                    {layers[i], std::holds_alternative<Transfer>(trace[i].what),
+                     estimate.cycles + time.start, estimate.cycles + time.end});
+            }
+        }
+        estimate.cycles += timing.cycles;
+    }
+    return estimate;
+}
+
+} // namespace carina

@@ -1,0 +1,152 @@
+#include "pipeline/pipeline.hpp"
+
+#include "host/names.hpp"
+#include "pipeline/quantities.hpp"
+#include "pipeline/sections.hpp"
+
+#include <carina/architecture.hpp>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+
+namespace carina {
+namespace {
+
+/// Puts the location before the message of an error from `work`.
+template <class Work> auto located(const Location& where, Work&& work) {
+    try {
+        return work();
+    } catch (const PluginError& error) {
+        throw PluginError(fmt::format("{}: {}", where.text(), error.what()));
+    } catch (const Error& error) {
+        where.fail(error.what());
+    }
+}
+
+Choice configure(Choice choice, const Node& map, const std::string& host_key) {
+    choice.options = read_options(map, {choice.component->options, {host_key}});
+    return choice;
+}
+
+Choice read_component(const Pipeline& pipeline, Kind kind, const Node& map) {
+    if (map.find("use") == nullptr) {
+        map.where.fail(fmt::format("no {} is named; add 'use:' and one of: {}", name_of(kind),
+                                   listed(pipeline.catalogue.names(kind))));
+    }
+    const Node& use = map.at("use");
+    const std::string& name = use.text();
+    return configure(located(use.where, [&] { return pipeline.find(kind, name); }), map, "use");
+}
+
+Choice read_encoder(const Pipeline& pipeline, const Node* map) {
+    if (map != nullptr && map->find("use") != nullptr) {
+        return read_component(pipeline, Kind::Encoder, *map);
+    }
+    const Choice encoder = pipeline.find(Kind::Encoder, pipeline.architecture.name());
+    return map != nullptr ? configure(encoder, *map, "use") : encoder;
+}
+
+Export read_export(const Pipeline& pipeline, const Node& map) {
+    const Choice exporter =
+        located(map.key_where, [&] { return pipeline.find(Kind::Exporter, map.key); });
+    const Node* output = map.find("output");
+    return {configure(exporter, map, "output"),
+            output != nullptr ? output->where.resolve(output->text()) : ""};
+}
+
+Port read_port(const Node* map) {
+    const Options options = read_options(map != nullptr ? *map : Node{}, port_section());
+    const auto count = [&](const char* name) { return static_cast<int>(options.integer(name)); };
+    return {.kind = options.text("kind"),
+            .clock_scale = options.number("clock_scale"),
+            .burst_bytes = count("burst_bytes"),
+            .read_latency = count("read_latency"),
+            .write_latency = count("write_latency"),
+            .max_reads = count("max_reads"),
+            .max_writes = count("max_writes")};
+}
+
+std::optional<int64_t> read_size(const Node* node) {
+    if (node == nullptr || lower_case(node->scalar) == "none") {
+        return std::nullopt;
+    }
+    return read_bytes(*node);
+}
+
+void read_memory(const Node& map, Pipeline& pipeline) {
+    const Options options = read_options(map, memory_section());
+    pipeline.memory.mode = static_cast<MemoryMode>(map.at("mode").choice(memory_mode_names()));
+    pipeline.memory.ports = {read_port(map.find("axi0")), read_port(map.find("axi1"))};
+    pipeline.sram_size_bytes = read_size(map.find("sram_size"));
+    pipeline.sram_budget_bytes = read_size(map.find("sram_budget"));
+    pipeline.keep_inputs = options.flag("keep_inputs");
+    pipeline.cpu_alignment_bytes = static_cast<int>(options.integer("cpu_alignment"));
+}
+
+} // namespace
+
+Choice Pipeline::exporter(std::string_view component) const {
+    for (const Export& entry : exports) {
+        if (entry.exporter.name() == component) {
+            return entry.exporter;
+        }
+    }
+    return find(Kind::Exporter, component);
+}
+
+Target Pipeline::target() const {
+    const auto made = architecture.make<Architecture>({{}, memory});
+    return {architecture.guard("describing its chip", [&] { return made->chip(); }), memory};
+}
+
+Catalogue load_catalogue(const Node& document) {
+    Catalogue catalogue;
+    if (const Node* plugins = document.find("plugins")) {
+        for (const Node& item : plugins->items()) {
+            const std::string path = item.where.resolve(item.text());
+            const Plugin* plugin = located(item.where, [&] { return &load_plugin(path); });
+            if (std::ranges::find(catalogue.added, plugin) == catalogue.added.end()) {
+                catalogue.added.push_back(plugin);
+            }
+        }
+    }
+    return catalogue;
+}
+
+Pipeline load_pipeline(const PipelineRequest& request) {
+    const Node document = overlay(request);
+    Pipeline pipeline;
+    pipeline.board = std::filesystem::path(request.board).stem();
+    pipeline.name = std::filesystem::path(request.pipeline).stem();
+    pipeline.memory.clock_hz = read_hertz(document.at("clock"));
+    read_memory(document.at("memory"), pipeline);
+
+    pipeline.catalogue = load_catalogue(document);
+    if (document.find("architecture") == nullptr) {
+        throw Error(fmt::format("the board '{}' names no architecture; give it 'extends:' and a "
+                                "shipped board, or 'architecture:' and one of: {}",
+                                request.board,
+                                listed(pipeline.catalogue.names(Kind::Architecture))));
+    }
+    pipeline.architecture =
+        read_component(pipeline, Kind::Architecture, document.at("architecture"));
+    for (const Node& pass : document.at("passes").items()) {
+        pipeline.passes.push_back(read_component(pipeline, Kind::Pass, pass));
+    }
+    pipeline.scheduler = read_component(pipeline, Kind::Scheduler, document.at("scheduler"));
+    const Node& performance = document.at("performance");
+    performance.allow_keys({"guide", "judge"});
+    pipeline.guide = read_component(pipeline, Kind::PerformanceModel, performance.at("guide"));
+    pipeline.judge = read_component(pipeline, Kind::PerformanceModel, performance.at("judge"));
+    pipeline.encoder = read_encoder(pipeline, document.find("encoder"));
+    if (const Node* exporters = document.find("exporters")) {
+        for (const Node& entry : exporters->entries()) {
+            pipeline.exports.push_back(read_export(pipeline, entry));
+        }
+    }
+    return pipeline;
+}
+
+} // namespace carina

@@ -1,0 +1,45 @@
+// A Pipeline: a checked configuration, with its plugins loaded. It is a plain value, so a caller
+// may copy one and change its budget or its memory system.
+#pragma once
+
+#include "host/catalogue.hpp"
+#include "pipeline/overlay.hpp"
+
+#include <optional>
+
+namespace carina {
+
+struct Export {
+    Choice exporter;
+    std::string output; ///< The file, or the folder of several. Empty: only options were given.
+};
+
+struct Pipeline {
+    std::string board, name; ///< Without folder and extension.
+    Catalogue catalogue;
+
+    std::vector<Choice> passes;
+    Choice architecture, scheduler, guide, judge, encoder;
+    std::vector<Export> exports;
+
+    MemorySystem memory;
+    std::optional<int64_t> sram_size_bytes, sram_budget_bytes;
+    bool keep_inputs = false;
+    int cpu_alignment_bytes = 16;
+
+    /// A component with default options, as this pipeline would resolve its name.
+    [[nodiscard]] Choice find(Kind kind, std::string_view component) const {
+        return catalogue.find(kind, component, architecture.plugin);
+    }
+    /// The exporter of that name, with the options that the pipeline gives it.
+    [[nodiscard]] Choice exporter(std::string_view component) const;
+    /// The architecture's chip, with this memory system.
+    [[nodiscard]] Target target() const;
+};
+
+/// Any mistake throws `Error` with its file, line and column.
+Pipeline load_pipeline(const PipelineRequest& request);
+/// Only the plugins that the configuration lists, and no component.
+Catalogue load_catalogue(const Node& document);
+
+} // namespace carina

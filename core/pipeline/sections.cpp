@@ -1,0 +1,125 @@
+#include "pipeline/sections.hpp"
+
+#include <fmt/core.h>
+
+namespace carina {
+namespace {
+
+using namespace std::string_literals;
+
+OptionSpec count(std::string name, std::string help) {
+    return {std::move(name), int64_t{0}, std::move(help), {}, 0, 65536};
+}
+
+void check_range(const Node& node, const OptionSpec& spec, double value) {
+    if (spec.minimum && value < *spec.minimum) {
+        node.expected(fmt::format("at least {}", *spec.minimum));
+    }
+    if (spec.maximum && value > *spec.maximum) {
+        node.expected(fmt::format("at most {}", *spec.maximum));
+    }
+}
+
+std::string read_word(const Node& node, const OptionSpec& spec) {
+    return spec.choices.empty() ? node.text() : spec.choices[node.choice(spec.choices)];
+}
+
+OptionValue read_value(const Node& node, const OptionSpec& spec) {
+    if (std::holds_alternative<bool>(spec.default_value)) {
+        return node.flag();
+    }
+    if (std::holds_alternative<std::vector<std::string>>(spec.default_value)) {
+        std::vector<std::string> words;
+        for (const Node& item : node.items()) {
+            words.push_back(read_word(item, spec));
+        }
+        return words;
+    }
+    std::string word = read_word(node, spec);
+    if (std::holds_alternative<std::string>(spec.default_value)) {
+        return word;
+    }
+    check_range(node, spec, node.number());
+    return std::holds_alternative<double>(spec.default_value) ? OptionValue(node.number())
+                                                              : OptionValue(node.integer());
+}
+
+} // namespace
+
+const Section& root_section() {
+    static const Section section{
+        {{"version", pipeline_version, "The version of this file format.", {"1"}},
+         {"extends", ""s, "A shipped name, or a path relative to this file, to start from."},
+         {"description", ""s, "One line on what the file is for."},
+         {"plugins", std::vector<std::string>{},
+          "Shared libraries to load, relative to this file. They run as trusted code."},
+         {"clock", "500 MHz"s, "The NPU's clock."}},
+        {"passes", "architecture", "memory", "scheduler", "performance", "encoder", "exporters"}};
+    return section;
+}
+
+const Section& memory_section() {
+    static const Section section{
+        {{"mode", "shared-sram"s,
+          "What lies in SRAM: everything, the arena, or only a cache of the NPU's own.",
+          memory_mode_names()},
+         {"sram_size", "none"s,
+          "The board's SRAM. With dedicated SRAM it is the default budget; otherwise exceeding "
+          "it gives a warning."},
+         {"sram_budget", "none"s,
+          "A hard limit on the arena (with dedicated SRAM, on the cache), such as 384 KiB."},
+         {"keep_inputs", false, "Never overwrite the model's inputs."},
+         {"cpu_alignment",
+          int64_t{16},
+          "The alignment in bytes of the tensors that the CPU sees.",
+          {"16", "32", "64", "128", "256", "512", "1024", "2048", "4096"}}},
+        {"axi0", "axi1"}};
+    return section;
+}
+
+const Section& port_section() {
+    static const Section section{
+        {{"kind",
+          "sram"s,
+          "The memory behind the port.",
+          {"sram", "dram", "on-chip-flash", "off-chip-flash"}},
+         {"clock_scale", 1.0, "Beats for each cycle of the NPU.", {}, 1e-6, 1024},
+         count("burst_bytes", "The length of a burst; 0 if not known."),
+         count("read_latency", "In cycles of the NPU."),
+         count("write_latency", "In cycles of the NPU."),
+         count("max_reads", "Read bursts in flight at once; 0 if not known."),
+         count("max_writes", "Write bursts in flight at once; 0 if not known.")},
+        {}};
+    return section;
+}
+
+std::vector<std::string> keys_of(const Section& section) {
+    std::vector<std::string> keys;
+    for (const OptionSpec& spec : section.options) {
+        keys.push_back(spec.name);
+    }
+    keys.insert(keys.end(), section.other_keys.begin(), section.other_keys.end());
+    return keys;
+}
+
+Options read_options(const Node& map, const Section& section) {
+    map.allow_keys(keys_of(section));
+    Options options;
+    for (const OptionSpec& spec : section.options) {
+        const Node* node = map.find(spec.name);
+        options.values.emplace_back(spec.name,
+                                    node != nullptr ? read_value(*node, spec) : spec.default_value);
+    }
+    return options;
+}
+
+const std::vector<std::string>& memory_mode_names() {
+    static const std::vector<std::string> names{"sram-only", "shared-sram", "dedicated-sram"};
+    return names;
+}
+
+const std::string& name_of(MemoryMode mode) {
+    return memory_mode_names()[static_cast<size_t>(mode)];
+}
+
+} // namespace carina

@@ -1,0 +1,31 @@
+// The keys of a pipeline that are the host's own, declared as a component declares its options.
+// Validation, the JSON Schema and the reference page all come from these declarations.
+#pragma once
+
+#include "pipeline/document.hpp"
+
+#include <carina/options.hpp>
+#include <carina/target.hpp>
+
+namespace carina {
+
+inline constexpr int64_t pipeline_version = 1;
+
+struct Section {
+    std::vector<OptionSpec> options;
+    std::vector<std::string> other_keys; ///< Those that hold components or further sections.
+};
+
+const Section& root_section();
+const Section& memory_section();
+const Section& port_section();
+
+std::vector<std::string> keys_of(const Section& section);
+/// Checks `map` against the declarations, and gives a value for every option.
+Options read_options(const Node& map, const Section& section);
+
+/// "sram-only", "shared-sram" and "dedicated-sram", in the order of `MemoryMode`.
+const std::vector<std::string>& memory_mode_names();
+const std::string& name_of(MemoryMode mode);
+
+} // namespace carina

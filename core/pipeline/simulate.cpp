@@ -1,0 +1,78 @@
+#include "pipeline/simulate.hpp"
+
+#include "host/files.hpp"
+#include "pipeline/compiled_file.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <random>
+
+namespace carina {
+namespace {
+
+std::span<uint8_t> place_of(const Tensor& tensor, std::span<uint8_t> arena) {
+    if (!tensor.arena_offset || *tensor.arena_offset < 0) {
+        throw Error(fmt::format("the tensor '{}' has no planned place in the arena", tensor.name));
+    }
+    return arena.subspan(static_cast<size_t>(*tensor.arena_offset),
+                         static_cast<size_t>(tensor.size_bytes()));
+}
+
+/// A read of bytes that nothing wrote must not go unnoticed, as it might with zeros.
+std::vector<uint8_t> fresh_arena(const Graph& model) {
+    const auto size = static_cast<size_t>(planned_arena_bytes(model));
+    if (size > largest_file_bytes) {
+        throw Error(fmt::format("the arena of {} bytes is past the simulator's limit of {} MiB",
+                                size, largest_file_bytes >> 20));
+    }
+    std::vector<uint8_t> arena(size);
+    std::ranges::generate(arena, [junk = std::minstd_rand()]() mutable { return junk() >> 8; });
+    for (const Tensor& tensor : model.tensors) {
+        if (tensor.variable && tensor.arena_offset) {
+            // As TFLite Micro resets them.
+            const std::vector<int64_t>& zero = tensor.quantisation.zero_points;
+            const bool offset = tensor.type == DataType::Int8 && !zero.empty();
+            std::ranges::fill(place_of(tensor, arena), static_cast<uint8_t>(offset ? zero[0] : 0));
+        }
+    }
+    return arena;
+}
+
+} // namespace
+
+std::vector<Bytes> simulate(const Graph& model, const std::vector<Call>& calls,
+                            const Simulator& simulator, const std::vector<Bytes>& inputs) {
+    if (calls.size() != model.operators.size()) {
+        throw Error(fmt::format("the model has operators on the CPU ({}), and the simulator runs "
+                                "only the NPU's; `carina verify` and Python's Interpreter run both",
+                                model.operators.size() - calls.size()));
+    }
+    if (inputs.size() != model.inputs.size()) {
+        throw Error(fmt::format("give --input one file for each of the model's inputs: {}, not {}",
+                                model.inputs.size(), inputs.size()));
+    }
+    std::vector<uint8_t> arena = fresh_arena(model);
+    for (size_t i = 0; i < inputs.size(); ++i) {
+        const Tensor& tensor = model.tensors[model.inputs[i]];
+        const std::span<uint8_t> place = place_of(tensor, arena);
+        if (inputs[i].size() != place.size()) {
+            throw Error(fmt::format("input {} ('{}') takes {} bytes of {}, and its file has {}", i,
+                                    tensor.name, place.size(), name_of(tensor.type),
+                                    inputs[i].size()));
+        }
+        std::ranges::copy(inputs[i].span(), place.begin());
+    }
+    for (const Call& call : calls) {
+        simulator.run(call, arena);
+    }
+    std::vector<Bytes> outputs;
+    for (const TensorId id : model.outputs) {
+        const Tensor& tensor = model.tensors[id];
+        const auto bytes = tensor.constant() ? tensor.data.span() : place_of(tensor, arena);
+        outputs.emplace_back(std::vector<uint8_t>(bytes.begin(), bytes.end()));
+    }
+    return outputs;
+}
+
+} // namespace carina

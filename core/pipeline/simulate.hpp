@@ -1,0 +1,12 @@
+// Running a model that is wholly on the NPU, in one arena as the firmware would.
+#pragma once
+
+#include <carina/binary.hpp>
+
+namespace carina {
+
+/// One inference, from reset variables and an arena that is otherwise junk. Gives the outputs.
+std::vector<Bytes> simulate(const Graph& model, const std::vector<Call>& calls,
+                            const Simulator& simulator, const std::vector<Bytes>& inputs);
+
+} // namespace carina
