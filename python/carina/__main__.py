@@ -4,10 +4,55 @@ import argparse
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from carina.errors import CarinaError
+from carina.testing.accelerators import ACCELERATORS
+
+if TYPE_CHECKING:
+    from carina.testing.conformance import Findings
 
 FAILED = 1
+INTERRUPTED = 130
+
+
+def _natural(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"expected a whole number, found {text!r}")
+    return int(text)
+
+
+def _positive(text: str) -> int:
+    if _natural(text) == 0:
+        raise argparse.ArgumentTypeError("expected 1 or more")
+    return int(text)
+
+
+def _declare_verify(parser: argparse.ArgumentParser) -> None:
+    """Simulate a compiled model and compare it with LiteRT's reference kernels."""
+    parser.epilog = "example: carina verify model.tflite model_carina.tflite --input frames.npy"
+    add = parser.add_argument
+    add("source", type=Path, help="the model as it was before compiling")
+    add("compiled", type=Path, help="Carina's or Vela's output")
+    add(
+        "--input",
+        type=Path,
+        action="extend",
+        nargs="+",
+        default=[],
+        metavar="FILE",
+        help="a .npy or .bin file for each input; it may hold several samples",
+    )
+    add("--inferences", type=_positive, default=2, metavar="N", help="random inputs (default: 2)")
+    add("--seed", type=_natural, default=0, metavar="N", help="of the random inputs (default: 0)")
+    add(
+        "--tolerance",
+        type=float,
+        default=0,
+        metavar="N",
+        help="let outputs differ by N, for a compiler that states no bounds (default: 0)",
+    )
+    add("-q", "--quiet", action="store_true", help="print only a mismatch")
 
 
 def _verify(options: argparse.Namespace) -> int:
@@ -26,6 +71,15 @@ def _verify(options: argparse.Namespace) -> int:
     return 0 if result.ok else FAILED
 
 
+def _declare_expose(parser: argparse.ArgumentParser) -> None:
+    """Write a copy of a model whose inner tensors are outputs too."""
+    parser.epilog = "example: python -m carina expose model.tflite -o inner.tflite"
+    add = parser.add_argument
+    add("source", type=Path, help="a model that is not compiled")
+    add("-o", "--output", type=Path, required=True, help="the file to write")
+    add("--every", type=_positive, default=1, metavar="N", help="take only every N-th operator")
+
+
 def _expose(options: argparse.Namespace) -> int:
     from carina.tflite import expose_inner_tensors
 
@@ -35,94 +89,70 @@ def _expose(options: argparse.Namespace) -> int:
     return 0
 
 
-def _positive(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"expected a whole number of 1 or more, found {text!r}")
-    return int(text)
-
-
-def _natural(text: str) -> int:
-    return 0 if text == "0" else _positive(text)
-
-
-def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="carina", description=__doc__)
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
-
-    def command(name: str, summary: str, example: str) -> argparse.ArgumentParser:
-        return commands.add_parser(
-            name, help=summary, description=summary, epilog=f"example: {example}"
-        )
-
-    verify = command(
-        "verify",
-        "Simulate a compiled model and compare it with LiteRT's reference kernels.",
-        "carina verify model.tflite model_carina.tflite --input frames.npy",
-    )
-    verify.add_argument("source", type=Path, help="the model as it was before compiling")
-    verify.add_argument("compiled", type=Path, help="Carina's or Vela's output")
-    verify.add_argument(
-        "--input",
+def _declare_conformance(parser: argparse.ArgumentParser) -> None:
+    """Compile, check, simulate and compare random models, and shrink those that fail."""
+    parser.epilog = "example: carina conformance --pipeline my_scheduler.yaml --count 500"
+    add = parser.add_argument
+    add("--pipeline", action="append", metavar="NAME|FILE", help="(default: the shipped ones)")
+    add("--count", type=_positive, default=100, metavar="N", help="of models (default: 100)")
+    add("--seed", type=_natural, default=0, metavar="N", help="of the first model (default: 0)")
+    add("--accelerator", action="append", choices=ACCELERATORS, help="(default: all)")
+    add("--operator", action="append", default=[], metavar="TYPE", help="(default: all)")
+    add("--set", action="append", default=[], metavar="KEY=VALUE", help="as for carina compile")
+    add(
+        "--keep",
         type=Path,
-        action="extend",
-        nargs="+",
-        default=[],
-        metavar="FILE",
-        help="a .npy or .bin file for each input; it may hold several samples",
+        default=Path("conformance-failures"),
+        metavar="DIR",
+        help="where failing models are written (default: %(default)s)",
     )
-    verify.add_argument(
-        "--inferences",
-        type=_positive,
-        default=2,
-        metavar="N",
-        help="how many random inputs to run in a row (default: 2)",
-    )
-    verify.add_argument(
-        "--seed", type=_natural, default=0, help="of the random inputs (default: 0)"
-    )
-    verify.add_argument(
-        "--tolerance",
-        type=float,
-        default=0,
-        metavar="N",
-        help="let outputs differ by N, for a compiler that states no bounds (default: 0)",
-    )
-    verify.add_argument("-q", "--quiet", action="store_true", help="print only a mismatch")
-    verify.set_defaults(run=_verify)
+    add("-q", "--quiet", action="store_true", help="print only failures")
 
-    expose = command(
-        "expose",
-        "Write a copy of a model whose inner tensors are outputs too.",
-        "python -m carina expose model.tflite -o inner.tflite",
+
+def _conformance(options: argparse.Namespace) -> int:
+    from carina.testing import conformance
+
+    def progress(findings: "Findings") -> None:
+        if sys.stderr.isatty() and not options.quiet:
+            print(findings.summary(), end="\r", file=sys.stderr)
+
+    campaign = conformance.Campaign(
+        range(options.seed, options.seed + options.count),
+        options.pipeline or conformance.SHIPPED_PIPELINES,
+        options.accelerator or ACCELERATORS,
+        [name.upper() for names in options.operator for name in names.split(",")],
+        [word for setting in options.set for word in ("--set", setting)],
     )
-    expose.add_argument("source", type=Path, help="a model that is not compiled")
-    expose.add_argument("-o", "--output", type=Path, required=True, help="the file to write")
-    expose.add_argument(
-        "--every",
-        type=_positive,
-        default=1,
-        metavar="N",
-        help="take only every N-th operator, which leaves room for fusion and cascades",
-    )
-    expose.set_defaults(run=_expose)
-    return parser
+    findings = conformance.run_campaign(campaign, progress)
+    ok = findings.passed > 0 and not findings.failures
+    if not (options.quiet and ok):
+        print(conformance.describe(findings, options.keep))
+    return 0 if ok else FAILED
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Runs a command and returns its exit code."""
-    options = _parser().parse_args(arguments)
+    parser = argparse.ArgumentParser(prog="carina", description=__doc__)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, declare, run in (
+        ("verify", _declare_verify, _verify),
+        ("conformance", _declare_conformance, _conformance),
+        ("expose", _declare_expose, _expose),
+    ):
+        command = commands.add_parser(name, help=declare.__doc__, description=declare.__doc__)
+        declare(command)
+        command.set_defaults(run=run)
+    options = parser.parse_args(arguments)
     try:
         return int(options.run(options))
     except ModuleNotFoundError as error:
-        message = (
-            f"simulating needs LiteRT ({error}): install Carina with its extra, carina[simulate]"
-        )
+        message = f"simulating needs LiteRT ({error}): install Carina's extra, carina[simulate]"
     except OSError as error:
         message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
     except CarinaError as error:
         message = str(error).removeprefix("error: ")
     except KeyboardInterrupt:
-        return 130
+        return INTERRUPTED
     print(f"error: {message}", file=sys.stderr)
     return FAILED
 

@@ -16,5 +16,9 @@ class ProgramError(CarinaError):
         return str(self.args[0])
 
 
+class BudgetError(ProgramError):
+    """The model does not fit the SRAM budget."""
+
+
 class LiteRtError(CarinaError):
     """LiteRT cannot run a model or one of its operators."""

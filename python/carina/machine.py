@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
+from ai_edge_litert import schema_py_generated as schema
 
 from carina import litert, tflite, values
 from carina.errors import CarinaError, LiteRtError
@@ -84,7 +85,7 @@ class Machine:
         self.job_results = Path(self._folder.name) / "results.bin"
         self._files = {0: path} if path else {}
         self._offsets = tflite.arena_offsets(model)
-        self._arena = np.zeros(planned_arena_bytes(model), np.uint8)
+        self._arena = np.zeros(tflite.planned_arena_bytes(model), np.uint8)
         self._junk = np.random.default_rng(0)
         self._memories = [
             Memory(model, graph, offsets, self._arena)
@@ -231,19 +232,6 @@ class Machine:
         return stand_in
 
 
-def planned_arena_bytes(model: Model) -> int:
-    """Returns the end of the highest planned tensor."""
-    return max(
-        (
-            offset + tflite.size_bytes(tensor)
-            for graph, offsets in zip(model.subgraphs, tflite.arena_offsets(model), strict=True)
-            for tensor, offset in zip(graph.tensors, offsets, strict=True)
-            if offset >= 0 and not tflite.is_constant(model, tensor)
-        ),
-        default=0,
-    )
-
-
 def _initial(tensor: Tensor) -> Array:
     """Returns a variable's first value: the zero point if it is an int8, else 0."""
     dtype, quantisation = tflite.dtype_of(tensor), tflite.quantisation_of(tensor)
@@ -252,12 +240,12 @@ def _initial(tensor: Tensor) -> Array:
 
 def _as_main(model: Model, number: int) -> Model:
     """Returns the model with one subgraph copied over the first, which the simulator runs."""
-    moved, plan = copy.copy(model), tflite.schema.BufferT()
+    moved, plan = copy.copy(model), schema.BufferT()
     moved.subgraphs = [model.subgraphs[number], *model.subgraphs[1:]]
     offsets = tflite.arena_offsets(model)
     flat = [offset for part in (offsets[number], *offsets[1:]) for offset in part]
     plan.data = np.array([0, len(offsets), len(flat), *flat], "<i4").view(np.uint8)
-    entry = tflite.schema.MetadataT()
+    entry = schema.MetadataT()
     entry.name, entry.buffer = tflite.OFFSETS_ENTRY.encode(), len(model.buffers)
     moved.buffers, moved.metadata, moved.signatureDefs = [*model.buffers, plan], [entry], None
     return moved

@@ -4,10 +4,11 @@ import os
 import subprocess
 from pathlib import Path
 
-from carina.errors import CarinaError, ProgramError
+from carina.errors import BudgetError, CarinaError, ProgramError
 
 StrPath = str | os.PathLike[str]
 
+_OVER_BUDGET = 3
 _PACKAGE = Path(__file__).resolve().parent
 
 
@@ -32,5 +33,6 @@ def run_program(*arguments: StrPath) -> str:
         message = f"carina {arguments[0]} was killed by signal {-done.returncode}\n{done.stderr}"
         raise ProgramError(message.strip(), done.returncode)
     if done.returncode != 0:
-        raise ProgramError(done.stderr.strip() or done.stdout.strip(), done.returncode)
+        kind = BudgetError if done.returncode == _OVER_BUDGET else ProgramError
+        raise kind(done.stderr.strip() or done.stdout.strip(), done.returncode)
     return done.stdout

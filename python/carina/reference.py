@@ -80,7 +80,7 @@ class Reference:
     def _bounds(self, approximations: Approximations) -> dict[int, int]:
         """Finds approximate operators by their output's name or, if it was renamed, by type."""
         graph = self.model.subgraphs[0]
-        bounds = {}
+        bounds: dict[int, int] = {}
         for entry in approximations:
             named, typed = [], []
             for position, operator in enumerate(graph.operators):

@@ -177,6 +177,19 @@ def arena_offsets(model: Model) -> list[list[int]]:
     return [part.tolist() for part in np.split(offsets, np.cumsum(counts)[:-1])]
 
 
+def planned_arena_bytes(model: Model) -> int:
+    """Returns the end of the highest planned tensor."""
+    return max(
+        (
+            offset + size_bytes(tensor)
+            for graph, offsets in zip(model.subgraphs, arena_offsets(model), strict=True)
+            for tensor, offset in zip(graph.tensors, offsets, strict=True)
+            if offset >= 0 and not is_constant(model, tensor)
+        ),
+        default=0,
+    )
+
+
 def carina_metadata(model: Model) -> dict[str, Any]:
     """Returns what Carina recorded in a compiled model; nothing for another compiler's."""
     entry = metadata_entry(model, "carina")

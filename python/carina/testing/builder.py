@@ -10,9 +10,10 @@ import math
 from typing import Any
 
 import numpy as np
+from ai_edge_litert import schema_py_generated as schema
 
 from carina.testing.graph_builder import GraphBuilder, Quantisation, Shape, Value
-from carina.tflite import Array, schema
+from carina.tflite import Array
 
 Pair = int | tuple[int, int]
 """One number for both axes, or (height, width)."""
@@ -167,7 +168,8 @@ class Builder(GraphBuilder):
     ) -> Value:
         """Adds a FULLY_CONNECTED over the last axis."""
         constants = self.weights_and_bias(x, (depth, x.shape[-1]), 0, per_channel, bias)
-        options = {"fused_activation_function": activation} | _accumulator(x, bias)
+        options: dict[str, Any] = {"fused_activation_function": activation}
+        options |= _accumulator(x, bias)
         return self.op("FULLY_CONNECTED", x, *constants, **options, **more)
 
     def pool(

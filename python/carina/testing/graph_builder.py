@@ -11,9 +11,10 @@ from typing import Any
 
 import numpy as np
 import numpy.typing as npt
+from ai_edge_litert import schema_py_generated as schema
 
 from carina import litert, tflite, values
-from carina.tflite import Array, schema
+from carina.tflite import Array
 
 Shape = Sequence[int]
 Quantisation = tuple[float, int]

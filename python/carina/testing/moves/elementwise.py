@@ -1,0 +1,141 @@
+"""Moves that work value by value: arithmetic, activations and changes of type."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from carina.testing.graph_builder import QUANTISED_TYPES, Value
+from carina.testing.random_graph import Move, RandomGraph, require
+
+_SIGNED = ("int8", "int16")
+_BYTES = ("int8", "uint8")
+
+
+def _broadcast_shape(g: RandomGraph, x: Value) -> tuple[int, ...]:
+    match g.dice.randrange(10):
+        case 0:
+            return () if g.chance(0.5) else (1,)
+        case 1:
+            return x.shape[-1:]
+        case 2:
+            return tuple(1 if g.chance(0.5) else length for length in x.shape)
+        case 3:  # Each operand is broadcast along some axis.
+            return tuple(g.dice.choice((1, 3 if length == 1 else length)) for length in x.shape)
+    return x.shape
+
+
+def _binary(kind: str, g: RandomGraph, x: Value) -> Value:
+    extremum = kind in ("MAXIMUM", "MINIMUM")
+    y = g.partner(x, _broadcast_shape(g, x), alike=extremum and g.chance(0.7))
+    if x.dtype == "int32":
+        require(max(np.abs(x.sample).max(), np.abs(y.sample).max()) < 1 << 12)  # No overflow.
+    options: dict[str, Any] = {}
+    if kind in ("ADD", "SUB", "MUL") and x.dtype != "int32":
+        options["fused_activation_function"] = g.activation()
+    if kind in ("ADD", "SUB"):
+        options["pot_scale_int16"] = False
+    return g.op(kind, *g.dice.sample([x, y], 2), **options)
+
+
+def _add_n(g: RandomGraph, x: Value) -> Value:
+    """LiteRT sums only float and int32."""
+    return g.op("ADD_N", x, *(g.partner(x) for _ in range(g.dice.randint(1, 3))))
+
+
+def _divide_by_constant(g: RandomGraph, x: Value) -> Value:
+    divisor = g.constant([g.dice.randint(3, 127)], x.dtype, (g.dice.uniform(0.01, 0.1), 0))
+    return g.op("DIV", x, divisor)
+
+
+def _unary(kind: str, g: RandomGraph, x: Value) -> Value:
+    options: dict[str, Any] = {}
+    if kind == "LEAKY_RELU":
+        options["alpha"] = g.dice.choice((0.01, 0.1, 0.2, 0.5, 1.5, -0.3))
+    if kind == "GELU":
+        options["approximate"] = g.chance(0.5)
+    if kind == "EXP":
+        require(x.sample.max() < 20)
+    if kind.startswith("RELU") and g.chance(0.5):
+        options["quantisation"] = x.quantisation
+    return g.op(kind, x, **options)
+
+
+def _of_positive(kind: str, g: RandomGraph, x: Value) -> Value:
+    """These kernels refuse negative values, so a RELU comes first."""
+    lowest = 0 if x.dtype == "int16" else -128
+    scale = (float(np.abs(x.sample).max()) or 1) / (np.iinfo(x.dtype).max - lowest)
+    return g.op(kind, g.op("RELU", x, quantisation=(scale, lowest)))
+
+
+def _swish(g: RandomGraph, x: Value) -> Value:
+    return g.op("MUL", *g.dice.sample([x, g.op("LOGISTIC", x)], 2))
+
+
+def _prelu(g: RandomGraph, x: Value) -> Value:
+    shape = g.dice.choice((x.shape[-1:], (1,) * (len(x.shape) - 2) + x.shape[-1:], (1,)))
+    reach = g.dice.choice((0.3, 0.9, 2))
+    return g.op("PRELU", x, g.random_constant(shape, x.dtype, g.fresh_quantisation(x.dtype, reach)))
+
+
+def _requantise(g: RandomGraph, x: Value) -> Value:
+    targets = {"int8": QUANTISED_TYPES, "uint8": _BYTES, "int16": _SIGNED}[x.dtype]
+    return g.op("QUANTIZE", x, dtype=x.dtype if g.chance(0.4) else g.dice.choice(targets))
+
+
+def _through_float(g: RandomGraph, x: Value) -> Value:
+    y = g.op("DEQUANTIZE", x, dtype="float32")
+    for _ in range(g.dice.randint(0, 3)):
+        kind = g.dice.choice(("NEG", "SIN", "COS", "SQUARE", "SQRT", "ELU", "FLOOR", "MUL", "DIV"))
+        if kind in ("MUL", "DIV"):
+            y = g.op(kind, y, g.constant(g.dice.uniform(0.3, 3), "float32"))
+        else:
+            y = g.op(kind, g.op("ABS", y) if kind == "SQRT" else y)
+    return g.op("QUANTIZE", y, dtype=x.dtype if g.chance(0.8) else g.dice.choice(QUANTISED_TYPES))
+
+
+def _squeeze_excite(g: RandomGraph, x: Value) -> Value:
+    gate = g.conv(g.op("MEAN", x, [1, 2], keep_dims=True), x.shape[3])
+    return g.op("MUL", x, g.op("LOGISTIC", gate))
+
+
+_WITH_INT32 = (*QUANTISED_TYPES, "int32")
+_move = partial(Move, streams=True)
+MOVES = (
+    _move("ADD", partial(_binary, "ADD"), _WITH_INT32, weight=6),
+    _move("SUB", partial(_binary, "SUB"), _WITH_INT32, weight=2.5),
+    _move("MUL", partial(_binary, "MUL"), _WITH_INT32, weight=3),
+    _move("MAXIMUM", partial(_binary, "MAXIMUM")),
+    _move("MINIMUM", partial(_binary, "MINIMUM")),
+    _move("SQUARED_DIFFERENCE", partial(_binary, "SQUARED_DIFFERENCE"), ("int8",)),
+    _move("ADD_N", _add_n, ("int32",)),
+    _move("DIV", _divide_by_constant, weight=0.5),
+    *(
+        _move(kind, partial(_unary, kind), types, weight=0.6)
+        for kind, types in {
+            "ABS": _SIGNED,
+            "ELU": ("int8",),
+            "EXP": _SIGNED,
+            "GELU": QUANTISED_TYPES,
+            "HARD_SWISH": _BYTES,
+            "LEAKY_RELU": QUANTISED_TYPES,
+            "LOGISTIC": QUANTISED_TYPES,
+            "NEG": ("int8", "int16", "int32"),
+            "RELU": QUANTISED_TYPES,
+            "RELU6": QUANTISED_TYPES,
+            "RELU_0_TO_1": _BYTES,
+            "RELU_N1_TO_1": _BYTES,
+            "TANH": QUANTISED_TYPES,
+        }.items()
+    ),
+    *(
+        _move(kind, partial(_of_positive, kind), _SIGNED, weight=0.4)
+        for kind in ("LOG", "RSQRT", "SQRT")
+    ),
+    _move("LOGISTIC", _swish, weight=0.7),
+    _move("PRELU", _prelu, weight=1.5),
+    _move("QUANTIZE", _requantise, weight=2),
+    _move("DEQUANTIZE", _through_float),
+    _move("MEAN", _squeeze_excite, ranks=(4,), weight=0.7),
+    Move("CUMSUM", lambda g, x: g.on_cpu(x), weight=2.5),
+)

@@ -1,0 +1,144 @@
+"""One trial: a model is compiled, checked, simulated and compared with LiteRT.
+
+It runs in a child process, because a failed check in a LiteRT kernel aborts its process and a
+scheduler under test may hang.
+"""
+
+import math
+import multiprocessing
+import os
+import re
+import signal
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from multiprocessing.connection import Connection
+from pathlib import Path
+
+from carina import tflite, values
+from carina.errors import BudgetError, CarinaError
+from carina.program import run_program
+from carina.reference import Reference
+from carina.verification import compare
+
+TIMEOUT_SECONDS = 120
+_BUDGET_STEP = 1.3
+_BUDGET_TRIES = 4
+
+
+@dataclass(frozen=True)
+class Settings:
+    """How a model is compiled."""
+
+    flags: tuple[str, ...] = ()
+    #: A first SRAM budget, as a share of the largest operator's tensors. It grows until it is met.
+    tightness: float | None = None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How far a trial came."""
+
+    #: "generate", "reference", "compile", "check", "simulate", "compare", or at last "passed".
+    stage: str = "generate"
+    message: str = ""
+    model: bytes = b""
+    #: With the budget that was used.
+    flags: tuple[str, ...] = ()
+    npu_operators: int = 0
+
+    @property
+    def skipped(self) -> bool:
+        """Whether LiteRT could not run the model, which says nothing about the compiler."""
+        return self.stage in ("generate", "reference")
+
+    @property
+    def failed(self) -> bool:
+        """Whether the compiler is at fault."""
+        return not self.skipped and self.stage != "passed"
+
+    @property
+    def kind(self) -> str:
+        """The failure without its names and numbers, so that like ones fall together."""
+        line = next(iter(self.message.splitlines()), "").removeprefix("error: ")
+        particulars = r"""(?<!\w)'[^']*'|"[^"]*"|\S*/\S+|0x[0-9a-f]+|-?\d+([.x, ]+\d+)*"""
+        return f"{self.stage}: {re.sub(particulars, '_', line)}"
+
+
+def _budgets(model: tflite.Model, tightness: float | None) -> Iterator[tuple[str, ...]]:
+    if tightness is not None:
+        graph = model.subgraphs[0]
+        sizes = [0 if tflite.is_constant(model, t) else tflite.size_bytes(t) for t in graph.tensors]
+        peak = max(
+            sum(sizes[i] for i in op.inputs + op.outputs if i >= 0) for op in graph.operators
+        )
+        for step in range(_BUDGET_TRIES):
+            yield "--sram-budget", str(math.ceil(peak * tightness * _BUDGET_STEP**step) + 16)
+    yield ()
+
+
+def _steps(make: Callable[[], bytes], settings: Settings, folder: Path) -> Iterator[Outcome]:
+    """Yields before each stage what to report should it fail."""
+    now = Outcome("reference", model=make())
+    yield now
+    source, compiled = folder / "model.tflite", folder / "compiled.tflite"
+    source.write_bytes(now.model)
+    model = tflite.parse(now.model)
+    reference = Reference(model, values.random_inputs(model, 2))
+    reference.expectations()
+    for budget in _budgets(model, settings.tightness):
+        yield (now := replace(now, stage="compile", flags=settings.flags + budget))
+        try:
+            run_program("compile", source, *now.flags, "-o", compiled)
+            break
+        except BudgetError:
+            if not budget:
+                raise
+    calls = tflite.operator_types(tflite.load(compiled)).count(tflite.NPU_OPERATOR)
+    yield (now := replace(now, stage="check", npu_operators=calls))
+    if calls:
+        run_program("check", compiled)
+    yield replace(now, stage="simulate")
+    result = compare(reference, compiled)
+    if result.ok:
+        yield replace(now, stage="passed")
+    else:
+        yield replace(now, stage="compare", message=f"wrong values\n{result}")
+
+
+def _child(make: Callable[[], bytes], settings: Settings, folder: Path, pipe: Connection) -> None:
+    os.setpgid(0, 0)
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # LiteRT's own logging.
+    tempfile.tempdir = str(folder)
+    now = Outcome()
+    try:
+        for now in _steps(make, settings, folder):
+            pipe.send(now)
+    except CarinaError as error:
+        pipe.send(replace(now, message=str(error)))
+
+
+def run_trial(make: Callable[[], bytes], settings: Settings) -> Outcome:
+    """Tries the model that `make` returns. No failure of it is an exception here."""
+    context = multiprocessing.get_context("fork")
+    receiver, sender = context.Pipe(duplex=False)
+    outcome = Outcome()
+    with tempfile.TemporaryDirectory(prefix="carina-") as folder, receiver:
+        child = context.Process(target=_child, args=(make, settings, Path(folder), sender))
+        child.start()
+        sender.close()
+        try:
+            while receiver.poll(TIMEOUT_SECONDS):
+                outcome = receiver.recv()
+            return replace(outcome, message=f"no answer after {TIMEOUT_SECONDS} seconds")
+        except EOFError:
+            child.join()
+        finally:
+            if child.pid and child.is_alive():
+                with suppress(ProcessLookupError):
+                    os.killpg(child.pid, signal.SIGKILL)
+                child.join()
+    if child.exitcode != 0:
+        return replace(outcome, message=f"Python or LiteRT aborted (status {child.exitcode})")
+    return outcome
