@@ -27,6 +27,7 @@ include(cmake/CarinaPlugin.cmake)
 include(cmake/ShippedPlugin.cmake)
 
 add_subdirectory(core)
+add_subdirectory(reporting)
 add_subdirectory(compat)
 file(GLOB plugin_lists CONFIGURE_DEPENDS plugins/*/CMakeLists.txt)
 foreach(list IN LISTS plugin_lists)

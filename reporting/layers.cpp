@@ -1,0 +1,210 @@
+#include "reporting/layers.hpp"
+
+#include <algorithm>
+#include <set>
+
+namespace carina::reporting {
+namespace {
+
+bool is_weights(const StoredConstant& constant) {
+    return constant.role == ConstantRole::Weights || constant.role == ConstantRole::Scales;
+}
+
+/// Outputs overwrite inputs, so extents that are alive together may overlap.
+int64_t covered_bytes(const std::multiset<std::pair<int64_t, int64_t>>& extents) {
+    int64_t bytes = 0;
+    int64_t reached = 0;
+    for (const auto& [begin, end] : extents) {
+        bytes += std::max<int64_t>(0, end - std::max(begin, reached));
+        reached = std::max(reached, end);
+    }
+    return bytes;
+}
+
+std::vector<int64_t> occupied_by_step(const Program& program, Memory memory) {
+    const int steps = static_cast<int>(program.steps.size());
+    std::vector<std::vector<std::pair<int64_t, int64_t>>> born(steps + 1);
+    auto dead = born;
+    for (const Allocation& one : allocations_in(program, memory)) {
+        const std::pair extent(one.offset, one.offset + one.size_bytes);
+        born[one.steps.begin].push_back(extent);
+        dead[one.steps.end].push_back(extent);
+    }
+    std::multiset<std::pair<int64_t, int64_t>> alive;
+    std::vector<int64_t> occupied;
+    for (int step = 0; step < steps; ++step) {
+        alive.insert(born[step].begin(), born[step].end());
+        for (const auto& extent : dead[step]) {
+            alive.erase(alive.find(extent));
+        }
+        const bool changed = step == 0 || !born[step].empty() || !dead[step].empty();
+        occupied.push_back(changed ? covered_bytes(alive) : occupied.back());
+    }
+    return occupied;
+}
+
+int64_t macs_of(const Task& task) {
+    if (!has_weights(task.kind)) {
+        return 0;
+    }
+    const int depth = task.kind == TaskKind::Convolution ? task.inputs.front().shape.c : 1;
+    return task.output().shape.elements() * task.kernel.height * task.kernel.width * depth;
+}
+
+Layer layer_of(const Graph& graph, OperatorId id, bool on_npu) {
+    const Operator& source = graph.operators[id];
+    Layer layer{id, on_npu, {name_of(graph, id), source.type}};
+    if (!source.outputs.empty() && source.outputs.front() != no_tensor) {
+        layer.shape = graph.tensors[source.outputs.front()].shape;
+    }
+    return layer;
+}
+
+class LayerTable {
+public:
+    explicit LayerTable(const Compilation& compilation)
+        : compilation_(compilation), rows_(compilation.graph.operators.size(), -1) {}
+
+    Layer& operator[](TaskId id) {
+        const Task& task = compilation_.workload.tasks[id];
+        if (rows_[task.source] < 0) {
+            rows_[task.source] = static_cast<int>(layers.size());
+            layers.push_back(layer_of(compilation_.graph, task.source, task.on_npu()));
+        }
+        return layers[rows_[task.source]];
+    }
+
+    std::vector<Layer> layers;
+
+private:
+    const Compilation& compilation_;
+    IdVector<OperatorId, int> rows_;
+};
+
+void add_steps(const Compilation& compilation, LayerTable& table) {
+    const Program& program = compilation.program;
+    const auto occupied = occupied_by_step(program, compilation.target.memory.sram());
+    std::set<std::pair<OperatorId, ConstantId>> counted;
+    IdVector<TaskId, int> stripes(compilation.workload.tasks.size());
+    for (size_t at = 0; at < program.steps.size(); ++at) {
+        const Step& step = program.steps[at];
+        if (step.kind == StepKind::Transfer) {
+            continue;
+        }
+        Layer& layer = table[step.task];
+        layer.sram_bytes = std::max(layer.sram_bytes, occupied[at]);
+        stripes[step.task] += step.batch == 0 && step.channels.begin == 0 ? 1 : 0;
+        layer.stripes = std::max(layer.stripes, stripes[step.task]);
+        for (const ConstantAddress& address : step.constants) {
+            const StoredConstant& constant = program.constants[address.constant];
+            if (is_weights(constant) && counted.emplace(layer.source, address.constant).second) {
+                layer.weight_bytes += static_cast<int64_t>(constant.packed.bytes.size());
+            }
+        }
+    }
+}
+
+void add_groups(const Compilation& compilation, LayerTable& table) {
+    int cascades = 0;
+    for (const Group& group : compilation.schedule.groups) {
+        cascades += group.tasks.size() > 1 ? 1 : 0;
+        for (const TaskId task : group.tasks) {
+            table[task].macs += macs_of(compilation.workload.tasks[task]);
+            if (group.tasks.size() > 1) {
+                table[task].cascade = cascades;
+            }
+        }
+    }
+}
+
+/// The estimate has an activity for each job and transfer, in the order of `Binary::tasks`.
+void add_estimates(const Compilation& compilation, LayerTable& table) {
+    auto activity = compilation.estimate.activities.begin();
+    for (const std::vector<TaskId>& call : compilation.binary.tasks) {
+        for (const TaskId task : call) {
+            Layer& layer = table[task];
+            if (layer.estimate_index < 0) {
+                layer.on_npu = true;
+                layer.estimate_index = activity->layer;
+                layer.estimate = compilation.estimate.layers[activity->layer];
+            }
+            ++activity;
+        }
+    }
+}
+
+} // namespace
+
+Cause Layer::limit() const {
+    const auto& cycles = estimate.cycles_by_cause;
+    return static_cast<Cause>(std::ranges::max_element(cycles) - cycles.begin());
+}
+
+std::vector<Layer> layers_of(const Compilation& compilation) {
+    LayerTable table(compilation);
+    if (compilation.binary.calls.empty()) { // Nothing was planned.
+        for (const TaskId task : compilation.workload.tasks.ids()) {
+            table[task].on_npu = false;
+        }
+    }
+    add_steps(compilation, table);
+    add_groups(compilation, table);
+    add_estimates(compilation, table);
+    return std::move(table.layers);
+}
+
+std::vector<Allocation> allocations_in(const Program& program, Memory memory) {
+    const auto within_program = [&](Range steps) {
+        const int count = static_cast<int>(program.steps.size());
+        return Range{std::clamp(steps.begin, 0, count), std::clamp(steps.end, 0, count)};
+    };
+    std::vector<Allocation> allocations;
+    for (const BufferId id : program.buffers.ids()) {
+        const Placement& place = program.buffers[id];
+        if (place.memory == memory && place.size_bytes() > 0 && !place.steps.empty()) {
+            allocations.push_back(
+                {id, {}, place.offset, place.size_bytes(), within_program(place.steps)});
+        }
+    }
+    for (const StagedCopy& copy : program.copies) {
+        if (copy.address.memory == memory && !copy.steps.empty()) {
+            const Bytes& bytes = program.constants[copy.address.constant].packed.bytes;
+            allocations.push_back({std::nullopt, copy.task, copy.address.offset,
+                                   static_cast<int64_t>(bytes.size()), within_program(copy.steps)});
+        }
+    }
+    return allocations;
+}
+
+int64_t planned_bytes(const Program& program, Memory memory) {
+    return memory == Memory::Cache ? program.cache_bytes : program.arena_bytes;
+}
+
+int64_t weight_bytes(const Program& program) {
+    size_t bytes = 0;
+    for (const StoredConstant& constant : program.constants) {
+        bytes += is_weights(constant) ? constant.packed.bytes.size() : 0;
+    }
+    return static_cast<int64_t>(bytes);
+}
+
+int64_t command_bytes(const Binary& binary) {
+    size_t bytes = 0;
+    for (const Call& call : binary.calls) {
+        bytes += call.payload.size();
+    }
+    return static_cast<int64_t>(bytes);
+}
+
+double utilisation(const Compilation& compilation, int64_t macs, double cycles) {
+    return cycles > 0
+               ? static_cast<double>(macs) / (cycles * compilation.target.chip.macs_per_cycle)
+               : 0;
+}
+
+std::string_view mode_text(MemoryMode mode) {
+    constexpr std::string_view names[] = {"sram-only", "shared-sram", "dedicated-sram"};
+    return names[index_of(mode)];
+}
+
+} // namespace carina::reporting

@@ -1,0 +1,25 @@
+// Numbers as people read them, and users' text as other programs must not interpret it.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace carina::reporting {
+
+/// "1,234,567", rounded.
+std::string count_text(double count);
+/// "912 B", "384 KiB", "1.27 MiB".
+std::string bytes_text(int64_t bytes);
+/// "812 µs", "12.3 ms", "1.05 s".
+std::string seconds_text(double seconds);
+/// "1×96×96×3", or "scalar".
+std::string shape_text(const std::vector<int>& shape);
+
+/// Safe between tags and in a quoted attribute.
+std::string html_text(std::string_view text);
+/// One CSV field. A leading ' keeps a spreadsheet from taking it for a formula.
+std::string csv_text(std::string_view text);
+
+} // namespace carina::reporting
