@@ -56,10 +56,7 @@ def accelerator(request) -> str:
 @pytest.fixture
 def carina(program, tmp_path):
     """Runs the program in the test's folder. With `check`, it must succeed."""
-    environment = os.environ | {
-        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
-        "PYTHONPATH": str(ROOT / "python"),
-    }
+    environment = os.environ | {"CARINA_PYTHON": sys.executable}
 
     def run(*arguments, check=True) -> subprocess.CompletedProcess[str]:
         command = [program, *map(str, arguments)]

@@ -52,7 +52,9 @@ def _transpose_convolution(g: RandomGraph, x: Value) -> Value:
     kernel, stride = _pair(g, (2, 3, 3, 4), (1, 2, 3, 5)), _pair(g, (1, 2, 2, 2), (1, 2, 3, 4))
     depth, padding = g.dice.choice(DEPTHS[:11]), g.dice.choice(("SAME", "VALID"))
     require(x.sample.size * depth * math.prod(kernel) <= MOST_MACS)
-    constants = _constants(g) | ({"bias": None} if g.chance(0.2) else {})
+    constants = _constants(g)
+    if g.chance(0.2):
+        constants["bias"] = None
     return g.transpose_conv(
         x, depth, kernel, stride, padding=padding, activation=g.activation(), **constants
     )

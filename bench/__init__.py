@@ -1,0 +1,1 @@
+"""Measures Carina beside Vela: `python -m bench --help`."""

@@ -1,0 +1,128 @@
+"""Measures Carina beside Vela, and prints the results as Markdown."""
+
+import argparse
+import json
+import os
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+
+from bench import tables
+from bench.boards import BOARDS
+from bench.compilers import VELA_RELEASE, Carina, Vela
+from bench.figures import FIGURES, NPU_CALLS, Figure, Row, Setup
+from bench.models import ROOT, declare_corpus, select_models
+from bench.scaling import measure_scaling
+from carina.errors import CarinaError
+
+_SCALING = "scaling"
+
+
+def _parse() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
+    parser.epilog = "example: python -m bench --figures sram tight --boards corstone-300"
+    add, boards = parser.add_argument, [board.name for board in BOARDS]
+    every = [*FIGURES, _SCALING]
+    add("--figures", nargs="+", choices=every, default=every, help="(default: all)")
+    add("--boards", nargs="+", choices=boards, default=boards, help="for cycles (default: all)")
+    declare_corpus(parser)
+    add("--set", action="append", default=[], metavar="KEY=VALUE", help="passed to Carina")
+    add("--pipeline", metavar="NAME|FILE", help="for Carina, in place of size and speed")
+    add("--no-bounds", action="store_true", help="leave out the MAC and flash bounds")
+    add("--summary", action="store_true", help="leave out the tables by model")
+    add("--json", type=Path, metavar="FILE", help="also write the results as JSON")
+    add("--keep", type=Path, metavar="DIR", help="keep Carina's compiled models there")
+    add(
+        "--cache",
+        type=Path,
+        default=ROOT / "bench/cache",
+        metavar="DIR",
+        help="for Vela and its outputs (default: bench/cache)",
+    )
+    add("--vela", type=Path, metavar="PROGRAM", help=f"(default: {VELA_RELEASE}, installed there)")
+    add("--repeats", type=int, default=3, metavar="N", help="of each timed run (default: 3)")
+    add("--jobs", type=int, default=os.cpu_count(), metavar="N", help="untimed runs at once")
+    return parser.parse_args()
+
+
+def _measure(figure: Figure, setup: Setup, options: argparse.Namespace) -> list[Row]:
+    boards = [b for b in figure.boards if b.name in options.boards or len(figure.boards) == 1]
+    models = select_models(options)
+    with ThreadPoolExecutor(1 if figure.timed else max(1, options.jobs)) as pool:
+        runs = [pool.map(partial(figure.row, setup, board=board), models) for board in boards]
+        return [row for run in runs for row in run if row]
+
+
+def _by_board(rows: list[Row]) -> dict[str, list[Row]]:
+    return {board: [r for r in rows if r.board == board] for board in {r.board: 0 for r in rows}}
+
+
+def _print_summary(results: dict[str, list[Row]], version: str) -> None:
+    lines = []
+    for name, figure in FIGURES.items():
+        rows = results.get(name, [])
+        parts = {figure.title: rows}
+        if len(boards := _by_board(rows)) > 1:
+            parts |= {f"- {board}": part for board, part in boards.items()}
+        # A model with nothing for the NPU is left unplanned, so all its tensors count at once.
+        if len(planned := [row for row in rows if row.details.get(NPU_CALLS) != 0]) < len(rows):
+            parts["- models that use the NPU"] = planned
+        for title, part in parts.items():
+            if summary := tables.summarise(part, figure.totalled):
+                lines.append(tables.summary_line(title, summary, figure.totalled))
+    if lines:
+        print(f"## Against Vela {version}\n\n{tables.markdown(tables.SUMMARY_HEADER, lines)}\n")
+
+
+def _write_json(path: Path, results: dict[str, list[Row]], setup: Setup) -> None:
+    figures = {}
+    for name, rows in results.items():
+        summary = tables.summarise(rows, FIGURES[name].totalled) if name in FIGURES else None
+        figures[name] = {"summary": summary and asdict(summary), "rows": list(map(asdict, rows))}
+    run = {"version": 1, "vela": setup.vela.version, "carina_flags": setup.carina.flags}
+    path.write_text(json.dumps(run | {"figures": figures}, indent=1) + "\n")
+
+
+def _run(options: argparse.Namespace, folder: Path) -> int:
+    flags = [word for setting in options.set for word in ("--set", setting)]
+    vela = Vela(options.cache, options.shared / "boards.ini", options.vela)
+    if not vela.ini.is_file():
+        raise CarinaError(f"{vela.ini} is missing: name its folder with --shared")
+    carina = Carina(folder, flags, options.pipeline)
+    setup, version = Setup(carina, vela, options.repeats, not options.no_bounds), vela.version
+    results = {}
+    for name in options.figures:
+        scaling = name == _SCALING
+        rows = measure_scaling(setup) if scaling else _measure(FIGURES[name], setup, options)
+        results[name] = rows
+        title = "Scaling of compile time (seconds)" if scaling else FIGURES[name].title
+        for board, part in _by_board(rows).items():
+            if scaling or not options.summary:
+                print(f"## {title}, {board}\n\n{tables.model_table(part)}\n", flush=True)
+    _print_summary(results, version)
+    if options.json:
+        _write_json(options.json, results, setup)
+    failed = [(name, row) for name, rows in results.items() for row in rows if row.error]
+    for name, row in failed:
+        print(f"- FAILED {name}, {row.model} on {row.board}: {row.error}")
+    return 1 if failed else 0
+
+
+def main() -> int:
+    """Runs the benchmark. It fails if Carina has no valid result for a model that counts."""
+    options = _parse()
+    try:
+        with tempfile.TemporaryDirectory(prefix="carina-bench-") as scratch:
+            folder = options.keep or Path(scratch)
+            folder.mkdir(parents=True, exist_ok=True)
+            return _run(options, folder)
+    except (CarinaError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,48 @@
+"""The four benchmark boards, as each compiler is told of them."""
+
+import configparser
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Board:
+    """A board's name in Carina, and its sections in boards.ini."""
+
+    name: str
+    accelerator: str
+    system_config: str
+    memory_mode: str = "Shared_Sram"
+    #: With dedicated SRAM, the size of the cache, which is the budget of both compilers.
+    cache_bytes: int | None = None
+
+    @property
+    def macs(self) -> int:
+        """Multiply-accumulates a cycle."""
+        return int(self.accelerator.rpartition("-")[2])
+
+    def vela_flags(self, optimise: str) -> list[str]:
+        """Returns Vela's flags, but for --config."""
+        return [
+            *("--accelerator-config", self.accelerator),
+            *("--system-config", self.system_config),
+            *("--memory-mode", self.memory_mode),
+            *("--optimise", optimise),
+        ]
+
+    def flash_bytes_per_cycle(self, ini: Path) -> float:
+        """Returns the peak bandwidth of the memory that holds the constants."""
+        parser = configparser.ConfigParser()
+        parser.read(ini)
+        section = parser[f"System_Config.{self.system_config}"]
+        port_bytes = 8 if "u55" in self.accelerator else 16
+        return float(section[f"{section['axi1_port']}_clock_scale"]) * port_bytes
+
+
+CORSTONE = Board("corstone-300", "ethos-u55-128", "Ethos_U55_Corstone300")
+BOARDS = (
+    CORSTONE,
+    Board("himax-we2", "ethos-u55-64", "Ethos_U55_Himax_WE2"),
+    Board("alif-e7-hp", "ethos-u55-256", "Ethos_U55_Alif_HP"),
+    Board("imx93", "ethos-u65-256", "Ethos_U65_IMX93", "Dedicated_Sram_384KB", 384 * 1024),
+)

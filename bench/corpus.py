@@ -1,0 +1,92 @@
+"""Compiles, checks and verifies the corpus on every accelerator, under every pipeline.
+
+Each model is tried as it is, and again with inner tensors as outputs, because random inputs often
+saturate the real ones. LiteRT runs each of the two once, however many compilations there are.
+"""
+
+import argparse
+import itertools
+import sys
+import tempfile
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from bench.models import declare_corpus, read_compiled, select_models
+from carina import tflite, values
+from carina.errors import CarinaError
+from carina.program import run_program
+from carina.reference import Reference
+from carina.testing.accelerators import ACCELERATORS, accelerator_flags
+from carina.verification import compare
+
+
+def _verdict(source: Path, reference: Reference, flags: Sequence[str], output: Path) -> str:
+    try:
+        run_program("compile", source, *flags, "-o", output)
+        if read_compiled(output).npu_operators:
+            run_program("check", output)
+        result = compare(reference, output)
+    except CarinaError as error:
+        return f"FAILED: {error}"
+    if result.ok:
+        return "exact" if result.exact else "within bounds"
+    return f"FAILED: {next(each for each in result.comparisons if not each.ok)}"
+
+
+def _try_model(model: Path, options: argparse.Namespace, folder: Path) -> Iterator[tuple[str, str]]:
+    """Yields a description and a verdict for each compilation."""
+    settings = [word for setting in options.set for word in ("--set", setting)]
+    for every in options.inner:
+        source, content = folder / "source.tflite", model.read_bytes()
+        source.write_bytes(tflite.expose_inner_tensors(content, every) if every else content)
+        parsed = tflite.load(source)
+        reference = Reference(parsed, values.random_inputs(parsed, options.inferences))
+        for accelerator, pipeline in itertools.product(options.accelerators, options.pipelines):
+            flags = [*accelerator_flags(accelerator), "--pipeline", pipeline, *settings]
+            verdict = _verdict(source, reference, flags, folder / "compiled.tflite")
+            yield f"{model.stem}, {accelerator}, {pipeline}, inner {every}", verdict
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Prints each failure and a line a model; fails if any compilation does."""
+    parser = argparse.ArgumentParser(prog="python -m bench.corpus", description=__doc__)
+    declare_corpus(parser)
+    add = parser.add_argument
+    add("--accelerators", nargs="+", choices=ACCELERATORS, default=ACCELERATORS)
+    add("--pipelines", nargs="+", default=["speed", "size"], help="(default: speed size)")
+    add(
+        "--inner",
+        nargs="+",
+        type=int,
+        default=[0, 1],
+        metavar="N",
+        help="make every N-th operator's result an output; 0 for none (default: 0 1)",
+    )
+    add("--inferences", type=int, default=2, metavar="N", help="in a row (default: 2)")
+    add("--set", action="append", default=[], metavar="KEY=VALUE", help="passed to Carina")
+    options = parser.parse_args(arguments)
+    try:
+        models = select_models(options)
+    except CarinaError as error:
+        parser.error(str(error))
+    total = Counter[str]()
+    with tempfile.TemporaryDirectory(prefix="carina-corpus-") as folder:
+        for model in models:
+            counts = Counter[str]()
+            for case, verdict in _try_model(model, options, Path(folder)):
+                counts[verdict.partition(":")[0]] += 1
+                if verdict.startswith("FAILED"):
+                    print(f"  {case}: {verdict}", flush=True)
+            print(f"{model.stem}: {_tally(counts)}", flush=True)
+            total += counts
+    print(f"total: {_tally(total)}")
+    return 1 if total["FAILED"] else 0
+
+
+def _tally(counts: Counter[str]) -> str:
+    return ", ".join(f"{count} {verdict}" for verdict, count in counts.items())
+
+
+if __name__ == "__main__":
+    sys.exit(main())

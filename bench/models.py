@@ -1,0 +1,103 @@
+"""Finds the corpus, and reads sizes from model files, whichever compiler wrote them."""
+
+import argparse
+import math
+from dataclasses import dataclass
+from fnmatch import fnmatch
+from pathlib import Path
+
+from carina import tflite
+from carina.errors import CarinaError
+
+ROOT = Path(__file__).resolve().parent.parent
+_CONVERSIONS = ("QUANTIZE", "DEQUANTIZE")
+
+
+def declare_corpus(parser: argparse.ArgumentParser) -> None:
+    """Adds the options that `select_models` reads."""
+    parser.add_argument(
+        "--shared",
+        type=Path,
+        default=ROOT.parent / "shared",
+        metavar="DIR",
+        help="the folder with models/ and boards.ini (default: ../shared)",
+    )
+    parser.add_argument(
+        "--models",
+        nargs="+",
+        default=["*"],
+        metavar="NAME",
+        help="names or patterns in the corpus, or .tflite files (default: the whole corpus)",
+    )
+
+
+def select_models(options: argparse.Namespace) -> list[Path]:
+    """Returns the chosen models' files."""
+    corpus = sorted((options.shared / "models").glob("*.tflite"))
+    chosen: list[Path] = []
+    for name in options.models:
+        found = (
+            [Path(name)] if Path(name).is_file() else [m for m in corpus if fnmatch(m.stem, name)]
+        )
+        if not found:
+            raise CarinaError(f"no model matches {name!r} in {options.shared / 'models'}")
+        chosen += found
+    return list(dict.fromkeys(chosen))
+
+
+@dataclass(frozen=True)
+class Compiled:
+    """A compiled file and its sizes."""
+
+    path: Path
+    #: The planned arena, plus every tensor that is left unplanned.
+    sram_bytes: int
+    file_bytes: int
+    #: Of the NPU operators' weights, scales, tables and command streams.
+    npu_constant_bytes: int
+    npu_operators: int
+    #: QUANTIZE and DEQUANTIZE on the CPU.
+    conversions: int
+    #: The other operators on the CPU.
+    cpu_operators: int
+
+
+def read_compiled(path: Path) -> Compiled:
+    """Measures a compiled file."""
+    model = tflite.load(path)
+    unplanned = constants = 0
+    for graph, offsets in zip(model.subgraphs, tflite.arena_offsets(model), strict=True):
+        used = {i for user in (graph, *graph.operators) for i in user.inputs + user.outputs} - {-1}
+        unplanned += sum(
+            tflite.size_bytes(graph.tensors[index])
+            for index in used
+            if offsets[index] < 0 and not tflite.is_constant(model, graph.tensors[index])
+        )
+        calls = [
+            op for op in graph.operators if tflite.operator_type(model, op) == tflite.NPU_OPERATOR
+        ]
+        read = {index for call in calls for index in call.inputs[:2]}
+        constants += sum(tflite.size_bytes(graph.tensors[index]) for index in read)
+    types = tflite.operator_types(model)
+    npu, conversions = types.count(tflite.NPU_OPERATOR), sum(map(types.count, _CONVERSIONS))
+    sram, others = tflite.planned_arena_bytes(model) + unplanned, len(types) - npu - conversions
+    return Compiled(path, sram, path.stat().st_size, constants, npu, conversions, others)
+
+
+def count_macs(path: Path) -> int:
+    """Returns the multiply-accumulates of a source model's layers with weights."""
+    model = tflite.load(path)
+    graph, total = model.subgraphs[0], 0
+    for operator in graph.operators:
+        shapes = [graph.tensors[index].shape for index in operator.inputs]
+        results = sum(math.prod(graph.tensors[index].shape) for index in operator.outputs)
+        match tflite.operator_type(model, operator):
+            case "CONV_2D" | "FULLY_CONNECTED":
+                total += results * math.prod(shapes[1][1:])
+            case "DEPTHWISE_CONV_2D":
+                total += results * math.prod(shapes[1][1:3])
+            case "TRANSPOSE_CONV":
+                total += math.prod(shapes[2]) * math.prod(shapes[1][:3])
+            case "BATCH_MATMUL":
+                total += results * shapes[0][-2 if operator.builtinOptions.adjX else -1]
+    return total
