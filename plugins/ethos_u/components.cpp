@@ -5,6 +5,7 @@ namespace carina::ethos_u {
 void register_components(Registry& registry) {
     register_performance_models(registry);
     register_decoder(registry);
+    register_simulator(registry);
 }
 
 } // namespace carina::ethos_u

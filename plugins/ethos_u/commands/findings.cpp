@@ -29,6 +29,7 @@ std::string_view name_of(Rule rule) {
     case Rule::BlockDependency: return "block-dependency";
     case Rule::StaleTable: return "stale-table";
     case Rule::TallKernel: return "tall-kernel";
+    case Rule::PartialOverlap: return "partial-overlap";
     case Rule::ReduceSumLayout: return "reduce-sum-layout";
     case Rule::SecondInputBuffer: break;
     }
@@ -36,12 +37,14 @@ std::string_view name_of(Rule rule) {
 }
 
 void Findings::add(Rule rule, std::string message) {
+    const bool doubtful = rule >= Rule::TallKernel;
+    faults_ += doubtful ? 0 : 1;
     if (!full(rule)) {
         ++counts_[index_of(rule)];
         findings_.push_back({.offset = offset_,
                              .rule = std::string(name_of(rule)),
                              .message = std::move(message),
-                             .doubtful = rule >= Rule::TallKernel});
+                             .doubtful = doubtful});
     }
 }
 

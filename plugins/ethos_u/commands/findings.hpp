@@ -27,8 +27,9 @@ enum class Rule : uint8_t {
     MissingKernelWait,
     BlockDependency,
     StaleTable,
-    // The rest are doubtful: Vela's two cores disagree on them.
+    // The rest are doubtful: the references leave it open whether the chip minds.
     TallKernel,
+    PartialOverlap,
     ReduceSumLayout,
     SecondInputBuffer,
 };
@@ -45,13 +46,15 @@ public:
     void move_to(int64_t offset) { offset_ = offset; }
     void add(Rule rule, std::string message);
     [[nodiscard]] bool full(Rule rule) const { return counts_[index_of(rule)] >= limit_per_rule; }
+    /// How many were added that are not doubtful, kept or not.
+    [[nodiscard]] int64_t faults() const { return faults_; }
 
     /// Throws `Error` if any finding, or any of `rule`, is not doubtful.
     void refuse(std::optional<Rule> rule = {}) const;
     [[nodiscard]] std::vector<Finding> take() && { return std::move(findings_); }
 
 private:
-    int64_t offset_ = 0;
+    int64_t offset_ = 0, faults_ = 0;
     std::vector<Finding> findings_;
     std::array<int, rule_count> counts_{};
 };

@@ -1,0 +1,15 @@
+// Runs a call's operations one after another, bit for bit. It refuses any operation whose result
+// no reference states; races between operations are for the checker to find.
+#pragma once
+
+#include <carina/binary.hpp>
+
+namespace carina::ethos_u::decoded {
+
+/// For each kernel and DMA, the values that it stored in its OFM.
+using Observations = std::vector<std::vector<int32_t>>;
+
+/// `arena` is the whole model's. `observations` may be null.
+void simulate(const Call& call, std::span<uint8_t> arena, Observations* observations = nullptr);
+
+} // namespace carina::ethos_u::decoded
