@@ -11,6 +11,7 @@
 #include <csignal>
 #include <cstring>
 #include <filesystem>
+#include <map>
 #include <mutex>
 #include <set>
 
@@ -55,21 +56,24 @@ std::vector<uint8_t> read_all(const std::string& path, size_t limit_bytes, struc
     throw Error(fmt::format("'{}' is larger than the limit of {} MiB", path, limit_bytes >> 20));
 }
 
-/// While one lives, the signals that end a program are only noted. It then delivers them.
+/// While one lives, the signals that end a program are only noted, and fail a blocked write. It
+/// then delivers them.
 class HeldSignals {
 public:
     HeldSignals() {
+        struct sigaction note {};
+        note.sa_handler = [](int number) { pending_signal = number; };
         for (size_t i = 0; i < held.size(); ++i) {
-            before_[i] = std::signal(held[i], [](int number) { pending_signal = number; });
-            if (before_[i] == SIG_IGN) {
-                std::signal(held[i], SIG_IGN);
+            sigaction(held[i], nullptr, &before_[i]);
+            if (before_[i].sa_handler != SIG_IGN) {
+                sigaction(held[i], &note, nullptr);
             }
         }
     }
     HeldSignals(const HeldSignals&) = delete;
     ~HeldSignals() {
         for (size_t i = 0; i < held.size(); ++i) {
-            std::signal(held[i], before_[i]);
+            sigaction(held[i], &before_[i], nullptr);
         }
         if (const int number = pending_signal.exchange(0)) {
             std::raise(number);
@@ -77,16 +81,16 @@ public:
     }
 
 private:
-    static constexpr std::array held{SIGINT, SIGTERM, SIGHUP};
-    std::array<void (*)(int), held.size()> before_{};
+    static constexpr std::array held{SIGINT, SIGTERM, SIGHUP, SIGPIPE};
+    std::array<struct sigaction, held.size()> before_{};
 };
 
 /// Complete files that wait beside their places. Those that are never renamed are removed.
 struct Drafts {
-    std::vector<std::pair<fs::path, fs::path>> draft_and_place;
+    std::map<fs::path, fs::path> by_place;
 
     ~Drafts() {
-        for (const auto& [draft, place] : draft_and_place) {
+        for (const auto& [place, draft] : by_place) {
             unlink(draft.c_str());
         }
     }
@@ -101,34 +105,36 @@ void write_to(const fs::path& path, const char* mode, const FileToWrite& file) {
     }
 }
 
-void refuse_input(const std::string& path, const struct stat& status) {
+bool is_input(const struct stat& status) {
     const std::lock_guard lock(inputs_mutex);
-    if (inputs.contains({status.st_dev, status.st_ino})) {
-        throw Error(
-            fmt::format("'{}' is an input, and is never overwritten; name another output", path));
-    }
+    return inputs.contains({status.st_dev, status.st_ino});
 }
 
-/// Gives the draft's name. A link is followed, so that it stays a link.
-fs::path write_draft(const FileToWrite& file, Drafts& drafts) {
+void write_draft(const FileToWrite& file, Drafts& drafts) {
+    // A link is followed, so that it stays a link.
     std::error_code error;
     const fs::path place = fs::weakly_canonical(fs::current_path() / file.path, error);
     if (!error) {
         fs::create_directories(place.parent_path(), error);
     }
-    if (error || !place.has_filename()) {
+    if (error || !place.has_filename() || fs::is_directory(place)) {
         fail("write", file.path, error ? error.value() : EISDIR);
     }
-    for (const auto& [draft, earlier] : drafts.draft_and_place) {
-        if (earlier == place) {
-            throw Error(fmt::format("two outputs are both named '{}'", file.path));
-        }
+    struct stat old {};
+    const bool exists = stat(place.c_str(), &old) == 0;
+    if (exists && is_input(old)) {
+        throw Error(fmt::format("'{}' is an input, and is never overwritten; name another output",
+                                file.path));
     }
-    fs::path draft =
-        place.parent_path() / fmt::format(".carina-{}-{}", getpid(), drafts.draft_and_place.size());
-    drafts.draft_and_place.emplace_back(draft, place);
+    const fs::path draft =
+        place.parent_path() / fmt::format(".carina-{}-{}", getpid(), drafts.by_place.size());
+    if (!drafts.by_place.emplace(place, draft).second) {
+        throw Error(fmt::format("two outputs are both named '{}'", file.path));
+    }
     write_to(draft, "wbx", file);
-    return draft;
+    if (exists) {
+        chmod(draft.c_str(), old.st_mode);
+    }
 }
 
 } // namespace
@@ -151,31 +157,24 @@ Bytes bytes_of(std::string_view text) {
 }
 
 void write_files(const std::vector<FileToWrite>& files) {
-    std::vector<const FileToWrite*> replaced;
-    for (const FileToWrite& file : files) {
-        struct stat status {};
-        const bool exists = stat(file.path.c_str(), &status) == 0;
-        if (exists && !S_ISREG(status.st_mode)) {
-            write_to(file.path, "wb", file); // A device or a pipe must not be renamed over.
-            continue;
-        }
-        if (exists) {
-            refuse_input(file.path, status);
-        }
-        replaced.push_back(&file);
-    }
     const HeldSignals held;
     Drafts drafts;
-    for (const FileToWrite* file : replaced) {
-        const fs::path draft = write_draft(*file, drafts);
-        if (fs::exists(file->path)) {
-            fs::permissions(draft, fs::status(file->path).permissions());
+    std::vector<const FileToWrite*> streams; // A device or a pipe must not be renamed over.
+    for (const FileToWrite& file : files) {
+        std::error_code absent;
+        if (fs::is_other(file.path, absent)) {
+            streams.push_back(&file);
+        } else {
+            write_draft(file, drafts);
         }
+    }
+    for (const FileToWrite* file : streams) {
+        write_to(file->path, "wb", *file);
     }
     if (pending_signal != 0) {
         throw Error("interrupted; no file was written");
     }
-    for (const auto& [draft, place] : drafts.draft_and_place) {
+    for (const auto& [place, draft] : drafts.by_place) {
         if (std::rename(draft.c_str(), place.c_str()) != 0) {
             fail("write", place);
         }

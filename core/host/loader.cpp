@@ -5,7 +5,10 @@
 #define BOOST_DLL_USE_STD_FS
 #include <boost/dll/shared_library.hpp>
 #include <fmt/core.h>
+#include <link.h>
 
+#include <cstring>
+#include <fstream>
 #include <map>
 #include <mutex>
 
@@ -19,7 +22,19 @@ constexpr const char* rebuild = "build it again against this Carina's SDK";
     throw PluginError(fmt::format("the plugin '{}' {}", path, why));
 }
 
+/// The system's loader crashes on a library whose end is missing, as after a broken copy. Linkers
+/// put the table of sections last.
+void refuse_if_cut_short(const std::string& path) {
+    ElfW(Ehdr) header{};
+    std::ifstream(path).read(reinterpret_cast<char*>(&header), sizeof(header));
+    if (std::memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 && header.e_ehsize == sizeof(header) &&
+        header.e_shoff > std::filesystem::file_size(path)) {
+        refuse(path, "is cut short; copy or build it again");
+    }
+}
+
 const PluginDescriptor& open_descriptor(const std::string& path) {
+    refuse_if_cut_short(path);
     namespace mode = boost::dll::load_mode;
     std::error_code error;
     const boost::dll::shared_library library(

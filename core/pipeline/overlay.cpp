@@ -42,12 +42,12 @@ void spell_out(Node* component) {
 }
 
 void prepare(Node& layer) {
-    layer.allow_keys(keys_of(root_section()));
     if (const Node* version = layer.find("version")) {
         if (version->integer() != pipeline_version) {
             version->expected(fmt::format("{}, the one that this Carina reads", pipeline_version));
         }
     }
+    layer.allow_keys(keys_of(root_section()));
     for (const char* key : {"architecture", "scheduler", "encoder"}) {
         spell_out(layer.find(key));
     }

@@ -18,6 +18,7 @@ import pytest
 from carina import tflite
 from carina.program import find_program
 from carina.testing.accelerators import ACCELERATORS, accelerator_flags
+from carina.testing.builder import Builder
 from carina.verification import Verification, verify
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -113,5 +114,33 @@ def compile_and_verify(carina, model_file, tmp_path):
         assert result.exact if exact else result.ok, str(result)
         on_cpu = [kind for kind in types if kind != tflite.NPU_OPERATOR]
         return Compiled(source, path, done.stdout, on_cpu, result)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def small_network(tmp_path_factory) -> Path:
+    """Convolutions whose inner maps are larger than their input, then one CPU operator."""
+    b = Builder()
+    x = b.conv(b.input((1, 32, 32, 3)), 32, kernel=3, activation="RELU")
+    x = b.op("ADD", x, b.conv(b.depthwise(x), 32))
+    x = b.conv(x, 4, kernel=3, stride=2)
+    path = tmp_path_factory.mktemp("small") / "net.tflite"
+    path.write_bytes(b.build(b.op("DEQUANTIZE", x, dtype="float32")))
+    return path
+
+
+@pytest.fixture
+def refusal(carina, small_network, tmp_path):
+    """Compiles `small_network` with flags that must fail cleanly, and returns the message."""
+
+    def run(*flags, code=1) -> str:
+        done = carina("compile", small_network, *flags, "-o", "refused.tflite", check=False)
+        assert done.returncode == code, done.stderr
+        assert done.stdout == ""
+        assert done.stderr.startswith("error: ")
+        assert done.stderr.count("error: ") == 1
+        assert not (tmp_path / "refused.tflite").exists()
+        return done.stderr
 
     return run

@@ -1,0 +1,5 @@
+#pragma once
+
+#include <carina/plugin.hpp>
+
+void register_nonsense(carina::Registry& registry);
