@@ -220,11 +220,10 @@ private:
             require(input->element_bytes != 4 || input->zero_point == 0, Rule::ZeroPoint,
                     "a 32-bit input has the zero point {}; expected 0", input->zero_point);
         }
-        const bool needs_none = kernel_.activation == code::Activation::None
-                                    ? ofm_.element_bytes == 4
-                                    : !kernel_.uses_table();
-        require(!needs_none || ofm_.zero_point == 0, Rule::ZeroPoint,
-                "a 32-bit output, tanh or sigmoid has the zero point {}; expected 0",
+        // A 32-bit output may have one: the chip ignores it, as the published vectors show.
+        require(kernel_.activation == code::Activation::None || kernel_.uses_table() ||
+                    ofm_.zero_point == 0,
+                Rule::ZeroPoint, "tanh or sigmoid has the zero point {}; expected 0",
                 ofm_.zero_point);
     }
 
