@@ -126,9 +126,8 @@ bool folds_over_itself(const FeatureMap& map, const Footprint& bytes) {
 bool is_in_place(const KernelOperation& kernel, const FeatureMap& input) {
     const FeatureMap& ofm = kernel.ofm;
     const bool pointwise =
-        is_elementwise(kernel.kind) ||
-        (!has_weights(kernel.kind) && !kernel.sums_depth() && kernel.y.span == 1 &&
-         kernel.x.span == 1 && kernel.upscale == Upscale::None);
+        is_elementwise(kernel.kind) || (!has_weights(kernel.kind) && kernel.y.span == 1 &&
+                                        kernel.x.span == 1 && kernel.upscale == Upscale::None);
     if (!pointwise || input.height != ofm.height || input.width != ofm.width ||
         input.depth != ofm.depth || input.element_bytes != ofm.element_bytes ||
         input.bricks != ofm.bricks || (ofm.height > 1 && input.stride_y != ofm.stride_y) ||

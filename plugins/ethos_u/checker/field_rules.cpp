@@ -191,8 +191,7 @@ private:
         case TaskKind::Depthwise: return !wide_input;
         case TaskKind::MaxPool: return !wide_input && same;
         case TaskKind::AveragePool:
-            return !wide_input && !wide_output &&
-                   (same || (kernel_.y.span == 1 && kernel_.x.span == 1));
+            return !wide_input && (same || (kernel_.y.span == 1 && kernel_.x.span == 1));
         case TaskKind::CountLeadingZeros:
         case TaskKind::ShiftLeft: return wide_input && wide_output;
         case TaskKind::ShiftRight: return wide_input;

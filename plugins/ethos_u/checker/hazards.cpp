@@ -15,7 +15,7 @@ constexpr int kernels_in_flight = 2, max_block_dependency = 3;
 /// before are unwritten. A job is one IFM slice of one OFM block. Returns the largest safe k, or
 /// the kernel's own if that is safe.
 int safe_dependency(const KernelOperation& previous, const KernelOperation& kernel,
-                    const FeatureMap& input) {
+                    const FeatureMap& input, int slice) {
     const BlockOrder written(previous), made(kernel);
     int safe = kernel.block_dependency;
     const int last_count = static_cast<int>(std::min<int64_t>(safe, written.count()));
@@ -23,7 +23,6 @@ int safe_dependency(const KernelOperation& previous, const KernelOperation& kern
     for (int back = 0; back < last_count; ++back) {
         last_blocks[back] = Footprint(previous.ofm, written[written.count() - 1 - back]);
     }
-    const int slice = kernel.slice_depth();
     const int slices = kernel.sums_depth() ? divide_up(input.depth, slice) : 1;
     for (int job = 0; job < safe && job / slices < made.count(); ++job) {
         Box box = box_under(kernel, input, made[job / slices]);
@@ -39,6 +38,17 @@ int safe_dependency(const KernelOperation& previous, const KernelOperation& kern
         }
     }
     return safe;
+}
+
+/// Vela's Python core is bolder: it takes a job to read no more of its window than a block can
+/// span, and a 32-bit REDUCE_SUM to go 8 channels at a time. The chip may well agree.
+bool is_safe_if_jobs_are_smaller(const KernelOperation& previous, KernelOperation kernel,
+                                 const FeatureMap& input) {
+    constexpr int max_rows = 32, max_columns = 64, wide_slice = 8;
+    kernel.y.span = std::min(kernel.y.span, max_rows);
+    kernel.x.span = std::min(kernel.x.span, max_columns);
+    const int slice = input.element_bytes == 4 ? wide_slice : kernel.slice_depth();
+    return safe_dependency(previous, kernel, input, slice) == kernel.block_dependency;
 }
 
 template <class Meets> bool any_stream(const KernelOperation& kernel, Meets meets) {
@@ -102,9 +112,10 @@ void Hazards::check_after(const RunningKernel& previous, const KernelOperation& 
                                   kernel.block_dependency, previous.offset));
     }
     const auto check_input = [&](std::string_view what, const FeatureMap& input) {
-        const int safe = safe_dependency(previous.kernel, kernel, input);
+        const int safe = safe_dependency(previous.kernel, kernel, input, kernel.slice_depth());
         if (safe < kernel.block_dependency) {
-            findings_.add(Rule::BlockDependency,
+            const bool doubtful = is_safe_if_jobs_are_smaller(previous.kernel, kernel, input);
+            findings_.add(doubtful ? Rule::WindowDependency : Rule::BlockDependency,
                           fmt::format("BLOCKDEP is {}, but its {} starts with bytes that the "
                                       "kernel at {:#x} writes last; at most {} is safe",
                                       kernel.block_dependency, what, previous.offset, safe));

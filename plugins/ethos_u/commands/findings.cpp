@@ -29,6 +29,7 @@ std::string_view name_of(Rule rule) {
     case Rule::BlockDependency: return "block-dependency";
     case Rule::StaleTable: return "stale-table";
     case Rule::TallKernel: return "tall-kernel";
+    case Rule::WindowDependency: return "window-dependency";
     case Rule::PartialOverlap: return "partial-overlap";
     case Rule::ReduceSumLayout: return "reduce-sum-layout";
     case Rule::SecondInputBuffer: break;

@@ -29,6 +29,7 @@ enum class Rule : uint8_t {
     StaleTable,
     // The rest are doubtful: the references leave it open whether the chip minds.
     TallKernel,
+    WindowDependency,
     PartialOverlap,
     ReduceSumLayout,
     SecondInputBuffer,

@@ -201,7 +201,9 @@ void RegisterFile::read_scaling(KernelOperation& kernel) {
 
 void RegisterFile::read_streams(KernelOperation& kernel) {
     const auto stream = [&](Command region, LongCommand base, LongCommand length) {
-        return Extent{number(region), address(base), address(length)};
+        // A core without a channel has no streams, and so no bases.
+        const int64_t bytes = address(length);
+        return Extent{number(region), bytes == 0 ? 0 : address(base), bytes};
     };
     kernel.weights[0] =
         stream(Command::WeightRegion, LongCommand::WeightBase, LongCommand::WeightLength);
