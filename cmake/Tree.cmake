@@ -22,7 +22,9 @@ install(TARGETS ${shipped} LIBRARY DESTINATION lib/carina)
 install(FILES ${index} DESTINATION lib/carina)
 install(DIRECTORY core/include/carina DESTINATION include)
 install(DIRECTORY configs DESTINATION share/carina)
-if(NOT SKBUILD) # A wheel has the Python package around this tree instead.
+if(SKBUILD) # A wheel has the Python package around this tree instead.
+  include(cmake/Wheel.cmake)
+else()
   install(DIRECTORY python/carina DESTINATION share/carina/python PATTERN __pycache__ EXCLUDE)
 endif()
 

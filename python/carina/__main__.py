@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from carina.errors import CarinaError
+from carina.program import find_program
 from carina.testing.accelerators import ACCELERATORS
 
 if TYPE_CHECKING:
@@ -130,6 +131,16 @@ def _conformance(options: argparse.Namespace) -> int:
     return 0 if ok else FAILED
 
 
+def _declare_prefix(parser: argparse.ArgumentParser) -> None:
+    """Print the folder of the program and its SDK, for CMake's CMAKE_PREFIX_PATH."""
+    parser.epilog = 'example: cmake -B build -DCMAKE_PREFIX_PATH="$(python -m carina prefix)"'
+
+
+def _prefix(_: argparse.Namespace) -> int:
+    print(find_program().parent.parent)
+    return 0
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     """Runs a command and returns its exit code."""
     parser = argparse.ArgumentParser(prog="carina", description=__doc__)
@@ -138,6 +149,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         ("verify", _declare_verify, _verify),
         ("conformance", _declare_conformance, _conformance),
         ("expose", _declare_expose, _expose),
+        ("prefix", _declare_prefix, _prefix),
     ):
         command = commands.add_parser(name, help=declare.__doc__, description=declare.__doc__)
         declare(command)
@@ -146,7 +158,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         return int(options.run(options))
     except ModuleNotFoundError as error:
-        message = f"simulating needs LiteRT ({error}): install Carina's extra, carina[simulate]"
+        message = f"simulating needs LiteRT ({error}); install it with: pip install ai-edge-litert"
     except OSError as error:
         message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
     except CarinaError as error:

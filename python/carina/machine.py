@@ -241,6 +241,8 @@ def _initial(tensor: Tensor) -> Array:
 def _as_main(model: Model, number: int) -> Model:
     """Returns the model with one subgraph copied over the first, which the simulator runs."""
     moved, plan = copy.copy(model), schema.BufferT()
+    if number == 0:
+        return moved
     moved.subgraphs = [model.subgraphs[number], *model.subgraphs[1:]]
     offsets = tflite.arena_offsets(model)
     flat = [offset for part in (offsets[number], *offsets[1:]) for offset in part]

@@ -1,16 +1,18 @@
 """Compares a compiled model, run on the simulator, with its source."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from carina import tflite, values
+from carina.diagnosis import first_difference
 from carina.errors import CarinaError
 from carina.machine import Machine
 from carina.program import StrPath
-from carina.reference import Reference
+from carina.reference import Expectation, Reference
 from carina.tflite import Array, Model, Tensor
 
 
@@ -72,8 +74,13 @@ class Verification:
         return "\n".join([*lines, f"{verdict} over {self.inferences} inference{plural}"])
 
 
-def _compare(name: str, pairs: list[tuple[Array, Array]], bound: float) -> Comparison:
-    expected, actual = (np.concatenate([pair[side].ravel() for pair in pairs]) for side in (0, 1))
+def _merged(a: Comparison, b: Comparison) -> Comparison:
+    largest = max(a.largest_difference, b.largest_difference)
+    return Comparison(a.name, a.values + b.values, a.differing + b.differing, largest, a.bound)
+
+
+def _compare(name: str, expected: Array, actual: Array, bound: float) -> Comparison:
+    expected, actual = expected.ravel(), actual.ravel()
     if expected.size != actual.size:
         raise CarinaError(f"{name} has {actual.size} values, but {expected.size} in the source")
     wrong = (expected != actual) & ~(np.isnan(expected) & np.isnan(actual))
@@ -121,40 +128,61 @@ def _compiled_inputs(reference: Reference, compiled: Model) -> list[list[Array]]
     ]
 
 
-def compare(reference: Reference, compiled: StrPath, tolerance: float = 0) -> Verification:
+def _pairs(
+    machine: Machine, inputs: list[Array], expected: Expectation, edges: list[tuple[Tensor, Tensor]]
+) -> Iterator[tuple[str, Array, Array]]:
+    """Runs one inference, and yields a name, the expected and the actual values of each result."""
+    for position, actual in enumerate(machine(inputs)):
+        dropped = _dropped_conversion(*edges[position])
+        name = f"output {position} {tflite.name_of(edges[position][0])!r}"
+        real = values.dequantise(actual, *dropped) if dropped else actual
+        yield name, expected.outputs[position], real
+    for name, array in expected.handed_over.items():
+        if name not in machine.handed_over:
+            raise CarinaError(f"the compiled model lacks {name}")
+        yield name, array, machine.handed_over[name]
+
+
+def _notes(machine: Machine, approximate: bool) -> Iterator[str]:
+    if machine.missing:
+        yield (
+            f"LiteRT lacks {', '.join(sorted(machine.missing))}. The model is checked up to each "
+            "such operator; after it, both models carry on from the same noise."
+        )
+    if approximate:
+        yield (
+            "each approximate operator is held to its bound at its own output; the outputs are "
+            "compared with what the reference kernels make of that result."
+        )
+    if tflite.NPU_OPERATOR not in tflite.operator_types(machine.model):
+        yield "the compiled model has no NPU operator, so nothing was simulated."
+
+
+def compare(
+    reference: Reference, compiled: StrPath, tolerance: float = 0, *, diagnose: bool = False
+) -> Verification:
     """Simulates a compiled model on a reference's inputs, and compares the results."""
     model = tflite.load(compiled)
     inputs, edges = _compiled_inputs(reference, model), _edges(reference.model, model, "output")
     approximations = tflite.carina_metadata(model).get("approximations", [])
     machine = Machine(model, Path(compiled))
-    pairs: dict[tuple[str, float], list[tuple[Array, Array]]] = {}
-    for arrays, expected in zip(inputs, reference.expectations(approximations), strict=True):
-        for position, actual in enumerate(machine(arrays)):
-            dropped = _dropped_conversion(*edges[position])
-            real = values.dequantise(actual, *dropped) if dropped else actual
-            name = f"output {position} {tflite.name_of(edges[position][0])!r}"
-            pairs.setdefault((name, tolerance), []).append((expected.outputs[position], real))
-        for name, array in expected.handed_over.items():
-            if name not in machine.handed_over:
-                raise CarinaError(f"the compiled model lacks {name}")
-            pairs.setdefault((name, tolerance), []).append((array, machine.handed_over[name]))
-        for step in expected.approximated:
-            pairs.setdefault((step.label, step.bound), []).append((step.expected, step.actual))
-    notes = []
-    if machine.missing:
-        notes.append(
-            f"LiteRT lacks {', '.join(sorted(machine.missing))}. The model is checked up to each "
-            "such operator; after it, both models carry on from the same noise."
-        )
-    if approximations:
-        notes.append(
-            "each approximate operator is held to its bound at its own output; the outputs are "
-            "compared with what the reference kernels make of that result."
-        )
-    if tflite.NPU_OPERATOR not in tflite.operator_types(model):
-        notes.append(f"{compiled} has no NPU operator, so nothing was simulated.")
-    comparisons = [_compare(name, found, bound) for (name, bound), found in pairs.items()]
-    return Verification(len(inputs), comparisons, notes)
+    totals: dict[str, Comparison] = {}
+    culprit = None
+    for inference, expected in enumerate(reference.expectations(approximations)):
+        found = [
+            _compare(*pair, tolerance)
+            for pair in _pairs(machine, inputs[inference], expected, edges)
+        ]
+        if diagnose and not all(each.ok for each in found):
+            culprit, diagnose = (
+                first_difference(reference, Path(compiled), inputs, inference),
+                False,
+            )
+        found += [_compare(x.label, x.expected, x.actual, x.bound) for x in expected.approximated]
+        for each in found:
+            totals[each.name] = _merged(totals[each.name], each) if each.name in totals else each
+    notes = list(_notes(machine, bool(approximations)))
+    return Verification(len(inputs), list(totals.values()), notes, culprit)
 
 
 def _given_inputs(model: Model, inputs: Sequence[Array | StrPath]) -> list[list[Array]]:
@@ -176,7 +204,7 @@ def _given_inputs(model: Model, inputs: Sequence[Array | StrPath]) -> list[list[
 def verify(
     source: StrPath,
     compiled: StrPath,
-    inputs: Sequence[Array | StrPath] = (),
+    inputs: Sequence[Array | StrPath] | Array | StrPath = (),
     *,
     inferences: int = 2,
     seed: int = 0,
@@ -193,6 +221,8 @@ def verify(
     model = tflite.load(source)
     if tflite.NPU_OPERATOR in tflite.operator_types(model):
         raise CarinaError(f"{source} is already compiled: give the source model first")
+    if isinstance(inputs, np.ndarray | str | os.PathLike):
+        inputs = [inputs]
     given = _given_inputs(model, inputs) if len(inputs) > 0 else None
     reference = Reference(model, given or values.random_inputs(model, inferences, seed))
-    return replace(compare(reference, compiled, tolerance))
+    return compare(reference, compiled, tolerance, diagnose=True)

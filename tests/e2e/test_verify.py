@@ -1,0 +1,231 @@
+"""`carina verify`: it passes what is right, and catches and explains what is wrong."""
+
+import json
+import subprocess
+import sys
+import zlib
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from carina import tflite, values
+from carina.errors import CarinaError
+from carina.testing.builder import Builder
+from carina.verification import verify
+
+
+def network():
+    b = Builder()
+    x = b.conv(b.input((1, 32, 16, 3)), 16, 3, name="first")
+    y = b.op("TANH", b.depthwise(x, name="second"), name="table")
+    y = b.conv(b.op("ADD", x, b.conv(y, 16, name="third"), name="sum"), 8, 3, 2, name="fourth")
+    return b.build(b.conv(b.on_cpu(y), 4, name="last"))
+
+
+def with_another_bias(content, layer):
+    model = tflite.parse(content)
+    graph = model.subgraphs[0]
+    (op,) = (op for op in graph.operators if tflite.name_of(graph.tensors[op.outputs[0]]) == layer)
+    bias = graph.tensors[op.inputs[2]]
+    model.buffers[bias.buffer].data = (tflite.constant_of(model, bias) + 3000).view(np.uint8)
+    return tflite.serialise(model)
+
+
+def rewrite_metadata(path, name, change):
+    model = tflite.load(path)
+    (entry,) = (entry for entry in model.metadata if entry.name == name.encode())
+    changed = change(model, tflite.metadata_entry(model, name))
+    model.buffers[entry.buffer].data = np.frombuffer(changed, np.uint8)
+    path.write_bytes(tflite.serialise(model))
+
+
+def vela(source):
+    command = [sys.executable, "-m", "ethosu.vela", source, "--output-dir", source.parent]
+    subprocess.run(command, check=True, capture_output=True)
+    return source.with_name(f"{source.stem}_vela.tflite")
+
+
+def test_command_reports_each_output(carina, compile_and_verify):
+    compiled = compile_and_verify(network())
+    done = carina("verify", compiled.source, compiled.path, "--inferences", 3)
+    assert done.stdout == "output 0 'last': all 1536 values equal\nbit-exact over 3 inferences\n"
+
+
+@pytest.mark.parametrize("pipeline", ["speed", "size"])
+@pytest.mark.parametrize("layer", ["first", "second", "third", "fourth", "last"])
+def test_first_wrong_layer_is_named(compile_and_verify, model_file, layer, pipeline):
+    wrong = compile_and_verify(with_another_bias(network(), layer), "--pipeline", pipeline)
+    result = verify(model_file(network()), wrong.path)
+    assert not result
+    assert f"{layer!r}" in result.first_difference
+
+
+def test_mismatch_fails_the_command(carina, compile_and_verify, model_file):
+    wrong = compile_and_verify(with_another_bias(network(), "last"))
+    done = carina("verify", model_file(network()), wrong.path, check=False)
+    assert done.returncode == 1
+    assert "MISMATCH" in done.stdout
+    carina("verify", model_file(network()), wrong.path, "--tolerance", 255)
+
+
+def test_velas_file(model_file):
+    source = model_file(network())
+    assert verify(source, vela(source)).exact
+    wrong = vela(model_file(with_another_bias(network(), "second")))
+    assert (
+        "'fourth', operator 5 of the source, or one before"
+        in verify(source, wrong).first_difference
+    )
+
+
+def test_plan_that_overlaps_a_cpu_operator_is_caught(compile_and_verify):
+    compiled = compile_and_verify(network())
+
+    def overlap(model, plan):
+        graph, words = model.subgraphs[0], np.frombuffer(plan, np.int32).copy()
+        (op,) = (op for op in graph.operators if tflite.operator_type(model, op) == "CUMSUM")
+        words[3 + op.outputs[0]] = words[3 + op.inputs[0]]
+        return words.tobytes()
+
+    rewrite_metadata(compiled.path, tflite.OFFSETS_ENTRY, overlap)
+    with pytest.raises(CarinaError, match="CUMSUM on the CPU, on its input"):
+        verify(compiled.source, compiled.path)
+
+
+def test_real_inputs(carina, compile_and_verify, tmp_path):
+    compiled = compile_and_verify(network())
+    frames = np.random.default_rng(0).normal(size=(3, 32, 16, 3))
+    np.save(tmp_path / "real.npy", frames)
+    np.save(tmp_path / "one.npy", (frames[0] * 30).astype(np.int8))
+    (frames[:2] * 30).astype(np.int8).tofile(tmp_path / "two.bin")
+    for name, count in (("real.npy", 3), ("one.npy", 1), ("two.bin", 2)):
+        done = carina("verify", compiled.source, compiled.path, "--input", name)
+        assert f"bit-exact over {count} inference" in done.stdout
+
+
+def test_bad_arguments_get_one_error(carina, compile_and_verify, model_file, tmp_path):
+    compiled, b = compile_and_verify(network()), Builder()
+    source, target = compiled.source, compiled.path
+    np.save(tmp_path / "nchw.npy", np.zeros((1, 3, 32, 16), np.int8))
+    np.save(tmp_path / "pixels.npy", np.full((1, 32, 16, 3), 200, np.uint8))
+    (tmp_path / "short.bin").write_bytes(bytes(100))
+    (tmp_path / "text.npy").write_text("1, 2, 3")
+    for arguments, cause in (
+        ([source, target, "--input", "nchw.npy"], "has shape [1, 3, 32, 16]"),
+        ([source, target, "--input", "pixels.npy"], "uint8 values that do not fit"),
+        ([source, target, "--input", "short.bin"], "has 100 bytes"),
+        ([source, target, "--input", "text.npy"], "not a NumPy array"),
+        ([source, target, "--input", "short.bin", "short.bin"], "2 inputs given"),
+        ([source, "absent.tflite"], "No such file"),
+        ([source, "short.bin"], "not a TFLite model"),
+        ([model_file(network()[:900]), target], "truncated or corrupt"),
+        ([target, source], "already compiled"),
+        ([model_file(b.build(b.op("TANH", b.input((5,))))), target], "from this source?"),
+    ):
+        done = carina("verify", *arguments, check=False)
+        assert (done.returncode, done.stderr.count("\n")) == (1, 1), done.stderr
+        assert cause in done.stderr
+
+
+def test_quantised_io(compile_and_verify):
+    b = Builder()
+    x = b.op("QUANTIZE", b.input((1, 8, 8, 3), "float32"), dtype="int8")
+    model = b.build(b.op("DEQUANTIZE", b.conv(x, 4, 3), dtype="float32"))
+    compiled = compile_and_verify(model, "--quantised-io")
+    assert compiled.cpu_operators == []
+    assert verify(compiled.source, compiled.path, x.sample * 1.01).exact
+
+
+def test_operator_that_litert_lacks(compile_and_verify, model_file):
+    b = Builder()
+    y = b.tensor((1, 4, 4, 8), name="decoded")
+    b.connect("Decoder", [b.conv(b.input((1, 8, 8, 3)), 8, name="before")], [y])
+    model = b.build(b.conv(y, 4, name="after"))
+    compiled = compile_and_verify(model)
+    assert "LiteRT lacks Decoder" in str(compiled.verification)
+    for layer in ("before", "after"):
+        result = verify(model_file(with_another_bias(model, layer)), compiled.path)
+        assert f"{layer!r}" in result.first_difference
+
+
+def test_approximation_is_held_to_its_bound(compile_and_verify, model_file):
+    b = Builder()
+    model = b.build(b.fully_connected(b.lstm(b.input((1, 8, 16)), 32), 8, name="after"))
+    compiled = compile_and_verify(model, exact=False)
+    assert not verify(model_file(with_another_bias(model, "after")), compiled.path)
+
+    def impossible_bound(model, packed):
+        entry = json.loads(zlib.decompress(packed))
+        entry["approximations"] = [{"tensor": "after", "type": "FULLY_CONNECTED", "bound": -1}]
+        return zlib.compress(json.dumps(entry).encode())
+
+    rewrite_metadata(compiled.path, "carina", impossible_bound)
+    assert not verify(compiled.source, compiled.path)
+
+
+def test_resource_variable_carries_over(compile_and_verify):
+    b = Builder()
+    x = b.conv(b.input((1, 4, 4, 8)), 8)
+    start = Builder(parent=b)
+    handles = [each.tensor((), "resource") for each in (start, b)]
+    for each, handle in zip((start, b), handles, strict=True):
+        each.connect("VAR_HANDLE", [], [handle], shared_name="state")
+    first = start.random_constant(x.shape, "int8", x.quantisation)
+    start.connect("ASSIGN_VARIABLE", [handles[0], first], [])
+    b.connect("CALL_ONCE", [], [], init_subgraph_index=1)
+    state = b.tensor(x.shape, "int8", x.quantisation)
+    b.connect("READ_VARIABLE", [handles[1]], [state])
+    y = b.op("SUB", x, state, quantisation=x.quantisation)
+    b.connect("ASSIGN_VARIABLE", [handles[1], y], [])
+    assert "SUB" not in compile_and_verify(b.build(y), inferences=3).cpu_operators
+
+
+def loop_and_branch():
+    b = Builder()
+    x = b.conv(b.input((1, 4, 4, 8)), 8)
+    condition, body, then, otherwise = (Builder(seed, parent=b) for seed in range(4))
+
+    def map_input(part):
+        return part.input(x.shape, "int8", x.quantisation)
+
+    count, _ = condition.input((1,), "int32"), map_input(condition)
+    condition.output(condition.op("LESS", count, [3], dtype="bool"))
+    body.output(body.op("ADD", body.input((1,), "int32"), [1]))
+    for part in (body, then, otherwise):
+        part.output(part.conv(map_input(part), 8, 3, quantisation=x.quantisation))
+    looped = [b.tensor((1,), "int32"), b.tensor(x.shape, "int8", x.quantisation)]
+    b.connect("WHILE", [b.constant([0]), x], looped, cond_subgraph_index=1, body_subgraph_index=2)
+    y = b.tensor(x.shape, "int8", x.quantisation)
+    b.connect(
+        "IF", [b.input((1,), "bool"), looped[1]], [y], then_subgraph_index=3, else_subgraph_index=4
+    )
+    return b.build(b.op("ADD", x, y))
+
+
+def test_control_flow(compile_and_verify):
+    compiled = compile_and_verify(loop_and_branch(), inferences=4)
+    assert {"WHILE", "IF"} <= set(compiled.cpu_operators)
+    assert verify(compiled.source, vela(compiled.source), inferences=4).exact
+
+
+def test_expose_makes_inner_tensors_outputs(model_file, tmp_path):
+    command = [
+        sys.executable,
+        "-m",
+        "carina",
+        "expose",
+        model_file(network()),
+        "-o",
+        "inner.tflite",
+    ]
+    package = {"PYTHONPATH": Path(tflite.__file__).parents[1]}
+    subprocess.run(command, check=True, cwd=tmp_path, env=package)
+    graph = tflite.load(tmp_path / "inner.tflite").subgraphs[0]
+    names = [tflite.name_of(graph.tensors[index]) for index in graph.outputs]
+    assert names[:5] == ["last", "first", "second", "table", "third"]
+
+
+def test_quantise_sends_ties_away_from_zero():
+    real = np.array([-1000, -1.25, -0.25, 0.25, 0.75, 1000], np.float32)
+    assert values.quantise(real, 0.5, 1, np.int8).tolist() == [-128, -2, 0, 2, 3, 127]

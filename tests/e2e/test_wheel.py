@@ -1,0 +1,68 @@
+"""Builds the wheel, installs it in a clean environment, and uses it from outside the checkout."""
+
+import os
+import re
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+import pytest
+
+from carina.testing.builder import Builder
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+def run(*command, cwd, check=True, **environment):
+    clean = {k: v for k, v in os.environ.items() if not k.startswith(("CARINA_", "PYTHON"))}
+    done = subprocess.run(
+        command, cwd=cwd, env=clean | environment, capture_output=True, text=True, check=False
+    )
+    assert done.returncode == 0 or not check, done.stdout + done.stderr
+    return done
+
+
+def build_wheel(program, folder):
+    """Builds as the program was built, and as deep in the checkout, so the compiler cache hits."""
+    cache = program.parents[1] / "CMakeCache.txt"
+    if not cache.is_file():
+        pytest.skip("needs a program that was built in this checkout")
+    names = "CARINA_WERROR|CMAKE_CXX_COMPILER|CMAKE_CXX_COMPILER_LAUNCHER"
+    found = re.findall(rf"^({names}):\w+=(.*)$", cache.read_text(), re.MULTILINE)
+    settings = [f"--config-settings=cmake.define.{name}={value}" for name, value in found]
+    settings.append("--config-settings=build-dir=build-wheel")
+    pip = [sys.executable, "-m", "pip", "wheel", "--no-build-isolation", "--no-deps", "-w", folder]
+    run(*pip, *settings, ".", cwd=ROOT, CCACHE_BASEDIR=str(ROOT))
+    (wheel,) = folder.glob("carina-*-py3-none-*.whl")
+    return wheel
+
+
+def test_wheel(program, tmp_path):
+    wheel = build_wheel(program, tmp_path)
+    home = tmp_path / "clean environment"
+    python, carina = home / "bin/python", home / "bin/carina"
+    run(sys.executable, "-m", "venv", home, cwd=tmp_path)
+    run(python, "-m", "pip", "install", "--no-index", wheel, cwd=tmp_path)
+    b = Builder()
+    (tmp_path / "m.tflite").write_bytes(b.build(b.conv(b.input((1, 8, 8, 3)), 8, 3)))
+
+    run(carina, "compile", "m.tflite", "--board", "himax-we2", "--report", "r.html", cwd=tmp_path)
+    run(home / "bin/carina-vela", "m.tflite", cwd=tmp_path)
+    assert (tmp_path / "output/m_vela.tflite").is_file()
+    script = "import carina; print(carina.estimate(carina.compile('m.tflite').content).cycles)"
+    assert int(run(python, "-c", script, cwd=tmp_path).stdout) > 0
+
+    prefix = Path(run(python, "-m", "carina", "prefix", cwd=tmp_path).stdout.strip())
+    assert (prefix / "include/carina/scheduler.hpp").is_file()
+    assert (prefix / "lib/cmake/Carina/CarinaConfig.cmake").is_file()
+    assert (prefix / "py.typed").is_file()
+    binaries = [prefix / "bin/carina", *prefix.glob("lib/carina/*.so")]
+    needed = re.findall(r"(\S+)\.so\S* => (.*)", run("ldd", *binaries, cwd=tmp_path).stdout)
+    from_the_system = {name for name, path in needed if not path.startswith(str(prefix))}
+    assert from_the_system <= {"libc", "libm", "libgcc_s", "libstdc++", "libz"}
+
+    verify = [carina, "verify", "m.tflite", "m_carina.tflite"]
+    assert "needs LiteRT" in run(*verify, cwd=tmp_path, check=False).stderr
+    (prefix.parent / "extra.pth").write_text(sysconfig.get_path("purelib"))
+    assert "bit-exact" in run(*verify, cwd=tmp_path).stdout
