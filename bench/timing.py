@@ -1,0 +1,186 @@
+"""Measures the performance models' errors, and prints them as Markdown.
+
+`measured` holds each model against the published cycle counts. `fit` refits the timeline's
+constants with one network left out at a time, and reports on the one left out. `agreement` holds
+the analytic model against the timeline on Carina's own output.
+"""
+
+import argparse
+import csv
+import json
+import os
+import sys
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bench.boards import BOARDS
+from bench.models import declare_corpus, select_models
+from carina.errors import CarinaError
+from carina.program import run_program
+
+Vector = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Constant:
+    """Where a fit starts, which is a guess that owes nothing to the rows, and how far it may be."""
+
+    start: float
+    doubt: float
+    least: float = 0
+
+
+CONSTANTS = {
+    "stage_conflict": Constant(0, 0.1),
+    "decoded_weights_per_cycle": Constant(8, 2, least=1),
+    "dense_pixel_cycles": Constant(1, 1),
+    "round_trip_cycles": Constant(10, 10),
+    "completion_cycles": Constant(30, 50),
+    "transfer_setup_cycles": Constant(10, 20),
+    "weights_ahead_bytes": Constant(1024, 1024, least=16),
+}
+_FIT_STEPS = 3
+#: Moving a constant by its whole doubt costs as much as this error on one row.
+_PRIOR_WEIGHT = 0.01
+
+
+@dataclass(frozen=True)
+class Run:
+    """One published measurement on Arm's FVP simulator."""
+
+    file: Path
+    system_config: str
+    memory_mode: str
+    cycles: int
+
+    @property
+    def network(self) -> str:
+        """The file's name without its accelerator."""
+        return self.file.stem.partition("_u55-")[0].partition("_u65-")[0]
+
+    def error(self, *flags: str) -> float:
+        """Returns the modelled cycles' relative error."""
+        config = ("--config", self.file.parent / "measured.ini")
+        sections = ("--system-config", self.system_config, "--memory-mode", self.memory_mode)
+        printed = run_program("estimate", self.file, *config, *sections, *flags, "--json")
+        return float(json.loads(printed)["cycles"]) / self.cycles - 1
+
+
+def _read_runs(folder: Path) -> list[Run]:
+    with (folder / "cycles.tsv").open(newline="", encoding="utf-8") as file:
+        return [
+            Run(folder / row["file"], row["system_config"], row["memory_mode"], int(row["cycles"]))
+            for row in csv.DictReader(file, delimiter="\t")
+            if row["platform"] == "fvp"
+        ]
+
+
+def _errors(runs: Sequence[Run], flags: Sequence[str], jobs: int) -> Vector:
+    with ThreadPoolExecutor(jobs) as pool:
+        return np.array(list(pool.map(lambda run: run.error(*flags), runs)))
+
+
+def _settings(values: Vector) -> list[str]:
+    return [f"--set=performance.judge.{n}={v:.6f}" for n, v in zip(CONSTANTS, values, strict=True)]
+
+
+def _fit(runs: Sequence[Run], jobs: int) -> Vector:
+    """Gauss-Newton on the relative errors, with each constant in units of its doubt."""
+    start = np.array([constant.start for constant in CONSTANTS.values()])
+    doubt = np.array([constant.doubt for constant in CONSTANTS.values()])
+    least = np.array([constant.least for constant in CONSTANTS.values()])
+    values, nudge = start, 0.1
+    for _ in range(_FIT_STEPS):
+        errors = _errors(runs, _settings(values), jobs)
+        slopes = [
+            (_errors(runs, _settings(values + nudge * step), jobs) - errors) / nudge
+            for step in np.diag(doubt)
+        ]
+        system = np.vstack([np.array(slopes).T, _PRIOR_WEIGHT * np.eye(len(start))])
+        wanted = -np.concatenate([errors, _PRIOR_WEIGHT * (values - start) / doubt])
+        values = np.maximum(values + doubt * np.linalg.lstsq(system, wanted, rcond=None)[0], least)
+    return values
+
+
+def _line(*cells: object) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def _header(*cells: str) -> None:
+    print()
+    _line(*cells)
+    _line(*["---"] * len(cells))
+
+
+def _spread(errors: Vector) -> tuple[int, str, str]:
+    return len(errors), f"{np.abs(errors).mean():.1%}", f"{np.abs(errors).max():.1%}"
+
+
+def _measured(options: argparse.Namespace) -> None:
+    runs = _read_runs(options.shared / "measured")
+    _header("Model", "Rows", "Mean error", "Worst")
+    for model in ("timeline", "analytic", "roofline"):
+        _line(model, *_spread(_errors(runs, ["--model", model], options.jobs)))
+
+
+def _held_out(options: argparse.Namespace) -> None:
+    runs = _read_runs(options.shared / "measured")
+    _header("Left out", "Rows", "Mean error", "Worst", *CONSTANTS)
+    errors = []
+    for network in dict.fromkeys(run.network for run in runs):
+        values = _fit([run for run in runs if run.network != network], options.jobs)
+        unseen = [run for run in runs if run.network == network]
+        errors.append(_errors(unseen, _settings(values), options.jobs))
+        _line(network, *_spread(errors[-1]), *(f"{value:.4g}" for value in values))
+    _line("all", *_spread(np.concatenate(errors)), *[""] * len(CONSTANTS))
+
+
+def _agreement(options: argparse.Namespace) -> None:
+    models = [model for model in select_models(options) if _uses_npu(model)]
+    _header("Board", "Compilations", "Mean difference", "Worst", "Worst case")
+    for board in options.boards:
+        printed = run_program(
+            *("compare", *models, "--board", board, "--variant", "speed", "--variant", "size"),
+            *("--model", "timeline", "--model", "analytic", "--json", "--jobs", str(options.jobs)),
+        )
+        rows = [row for row in json.loads(printed)["totals"] if row["model"] == "analytic"]
+        errors = np.array([row["ratio_to_first_model"] - 1 for row in rows])
+        worst = rows[int(np.abs(errors).argmax())]
+        _line(board, *_spread(errors), f"{worst['network']}, {worst['variant']}")
+
+
+def _uses_npu(model: Path) -> bool:
+    try:
+        run_program("compare", model, "--pipeline", "greedy", "--model", "roofline")
+    except CarinaError as error:
+        if "nothing in this model runs on the NPU" in str(error):
+            return False
+        raise
+    return True
+
+
+def main() -> None:
+    """Prints the tables that the command line names."""
+    tables = {"measured": _measured, "fit": _held_out, "agreement": _agreement}
+    boards = [board.name for board in BOARDS]
+    parser = argparse.ArgumentParser(prog="python -m bench.timing", description=__doc__)
+    add = parser.add_argument
+    add("--tables", nargs="+", choices=tables, default=list(tables), help="(default: all)")
+    add("--boards", nargs="+", choices=boards, default=boards, help="for agreement (default: all)")
+    declare_corpus(parser)
+    add("--jobs", type=int, default=os.cpu_count(), metavar="N", help="runs at once")
+    options = parser.parse_args()
+    try:
+        for name in options.tables:
+            tables[name](options)
+    except (CarinaError, OSError) as error:
+        sys.exit(f"error: {error}")
+
+
+if __name__ == "__main__":
+    main()

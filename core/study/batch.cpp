@@ -1,0 +1,33 @@
+#include "study/batch.hpp"
+
+#include "host/log.hpp"
+
+#include <fmt/core.h>
+#include <tbb/parallel_for.h>
+#include <tbb/task_arena.h>
+
+#include <mutex>
+
+namespace carina::study {
+
+std::vector<std::string> run_batch(const std::vector<std::string>& labels,
+                                   const std::function<void(size_t)>& work) {
+    std::vector<std::string> errors(labels.size());
+    std::mutex progress;
+    size_t done = 0;
+    const auto run = [&](size_t index) {
+        try {
+            // A thread that waits inside one compilation must not take up another.
+            tbb::this_task_arena::isolate([&] { work(index); });
+        } catch (const std::exception& error) {
+            errors[index] = *error.what() != 0 ? error.what() : "failed without a message";
+        }
+        const std::lock_guard lock(progress);
+        log::info(fmt::format("[{}/{}] {}{}", ++done, labels.size(), labels[index],
+                              errors[index].empty() ? "" : ": failed"));
+    };
+    tbb::parallel_for(size_t{0}, labels.size(), run, tbb::simple_partitioner());
+    return errors;
+}
+
+} // namespace carina::study
