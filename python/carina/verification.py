@@ -102,6 +102,9 @@ def _edges(source: Model, compiled: Model, side: str) -> list[tuple[Tensor, Tens
         )
     for position, (a, b) in enumerate(zip(ours, theirs, strict=True)):
         same_shape = a.shape == b.shape or not a.shape
+        if not same_shape and not tflite.carina_metadata(compiled):
+            # Vela's Python core adds an axis to the result of ARG_MAX.
+            same_shape = [*a.shape, 1] == b.shape
         if not same_shape or not (a.type == b.type or _dropped_conversion(a, b)):
             raise CarinaError(
                 f"{side} {position} is {tflite.dtype_of(a)} {a.shape} in the source and "
