@@ -78,7 +78,7 @@ class Reference:
         return results
 
     def _bounds(self, approximations: Approximations) -> dict[int, int]:
-        """Finds approximate operators by their output's name or, if it was renamed, by type."""
+        """Finds approximate operators by type and name; by one, if a pass changed the other."""
         graph = self.model.subgraphs[0]
         bounds: dict[int, int] = {}
         for entry in approximations:
@@ -88,7 +88,8 @@ class Reference:
                     named.append(position)
                 if entry["type"] == tflite.operator_type(self.model, operator):
                     typed.append(position)
-            bounds |= dict.fromkeys(named or typed, int(entry["bound"]))
+            both = [position for position in named if position in typed]
+            bounds |= dict.fromkeys(both or typed or named, int(entry["bound"]))
         return bounds
 
     def _approximate_kernel(self, position: int, bound: int, log: list[Approximated]) -> Kernel:
