@@ -1,4 +1,5 @@
 // The geometry of views: what they cover, and which part of them a step touches.
+#include <carina/byte_range.hpp>
 #include <carina/program.hpp>
 
 #include <algorithm>
@@ -7,27 +8,15 @@
 namespace carina {
 namespace {
 
-/// The bytes from a view's first to just past its last.
-std::pair<int64_t, int64_t> hull(const View& view) {
-    int64_t low = view.offset;
-    int64_t high = view.offset + int64_t{view.shape.c} * size_of(view.type);
-    for (const int64_t reach :
-         {(view.shape.n - 1) * view.stride_n, (view.shape.h - 1) * view.stride_y,
-          (view.shape.w - 1) * view.stride_x}) {
-        (reach < 0 ? low : high) += reach;
-    }
-    return {low, high};
-}
-
 /// The bytes that a view covers within each `period` bytes of its buffer, if they do not wrap.
-std::optional<std::pair<int64_t, int64_t>> phase(const View& view, int64_t period) {
+std::optional<ByteRange> phase(const View& view, int64_t period) {
     View part = view;
     part.offset %= period;
     part.shape.n = view.stride_n % period == 0 ? 1 : view.shape.n;
     part.shape.h = view.stride_y % period == 0 ? 1 : view.shape.h;
     part.shape.w = view.stride_x % period == 0 ? 1 : view.shape.w;
     const auto bytes = hull(part);
-    return bytes.first >= 0 && bytes.second <= period ? std::optional(bytes) : std::nullopt;
+    return bytes.begin >= 0 && bytes.end <= period ? std::optional(bytes) : std::nullopt;
 }
 
 bool steps_by(int count, int64_t stride, int64_t unit) {
@@ -47,6 +36,16 @@ Reach reach(int span, int stride, int pad, Upscale upscale, int input_size, Rang
 }
 
 } // namespace
+
+ByteRange hull(const View& view) {
+    ByteRange bytes{view.offset, view.offset + int64_t{view.shape.c} * size_of(view.type)};
+    for (const int64_t reach :
+         {(view.shape.n - 1) * view.stride_n, (view.shape.h - 1) * view.stride_y,
+          (view.shape.w - 1) * view.stride_x}) {
+        (reach < 0 ? bytes.begin : bytes.end) += reach;
+    }
+    return bytes;
+}
 
 View dense_view(BufferId buffer, DataType type, Shape4 shape, int64_t offset) {
     const int64_t pixel = int64_t{shape.c} * size_of(type);
@@ -79,10 +78,7 @@ bool follows_pixels(const View& view, const Buffer& buffer) {
 }
 
 bool may_overlap(const View& a, const View& b, const Buffer& buffer) {
-    const auto apart = [](const auto& p, const auto& q) {
-        return p.second <= q.first || q.second <= p.first;
-    };
-    if (apart(hull(a), hull(b))) {
+    if (!hull(a).meets(hull(b))) {
         return false;
     }
     return std::ranges::none_of(
@@ -93,7 +89,7 @@ bool may_overlap(const View& a, const View& b, const Buffer& buffer) {
             }
             const auto p = phase(a, period);
             const auto q = phase(b, period);
-            return p && q && apart(*p, *q);
+            return p && q && !p->meets(*q);
         });
 }
 

@@ -1,0 +1,337 @@
+// Two items that are alive together forbid an interval of distances between their offsets. Where an
+// output grows while its input shrinks, that interval is short on one side: the output may start a
+// few rows below the input. Nothing else here knows about overwriting.
+//
+// Items are placed one by one, each as low as it goes or as high as it goes below a ceiling. A few
+// plausible orders are tried first. If none reaches the bound, a seeded local search moves items
+// that broke the ceiling, and their neighbours, forward in the order or to the other side.
+#include "plan/allocate.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <random>
+
+namespace carina {
+namespace {
+
+constexpr int64_t search_work = 600'000; ///< Neighbours visited before the search gives up.
+constexpr int most_trials = 1500;
+
+/// `offset - offsets[other]` must not lie strictly between `low` and `high`.
+struct Conflict {
+    size_t other = 0;
+    int64_t low = 0, high = 0;
+};
+using Conflicts = std::vector<std::vector<Conflict>>;
+
+/// Walks an item's extents forward in time.
+class ExtentCursor {
+public:
+    explicit ExtentCursor(const Item& item) : item_(item) {}
+
+    ByteRange at(int step) {
+        while (next_ < item_.extents.size() && item_.extents[next_].step <= step) {
+            ++next_;
+        }
+        return next_ == 0 ? ByteRange{0, item_.size_bytes} : item_.extents[next_ - 1].bytes;
+    }
+    [[nodiscard]] int next_change() const {
+        return next_ < item_.extents.size() ? item_.extents[next_].step : item_.steps.end;
+    }
+
+private:
+    const Item& item_;
+    size_t next_ = 0;
+};
+
+/// The forbidden values of a's offset less b's; empty if there are none.
+ByteRange forbidden(const Item& a, const Item& b) {
+    ByteRange distances{INT64_MAX, INT64_MIN};
+    ExtentCursor in_a(a);
+    ExtentCursor in_b(b);
+    const int end = std::min(a.steps.end, b.steps.end);
+    for (int step = std::max(a.steps.begin, b.steps.begin); step < end;
+         step = std::min(in_a.next_change(), in_b.next_change())) {
+        const ByteRange p = in_a.at(step);
+        const ByteRange q = in_b.at(step);
+        if (!p.empty() && !q.empty()) {
+            distances = {std::min(distances.begin, q.begin - p.end),
+                         std::max(distances.end, q.end - p.begin)};
+        }
+    }
+    return distances;
+}
+
+template <class Key> std::vector<size_t> sorted_by(size_t count, Key key) {
+    std::vector<size_t> order(count);
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, {}, key);
+    return order;
+}
+
+Conflicts conflicts_of(const std::vector<Item>& items) {
+    Conflicts conflicts(items.size());
+    std::vector<size_t> alive;
+    for (const size_t a : sorted_by(items.size(), [&](size_t i) { return items[i].steps.begin; })) {
+        std::erase_if(alive, [&](size_t b) { return items[b].steps.end <= items[a].steps.begin; });
+        for (const size_t b : alive) {
+            if (const ByteRange distances = forbidden(items[a], items[b]); !distances.empty()) {
+                conflicts[a].push_back({b, distances.begin, distances.end});
+                conflicts[b].push_back({a, -distances.end, -distances.begin});
+            }
+        }
+        alive.push_back(a);
+    }
+    return conflicts;
+}
+
+struct Recipe {
+    std::vector<size_t> order;
+    std::vector<bool> high; ///< By item: placed against the ceiling.
+};
+
+class Allocator {
+public:
+    explicit Allocator(const std::vector<Item>& items)
+        : items_(items), conflicts_(conflicts_of(items)) {
+        best_.size_bytes = INT64_MAX;
+    }
+
+    Allocation run(int64_t enough_bytes) {
+        const std::vector<int64_t> in_use = bytes_in_use(items_);
+        const int64_t bound = round_up(in_use.empty() ? 0 : std::ranges::max(in_use), 16);
+        enough_ = std::max(bound, enough_bytes);
+        Recipe start;
+        double least_excess = 0;
+        for (Recipe& recipe : first_recipes(in_use)) {
+            const double excess = attempt(recipe, enough_);
+            if (done()) {
+                return best_;
+            }
+            if (start.order.empty() || excess < least_excess) {
+                least_excess = excess;
+                start = std::move(recipe);
+            }
+        }
+        // The bound may be out of reach, so later rounds aim just below the best so far.
+        for (int round = 1; round <= 4 && !done(); ++round) {
+            const int64_t gap = round == 1 ? 0 : (best_.size_bytes - enough_) / 2 / 16 * 16;
+            improve(start, enough_ + gap, search_work * round / 4);
+        }
+        return best_;
+    }
+
+private:
+    [[nodiscard]] bool done() const { return best_.size_bytes <= enough_; }
+
+    /// An item that a neighbour may follow through memory goes to the side that allows it.
+    [[nodiscard]] std::vector<bool> sides_for_overwriting() const {
+        std::vector<bool> high(items_.size());
+        for (size_t i = 0; i < items_.size(); ++i) {
+            int64_t most_saved = 0;
+            for (const Conflict& conflict : conflicts_[i]) {
+                const int64_t above = items_[conflict.other].size_bytes - conflict.high;
+                const int64_t below = items_[i].size_bytes + conflict.low;
+                if (std::abs(above - below) > most_saved) {
+                    most_saved = std::abs(above - below);
+                    high[i] = above > below;
+                }
+            }
+        }
+        return high;
+    }
+
+    [[nodiscard]] std::vector<Recipe> first_recipes(const std::vector<int64_t>& in_use) const {
+        const size_t count = items_.size();
+        std::vector<int64_t> pressure;
+        for (const Item& item : items_) {
+            pressure.push_back(*std::max_element(in_use.begin() + item.steps.begin,
+                                                 in_use.begin() + item.steps.end));
+        }
+        const auto by_size = [&](size_t i) { return -items_[i].size_bytes; };
+        const auto by_pressure = [&](size_t i) {
+            return std::tuple(-pressure[i], -items_[i].steps.size(), by_size(i));
+        };
+        // An output and its input move through the middle, so what stands still goes outside.
+        const auto still_first = [&](size_t i) {
+            return std::tuple(-pressure[i] / std::max<int64_t>(enough_ / 8, 1),
+                              !items_[i].extents.empty(), by_size(i));
+        };
+        const auto by_time = [&](size_t i) { return std::pair(items_[i].steps.begin, by_size(i)); };
+        const std::vector<bool> low(count);
+        const std::vector<bool> sided = sides_for_overwriting();
+        return {{sorted_by(count, by_size), low},       {sorted_by(count, by_pressure), low},
+                {sorted_by(count, still_first), sided}, {sorted_by(count, by_size), sided},
+                {sorted_by(count, by_pressure), sided}, {sorted_by(count, by_time), sided}};
+    }
+
+    int64_t fit(size_t index, bool high, int64_t ceiling) {
+        const Item& item = items_[index];
+        taken_.clear();
+        for (const Conflict& conflict : conflicts_[index]) {
+            if (const int64_t at = offsets_[conflict.other]; at >= 0) {
+                taken_.push_back({at + conflict.low, at + conflict.high});
+            }
+        }
+        work_ += static_cast<int64_t>(conflicts_[index].size()) + 4;
+        const auto round_down = [&](int64_t at) { return at & -int64_t{item.alignment_bytes}; };
+        if (high) {
+            std::ranges::sort(taken_, std::greater{}, &ByteRange::end);
+            int64_t at = round_down(ceiling - item.size_bytes);
+            for (const ByteRange& range : taken_) {
+                at = range.begin < at && at < range.end ? round_down(range.begin) : at;
+            }
+            if (at >= 0) {
+                return at;
+            }
+        }
+        std::ranges::sort(taken_, {}, &ByteRange::begin);
+        int64_t at = 0;
+        for (const ByteRange& range : taken_) {
+            at =
+                range.begin < at && at < range.end ? round_up(range.end, item.alignment_bytes) : at;
+        }
+        return at;
+    }
+
+    int64_t place(const Recipe& recipe, int64_t ceiling) {
+        offsets_.assign(items_.size(), -1);
+        int64_t size = 0;
+        for (const size_t i : recipe.order) {
+            offsets_[i] = fit(i, recipe.high[i], ceiling);
+            size = std::max(size, offsets_[i] + items_[i].size_bytes);
+        }
+        return size;
+    }
+
+    /// Gives how badly the recipe breaks the ceiling, and notes the items that do.
+    double attempt(const Recipe& recipe, int64_t ceiling) {
+        const int64_t size = place(recipe, ceiling);
+        double excess = 0;
+        too_high_.clear();
+        for (size_t i = 0; i < items_.size(); ++i) {
+            if (const int64_t over = offsets_[i] + items_[i].size_bytes - ceiling; over > 0) {
+                excess += static_cast<double>(over) * static_cast<double>(over);
+                too_high_.push_back(i);
+            }
+        }
+        if (size < best_.size_bytes) {
+            best_ = {offsets_, size};
+            settle();
+        }
+        return excess;
+    }
+
+    /// Lets everything sink, which leaves the free space in one piece at the top.
+    void settle() {
+        const Recipe by_offset{sorted_by(items_.size(), [&](size_t i) { return offsets_[i]; }),
+                               std::vector<bool>(items_.size())};
+        if (const int64_t size = place(by_offset, 0); size <= best_.size_bytes) {
+            best_ = {offsets_, size};
+        }
+    }
+
+    void mutate(Recipe& recipe, size_t culprit) {
+        size_t item = culprit;
+        for (auto hops = random_() % 3; hops > 0 && !conflicts_[item].empty(); --hops) {
+            item = conflicts_[item][random_() % conflicts_[item].size()].other;
+        }
+        const auto move = random_() % 4;
+        if (move <= 1) {
+            recipe.high[item] = !recipe.high[item];
+        }
+        if (move >= 1 && !conflicts_[item].empty()) {
+            const size_t other = conflicts_[item][random_() % conflicts_[item].size()].other;
+            std::erase(recipe.order, item);
+            const auto at =
+                move == 3 ? recipe.order.begin() : std::ranges::find(recipe.order, other);
+            recipe.order.insert(at, item);
+        }
+    }
+
+    void improve(Recipe& recipe, int64_t ceiling, int64_t work_limit) {
+        double excess = attempt(recipe, ceiling);
+        std::vector<size_t> culprits = too_high_;
+        for (int trial = 0;
+             trial < most_trials && work_ < work_limit && !culprits.empty() && !done(); ++trial) {
+            Recipe next = recipe;
+            const size_t culprit = culprits[random_() % culprits.size()];
+            for (auto changes = 1 + random_() % 3; changes > 0; --changes) {
+                mutate(next, culprit);
+            }
+            if (const double next_excess = attempt(next, ceiling); next_excess <= excess) {
+                excess = next_excess;
+                recipe = std::move(next);
+                culprits = too_high_;
+            }
+        }
+    }
+
+    const std::vector<Item>& items_;
+    Conflicts conflicts_;
+    int64_t enough_ = 0, work_ = 0;
+    Allocation best_;
+    std::vector<int64_t> offsets_;
+    std::vector<size_t> too_high_;
+    std::vector<ByteRange> taken_;
+    std::minstd_rand random_;
+};
+
+} // namespace
+
+void Item::set_extent(int step, ByteRange bytes) {
+    if (!extents.empty() && extents.back().step == step) {
+        extents.pop_back();
+    }
+    if (extents.empty() || extents.back().bytes != bytes) {
+        extents.push_back({step, bytes});
+    }
+}
+
+Allocation allocate(const std::vector<Item>& items, int64_t enough_bytes) {
+    return items.empty() ? Allocation{} : Allocator(items).run(enough_bytes);
+}
+
+bool is_valid(const std::vector<Item>& items, const std::vector<int64_t>& offsets) {
+    const Conflicts conflicts = conflicts_of(items);
+    for (size_t i = 0; i < items.size(); ++i) {
+        const auto collides = [&](const Conflict& conflict) {
+            const int64_t distance = offsets[i] - offsets[conflict.other];
+            return conflict.low < distance && distance < conflict.high;
+        };
+        if (offsets[i] < 0 || offsets[i] % items[i].alignment_bytes != 0 ||
+            std::ranges::any_of(conflicts[i], collides)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+std::vector<int64_t> bytes_in_use(const std::vector<Item>& items) {
+    std::vector<int64_t> changes;
+    for (const Item& item : items) {
+        changes.resize(std::max(changes.size(), static_cast<size_t>(item.steps.end) + 1));
+        ExtentCursor cursor(item);
+        int64_t held = 0;
+        for (int step = item.steps.begin; step < item.steps.end; step = cursor.next_change()) {
+            const int64_t now = cursor.at(step).size();
+            changes[static_cast<size_t>(step)] += now - held;
+            held = now;
+        }
+        changes[static_cast<size_t>(item.steps.end)] -= held;
+    }
+    std::partial_sum(changes.begin(), changes.end(), changes.begin());
+    return changes;
+}
+
+int64_t least_span(const Item& a, const Item& b) {
+    const ByteRange distances = forbidden(a, b);
+    const int64_t larger = std::max(a.size_bytes, b.size_bytes);
+    if (distances.empty()) {
+        return larger;
+    }
+    const int64_t span = std::min(distances.end + a.size_bytes, b.size_bytes - distances.begin);
+    return round_up(std::max(span, larger), a.alignment_bytes);
+}
+
+} // namespace carina

@@ -1,0 +1,178 @@
+// The Problem that a scheduler is given, and what becomes of its answer.
+#include "plan/clock.hpp"
+#include "plan/expand.hpp"
+#include "plan/order.hpp"
+#include "plan/peak.hpp"
+#include "plan/prefetch.hpp"
+#include "plan/replay.hpp"
+#include "plan/schedule_check.hpp"
+#include "plan/storage.hpp"
+
+#include <carina/error.hpp>
+
+#include <fmt/core.h>
+
+namespace carina {
+namespace {
+
+class Planner final : public Problem {
+public:
+    explicit Planner(const PlanInputs& inputs) : context_(inputs), usage_(context_.usage) {}
+
+    [[nodiscard]] const Workload& workload() const override { return usage_.workload; }
+    [[nodiscard]] const Target& target() const override { return usage_.target; }
+    [[nodiscard]] std::optional<int64_t> budget_bytes() const override {
+        return usage_.limits.sram_budget_bytes;
+    }
+
+    [[nodiscard]] Schedule baseline() const override {
+        Schedule schedule;
+        for (const TaskId id : order_with_few_switches(usage_)) {
+            schedule.groups.push_back({{id}});
+        }
+        schedule.tasks.resize(workload().tasks.size());
+        schedule.buffers.resize(workload().buffers.size());
+        return schedule;
+    }
+
+    [[nodiscard]] const std::vector<TaskId>& predecessors(TaskId task) const override {
+        return usage_.predecessors[checked(task)];
+    }
+    [[nodiscard]] const std::vector<TaskId>& users(BufferId buffer) const override {
+        return usage_.users[checked(buffer)];
+    }
+    [[nodiscard]] const std::vector<std::vector<TaskId>>& weight_sharers() const override {
+        return context_.pricer.weight_sharers();
+    }
+    [[nodiscard]] std::string_view refuse_grouping(TaskId task) const override {
+        return carina::refuse_grouping(usage_, checked(task));
+    }
+    [[nodiscard]] std::string_view refuse_cache(const Order& order,
+                                                BufferId buffer) const override {
+        return carina::refuse_cache(usage_, checked(order), checked(buffer));
+    }
+    [[nodiscard]] Order order(std::vector<TaskId> tasks) const override {
+        return make_order(usage_, std::move(tasks));
+    }
+    [[nodiscard]] int64_t buffer_bytes(BufferId buffer, const Schedule& choices) const override {
+        return whole_bytes_of(usage_, checked(choices), checked(buffer));
+    }
+
+    [[nodiscard]] std::vector<int64_t> live_bytes(const Order& order,
+                                                  const Schedule& choices) const override {
+        const int count = static_cast<int>(checked(order).tasks.size());
+        std::vector<Item> items{{.steps = {0, count + 1}}};
+        for (const BufferId id : workload().buffers.ids()) {
+            const Range life = order.lives[id];
+            if (life.size() > 1 &&
+                memory_of(usage_, checked(choices), id) == target().memory.sram()) {
+                items.push_back({.size_bytes = whole_bytes_of(usage_, choices, id),
+                                 .steps = {life.begin + 1, life.end}});
+            }
+        }
+        std::vector<int64_t> bytes = bytes_in_use(items);
+        bytes.pop_back();
+        return bytes;
+    }
+
+    int64_t group_bytes(const Order& order, Range positions, const Schedule& choices) override {
+        if (positions.begin < 0 || positions.empty() ||
+            positions.end > static_cast<int>(checked(order).tasks.size())) {
+            throw ScheduleError(fmt::format("positions {} to {} are no group of the order",
+                                            positions.begin, positions.end));
+        }
+        for (int at = positions.begin; at < positions.end && positions.size() > 1; ++at) {
+            check_grouping(usage_, order.tasks[static_cast<size_t>(at)]);
+        }
+        const auto stripes = fire_stripes(usage_, order, positions, checked(choices), false);
+        return added_bytes(group_storage(usage_, order, positions, choices, stripes),
+                           target().memory.sram());
+    }
+
+    TaskCost price(TaskId task, const Schedule& choices, bool grouped) override {
+        return context_.pricer.price(checked(choices), checked(task), grouped);
+    }
+
+    Evaluation evaluate(const Schedule& schedule) override {
+        Draft draft = make_draft(context_, schedule);
+        const Program program = expand(context_, draft);
+        Evaluation evaluation{sram_bytes_of(program, target()), program.arena_bytes,
+                              draft_cycles(context_, draft),
+                              bytes_in_use(sram_items(context_, draft).items)};
+        evaluation.step_bytes.resize(draft.steps.size());
+        for (const Step& step : draft.steps) {
+            evaluation.step_tasks.push_back(step.task);
+        }
+        return evaluation;
+    }
+
+    int64_t place_transfers(Schedule& schedule, int64_t limit_bytes, int tasks_ahead) override {
+        Draft draft = make_draft(context_, schedule);
+        const int64_t limit =
+            std::clamp<int64_t>(limit_bytes, 0, target().chip.address_space_bytes);
+        const int64_t used =
+            carina::place_transfers(context_, draft, limit, std::max(tasks_ahead, 0));
+        schedule = std::move(draft.schedule);
+        return used;
+    }
+
+    double judge(const Schedule& schedule) override {
+        Draft draft = make_draft(context_, schedule);
+        return context_.inputs.judge(expand(context_, draft));
+    }
+
+    /// `searched`: the schedule is the smallest that its scheduler found.
+    Plan finish(const Schedule& schedule, bool searched) {
+        Draft draft = make_draft(context_, schedule);
+        Program program = expand(context_, draft);
+        if (const auto budget = budget_bytes();
+            budget && sram_bytes_of(program, target()) > *budget) {
+            throw BudgetError(explain_peak(context_, draft, program, searched));
+        }
+        replay(workload(), program, target().chip, usage_.limits);
+        return {std::move(draft.schedule), std::move(program)};
+    }
+
+private:
+    [[nodiscard]] TaskId checked(TaskId task) const {
+        if (!workload().tasks.contains(task)) {
+            throw ScheduleError(fmt::format("there is no task number {}", static_cast<int>(task)));
+        }
+        return task;
+    }
+    [[nodiscard]] BufferId checked(BufferId buffer) const {
+        if (!workload().buffers.contains(buffer)) {
+            throw ScheduleError(
+                fmt::format("there is no buffer number {}", static_cast<int>(buffer)));
+        }
+        return buffer;
+    }
+    [[nodiscard]] const Schedule& checked(const Schedule& choices) const {
+        check_choice_counts(usage_, choices);
+        return choices;
+    }
+    [[nodiscard]] const Order& checked(const Order& order) const {
+        if (order.tasks.size() != workload().tasks.size() ||
+            order.positions.size() != order.tasks.size() ||
+            order.lives.size() != workload().buffers.size()) {
+            throw ScheduleError("an Order must come from Problem::order()");
+        }
+        return order;
+    }
+
+    PlanContext context_;
+    const Usage& usage_;
+};
+
+} // namespace
+
+Plan make_plan(const PlanInputs& inputs, const Scheduler& scheduler) {
+    Planner planner(inputs);
+    return planner.finish(scheduler.schedule(planner), true);
+}
+
+Plan make_plan(const PlanInputs& inputs, const Schedule& schedule) {
+    return Planner(inputs).finish(schedule, false);
+}
+
+} // namespace carina

@@ -1,0 +1,309 @@
+// The buffers are allocated first, together with a home for each copy over the least time that it
+// needs, so that there is always a place to fall back on. Then the copies are taken in the order
+// of their readers, and each moves to the free stretch of SRAM that lets it start soonest.
+//
+// A transfer is a command, and one that finds the queue full holds up every command behind it. So
+// a copy is only issued beside a step during which, by the clock, the queue gets to it.
+#include "plan/prefetch.hpp"
+
+#include "plan/clock.hpp"
+#include "plan/expand.hpp"
+
+#include <deque>
+
+namespace carina {
+namespace {
+
+/// For each address, the step from which nothing that is known so far uses it.
+class Skyline {
+public:
+    struct Place {
+        int64_t offset = 0;
+        int free_from = 0;
+    };
+
+    explicit Skyline(int64_t size_bytes) : size_bytes_(size_bytes), pieces_{{0, 0}} {}
+
+    void occupy(ByteRange bytes, int until) {
+        const size_t first = split(bytes.begin);
+        const size_t end = split(bytes.end);
+        for (size_t i = first; i < end; ++i) {
+            pieces_[i].free_from = std::max(pieces_[i].free_from, until);
+        }
+    }
+
+    /// Forgets how long ago each free address became free.
+    void advance(int step) {
+        for (Place& piece : pieces_) {
+            piece.free_from = std::max(piece.free_from, step);
+        }
+        const auto same = std::ranges::unique(pieces_, {}, &Place::free_from);
+        pieces_.erase(same.begin(), same.end());
+    }
+
+    /// The lowest of the stretches of that size that are free soonest.
+    [[nodiscard]] Place soonest(int64_t size_bytes) const {
+        Place best{0, INT32_MAX};
+        std::deque<size_t> latest; // The pieces under the stretch, those free latest first.
+        size_t end = 0;
+        for (size_t i = 0; i < pieces_.size() && pieces_[i].offset + size_bytes <= size_bytes_;
+             ++i) {
+            for (; end < pieces_.size() && pieces_[end].offset < pieces_[i].offset + size_bytes;
+                 ++end) {
+                while (!latest.empty() &&
+                       pieces_[latest.back()].free_from <= pieces_[end].free_from) {
+                    latest.pop_back();
+                }
+                latest.push_back(end);
+            }
+            while (latest.front() < i) {
+                latest.pop_front();
+            }
+            if (pieces_[latest.front()].free_from < best.free_from) {
+                best = {pieces_[i].offset, pieces_[latest.front()].free_from};
+            }
+        }
+        return best;
+    }
+
+    [[nodiscard]] int free_from(ByteRange bytes) const {
+        int step = 0;
+        for (size_t i = piece_at(bytes.begin); i < pieces_.size() && pieces_[i].offset < bytes.end;
+             ++i) {
+            step = std::max(step, pieces_[i].free_from);
+        }
+        return step;
+    }
+
+private:
+    [[nodiscard]] size_t piece_at(int64_t offset) const {
+        const auto after = std::ranges::upper_bound(pieces_, offset, {}, &Place::offset);
+        return static_cast<size_t>(after - pieces_.begin()) - 1;
+    }
+
+    size_t split(int64_t offset) {
+        const size_t at = piece_at(offset);
+        if (pieces_[at].offset == offset) {
+            return at;
+        }
+        pieces_.insert(pieces_.begin() + static_cast<ptrdiff_t>(at) + 1,
+                       {offset, pieces_[at].free_from});
+        return at + 1;
+    }
+
+    int64_t size_bytes_;
+    std::vector<Place> pieces_; ///< Each reaches to the next.
+};
+
+class Prefetcher {
+public:
+    Prefetcher(const PlanContext& context, Draft& draft, int tasks_ahead)
+        : context_(context), draft_(draft), copies_(draft.copies), clock_(context, draft),
+          tasks_ahead_(tasks_ahead), places_(copies_.size()) {}
+
+    int64_t run(int64_t limit_bytes) {
+        const int64_t homes_bytes = allocate_with_homes(limit_bytes);
+        skyline_ = Skyline(std::max(homes_bytes, limit_bytes / 16 * 16));
+        find_deadlines();
+        size_t next = 0;
+        for (int step = 0; step < draft_.step_count(); ++step) {
+            for (; next < copies_.size() && copies_[next].steps.begin == step; ++next) {
+                find_place(next, step);
+                issue(next, step, false);
+            }
+            clock_.run_step();
+            for (; next < copies_.size() && may_start(next, step); ++next) {
+                issue(next, step, true);
+            }
+        }
+        name_starts(draft_);
+        return used_bytes_;
+    }
+
+private:
+    [[nodiscard]] size_t group_of(int step) const {
+        const auto& groups = draft_.group_steps;
+        return static_cast<size_t>(std::ranges::upper_bound(groups, step, {}, &Range::end) -
+                                   groups.begin());
+    }
+
+    [[nodiscard]] int64_t size_of(size_t copy) const {
+        return context_.constants.size_bytes(copies_[copy].constant);
+    }
+
+    /// In a group whose tasks take turns, for the whole group. Else a depth slice has its home
+    /// from the slice before it on, so that the two can be a double buffer.
+    [[nodiscard]] Range home_steps(const Copy& copy) const {
+        const size_t group = group_of(copy.steps.begin);
+        const Range steps = draft_.group_steps[group];
+        if (draft_.schedule.groups[group].tasks.size() > 1) {
+            return hull(steps, copy.steps);
+        }
+        return {std::max(steps.begin, copy.steps.begin - 1), copy.steps.end};
+    }
+
+    int64_t allocate_with_homes(int64_t limit_bytes) {
+        const Memory sram = context_.usage.target.memory.sram();
+        fixed_ = items_in(draft_, sram);
+        for (const Copy& copy : copies_) {
+            fixed_.items.push_back(item_of(context_, copy, 0));
+            fixed_.items.back().steps = home_steps(copy);
+        }
+        Allocation allocation = allocate(fixed_.items, limit_bytes);
+        offsets_ = std::move(allocation.offsets);
+        for (size_t i = 0; i < fixed_.areas.size(); ++i) {
+            draft_.schedule.buffers[draft_.areas[fixed_.areas[i]].buffers[0]].offset = offsets_[i];
+            used_bytes_ = std::max(used_bytes_, offsets_[i] + fixed_.items[i].size_bytes);
+            unseen_.push_back(i);
+        }
+        std::ranges::stable_sort(unseen_, std::greater{},
+                                 [&](size_t i) { return fixed_.items[i].steps.begin; });
+        return allocation.size_bytes;
+    }
+
+    /// By the time that the steps would take with no waiting: when each begins, and the last
+    /// moment at which each transfer can begin if it and all later ones are to be in time.
+    void find_deadlines() {
+        step_time_.assign(1, 0);
+        for (int step = 0; step < draft_.step_count(); ++step) {
+            step_time_.push_back(step_time_.back() + clock_.step_cycles(step));
+        }
+        deadlines_.assign(copies_.size() + 1, step_time_.back());
+        for (size_t i = copies_.size(); i-- > 0;) {
+            deadlines_[i] = std::min(deadlines_[i + 1], time_of(copies_[i].steps.begin)) -
+                            clock_.transfer_cycles(i);
+        }
+        next_table_.assign(draft_.steps.size() + 1, INT32_MAX);
+        next_cpu_ = next_table_;
+        for (int step = draft_.step_count(); step-- > 0;) {
+            const auto at = static_cast<size_t>(step);
+            next_table_[at] = clock_.loads_table(step) ? step : next_table_[at + 1];
+            next_cpu_[at] = draft_.step(step).kind == StepKind::Cpu ? step : next_cpu_[at + 1];
+        }
+    }
+
+    [[nodiscard]] double time_of(int step) const { return step_time_[static_cast<size_t>(step)]; }
+
+    /// Enters the areas that begin before `end`. Of one that shrinks, a few stages are enough.
+    void see_areas(int end) {
+        constexpr size_t stages = 8;
+        const int64_t alignment = context_.usage.target.chip.alignment_bytes;
+        for (; !unseen_.empty() && fixed_.items[unseen_.back()].steps.begin < end;
+             unseen_.pop_back()) {
+            const Item& item = fixed_.items[unseen_.back()];
+            const int64_t offset = offsets_[unseen_.back()];
+            ByteRange later{INT64_MAX, 0};
+            int until = item.steps.end;
+            for (size_t i = item.extents.size(); i-- > 0;) {
+                const auto& [step, bytes] = item.extents[i];
+                if (step < item.steps.end && !bytes.empty()) {
+                    later = {std::min(later.begin, bytes.begin / alignment * alignment),
+                             std::max(later.end, round_up(bytes.end, alignment))};
+                }
+                if (i % divide_up(item.extents.size(), stages) == 0 && !later.empty()) {
+                    skyline_.occupy({offset + later.begin, offset + later.end}, until);
+                    until = std::min(until, step);
+                }
+            }
+            skyline_.occupy({offset, offset + item.size_bytes}, until);
+        }
+    }
+
+    /// Finds places for all the copies of the group of `first`, whose homes depend on one another.
+    void find_place(size_t first, int step) {
+        if (first < placed_) {
+            return;
+        }
+        const Range steps = draft_.group_steps[group_of(copies_[first].steps.begin)];
+        while (placed_ < copies_.size() && copies_[placed_].steps.begin < steps.end) {
+            ++placed_;
+        }
+        see_areas(steps.end);
+        skyline_.advance(step);
+        Skyline trial = skyline_;
+        bool moved = !hosts_kept_copy_later(first);
+        for (size_t i = first; i < placed_ && moved; ++i) {
+            places_[i] = trial.soonest(size_of(i));
+            moved = places_[i].free_from <= home_steps(copies_[i]).begin ||
+                    places_[i].free_from < copies_[i].steps.begin;
+            if (moved) {
+                trial.occupy({places_[i].offset, places_[i].offset + size_of(i)},
+                             copies_[i].steps.end);
+            }
+        }
+        if (moved) {
+            skyline_ = std::move(trial);
+            return;
+        }
+        for (size_t i = first; i < placed_; ++i) {
+            const int64_t home = offsets_[fixed_.areas.size() + i];
+            const ByteRange bytes{home, home + size_of(i)};
+            places_[i] = {home, std::min(skyline_.free_from(bytes), home_steps(copies_[i]).begin)};
+            skyline_.occupy(bytes, copies_[i].steps.end);
+        }
+    }
+
+    /// A kept copy outlives areas that the skyline has not seen, so it must stay at home.
+    [[nodiscard]] bool hosts_kept_copy_later(size_t first) const {
+        return std::any_of(copies_.begin() + static_cast<ptrdiff_t>(first),
+                           copies_.begin() + static_cast<ptrdiff_t>(placed_),
+                           [](const Copy& copy) { return copy.kept; });
+    }
+
+    bool may_start(size_t copy, int step) {
+        const int reader = copies_[copy].steps.begin;
+        if (next_cpu_[static_cast<size_t>(step)] < reader ||
+            group_of(reader) - group_of(step) > static_cast<size_t>(tasks_ahead_)) {
+            return false;
+        }
+        find_place(copy, step);
+        if (places_[copy].free_from > step) {
+            return false;
+        }
+        if (reader == step + 1) {
+            return true;
+        }
+        if (clock_.queue_end() > clock_.step_end()) {
+            return false;
+        }
+        // A table would wait behind it. That is only worth it if the transfers are behind anyway.
+        const int table = next_table_[static_cast<size_t>(step) + 1];
+        if (table >= reader) {
+            return true;
+        }
+        const double arrival =
+            time_of(step) + clock_.queue_end() - clock_.step_start() + clock_.transfer_cycles(copy);
+        return arrival <= time_of(table) || deadlines_[copy] < time_of(table);
+    }
+
+    void issue(size_t copy, int step, bool beside) {
+        copies_[copy].start = step;
+        draft_.load_of(copies_[copy]).offset = places_[copy].offset;
+        used_bytes_ = std::max(used_bytes_, places_[copy].offset + size_of(copy));
+        clock_.transfer(copy, beside);
+    }
+
+    const PlanContext& context_;
+    Draft& draft_;
+    std::vector<Copy>& copies_;
+    Clock clock_;
+    int tasks_ahead_;
+    MemoryItems fixed_; ///< The areas, then the homes.
+    std::vector<int64_t> offsets_;
+    std::vector<size_t> unseen_; ///< Areas not yet in the skyline, the latest first.
+    Skyline skyline_{0};
+    std::vector<Skyline::Place> places_;
+    size_t placed_ = 0;
+    int64_t used_bytes_ = 0;
+    std::vector<double> step_time_, deadlines_;
+    std::vector<int> next_table_, next_cpu_; ///< The first such step from each step on.
+};
+
+} // namespace
+
+int64_t place_transfers(const PlanContext& context, Draft& draft, int64_t limit_bytes,
+                        int tasks_ahead) {
+    return Prefetcher(context, draft, tasks_ahead).run(limit_bytes);
+}
+
+} // namespace carina

@@ -1,0 +1,61 @@
+// Every question to the guiding performance model is built here, from the Schedule's choices.
+#pragma once
+
+#include "plan/usage.hpp"
+
+#include <unordered_map>
+
+namespace carina {
+
+/// The mode of one of a task's constants, with the defaults applied.
+LoadMode load_mode_of(const Usage& usage, const Schedule& choices, TaskId task, ConstantRole role,
+                      int slice);
+
+struct StepCost {
+    double cycles = 0;
+    double port_cycles = 0; ///< On the port of the constants, commands included.
+};
+
+class Pricer {
+public:
+    Pricer(const PlanInputs& inputs, const Usage& usage);
+
+    /// The chosen block, checked, or else the best one, for stripes of at most `rows`.
+    Block block_for(const Schedule& choices, TaskId task, int rows);
+    /// `repeats`: the job before it is of the same task.
+    [[nodiscard]] StepCost step_cost(const Schedule& choices, const Step& step, bool repeats) const;
+    [[nodiscard]] double transfer_cycles(Memory from, Memory to, int64_t size_bytes) const;
+    TaskCost price(const Schedule& choices, TaskId task, bool grouped);
+
+    [[nodiscard]] const std::vector<std::vector<TaskId>>& weight_sharers() const {
+        return sharers_;
+    }
+
+private:
+    template <size_t N> using Key = std::array<int32_t, N>;
+    struct Hash {
+        template <size_t N> size_t operator()(const Key<N>& key) const {
+            return std::hash<std::string_view>{}(
+                {reinterpret_cast<const char*>(key.data()), sizeof(key)});
+        }
+    };
+
+    void find_sharers();
+    [[nodiscard]] Job job_for(const Schedule& choices, const Step& step) const;
+    void set_block(const Task& task, const Block& block, Job& job) const;
+    Block best_block(const Task& task, Job job, const std::optional<Block>& packed_like);
+    TaskCost compute_price(const Schedule& choices, TaskId id, bool grouped);
+    void add_constants(const Schedule& choices, TaskId id, bool grouped, TaskCost& cost) const;
+
+    const PlanInputs& inputs_;
+    const Usage& usage_;
+    double cycles_per_command_byte_ = 0;
+    std::vector<std::vector<TaskId>> sharers_;
+    /// For a task that shares its weights, the first task that has them.
+    IdVector<TaskId, std::optional<TaskId>> first_sharer_;
+    Schedule neutral_; ///< The choices under which a first sharer's block is found.
+    std::unordered_map<Key<30>, Block, Hash> blocks_;
+    std::unordered_map<Key<9>, TaskCost, Hash> prices_;
+};
+
+} // namespace carina

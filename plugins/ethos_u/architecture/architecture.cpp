@@ -1,0 +1,102 @@
+// The Architecture component of both chips.
+#include "ethos_u/architecture/finish.hpp"
+#include "ethos_u/architecture/packing.hpp"
+#include "ethos_u/blocks/blocks.hpp"
+#include "ethos_u/components.hpp"
+#include "ethos_u/encoder/output_range.hpp"
+#include "ethos_u/lowering/lower.hpp"
+
+#include <carina/error.hpp>
+
+#include <algorithm>
+
+namespace carina::ethos_u {
+namespace {
+
+const Accelerator& accelerator_with(int64_t macs) {
+    const auto found = std::ranges::find(accelerators(), macs, &Accelerator::macs);
+    if (found == accelerators().end()) {
+        throw Error("no " + std::string(accelerators().front().family) + " has " +
+                    std::to_string(macs) + " MACs");
+    }
+    return *found;
+}
+
+class EthosArchitecture final : public Architecture {
+public:
+    explicit EthosArchitecture(const Settings& settings)
+        : accelerator_(accelerator_with(settings.options.integer("macs"))),
+          target_{chip_of(accelerator_), settings.target.memory},
+          lowering_{settings.options.flag("exact"), settings.options.list("cpu_operators")} {
+        if (target_.memory.mode == MemoryMode::DedicatedSram && accelerator_.address_bits == 32) {
+            throw Error("the " + target_.chip.family +
+                        " cannot write through its second port, so it has no dedicated-sram mode; "
+                        "use shared-sram or sram-only");
+        }
+    }
+
+    [[nodiscard]] Chip chip() const override { return target_.chip; }
+
+    [[nodiscard]] Workload lower(const Graph& graph) const override {
+        return finish_workload(accelerator_, ethos_u::lower(graph, target_, lowering_));
+    }
+
+    [[nodiscard]] std::string operator_manual() const override {
+        return ethos_u::operator_manual();
+    }
+
+    void describe(const Task& task, Job& job) const override {
+        const Arithmetic& arithmetic = arithmetic_of(task);
+        if (has_weights(task.kind)) {
+            const int channels = job.output.shape.c;
+            job.weight_bytes = estimated_weight_bytes(accelerator_, task, job.block, channels);
+            job.scale_bytes = scale_bytes(accelerator_, channels);
+        }
+        job.accumulator_bits = arithmetic.wide_accumulator ? 40 : 32;
+        job.table = !arithmetic.table.empty() || arithmetic.curve != Curve::None;
+        job.clamps = clamp_of(task) != output_range(task);
+        job.wide_scaling = arithmetic.operand_scaling != OperandScaling::Both16;
+    }
+
+    [[nodiscard]] std::vector<Block> blocks(const Job& job) const override {
+        return candidate_blocks(accelerator_, job);
+    }
+
+    [[nodiscard]] std::string refuse_block(const Job& job) const override {
+        return ethos_u::refuse_block(accelerator_, job);
+    }
+
+    [[nodiscard]] std::vector<ConstantNeed> constants(const Workload& workload, TaskId task,
+                                                      const Block& block,
+                                                      Range channels) const override {
+        return constants_of(accelerator_, workload, workload.tasks[task], block, channels);
+    }
+
+    [[nodiscard]] Packed pack(const Workload& workload, TaskId task, const Block& block,
+                              Range channels, ConstantRole role) const override {
+        return pack_constant(accelerator_, workload, workload.tasks[task], block, channels, role);
+    }
+
+private:
+    const Accelerator& accelerator_;
+    Target target_;
+    LoweringOptions lowering_;
+};
+
+} // namespace
+
+void register_architecture(Registry& registry) {
+    std::vector<std::string> macs;
+    for (const Accelerator& accelerator : accelerators()) {
+        macs.push_back(std::to_string(accelerator.macs));
+    }
+    registry.add<Architecture, EthosArchitecture>(
+        std::string(accelerators().front().family), "Lowers operators to the NPU's operations.",
+        {{"macs", int64_t{256}, "Multiply-accumulates per cycle.", macs},
+         {"exact", false,
+          "Leave on the CPU each operator whose result could differ from the reference kernel's."},
+         {"cpu_operators", std::vector<std::string>{},
+          "Operators to leave on the CPU, by type (SOFTMAX) or by the name of their output."}});
+}
+
+} // namespace carina::ethos_u

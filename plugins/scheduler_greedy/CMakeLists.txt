@@ -1,0 +1,1 @@
+carina_add_shipped_plugin(scheduler_greedy greedy.cpp)

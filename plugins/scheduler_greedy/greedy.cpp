@@ -1,0 +1,120 @@
+// Layer by layer, in the baseline's order. Each task takes the quickest of a few ways to get its
+// weights that fits the SRAM left beside its buffers: straight from where they are stored, staged
+// whole, or staged in depth slices through a double buffer.
+#include <carina/plugin.hpp>
+#include <carina/scheduler.hpp>
+
+#include <algorithm>
+
+namespace carina {
+namespace {
+
+/// The SRAM that buffers hold while each task runs.
+std::vector<int64_t> buffer_bytes(Problem& problem, const Order& order, const Schedule& schedule) {
+    std::vector<int64_t> bytes = problem.live_bytes(order, schedule);
+    bytes.pop_back();
+    for (int at = 0; at < std::ssize(bytes); ++at) {
+        bytes[static_cast<size_t>(at)] += problem.group_bytes(order, {at, at + 1}, schedule);
+    }
+    return bytes;
+}
+
+/// With dedicated SRAM: the smallest buffers first, for as long as they fit `room_bytes`.
+void fill_cache(const Problem& problem, const Order& order, int64_t room_bytes,
+                Schedule& schedule) {
+    std::vector<std::pair<int64_t, BufferId>> candidates;
+    for (const BufferId id : problem.workload().buffers.ids()) {
+        if (problem.refuse_cache(order, id).empty()) {
+            candidates.emplace_back(problem.buffer_bytes(id, schedule), id);
+        }
+    }
+    std::ranges::sort(candidates);
+    std::vector<int64_t> used(order.tasks.size());
+    for (const auto& [size, id] : candidates) {
+        const Range life = order.lives[id];
+        const auto during = std::span(used).subspan(static_cast<size_t>(life.begin),
+                                                    static_cast<size_t>(life.size()));
+        if (!during.empty() && std::ranges::max(during) + size <= room_bytes) {
+            schedule.buffers[id].memory = Memory::Cache;
+            for (int64_t& bytes : during) {
+                bytes += size;
+            }
+        }
+    }
+}
+
+/// `hidden_cycles`: for how long a transfer can run before the task starts. Gives its cycles.
+double choose_weights(Problem& problem, TaskId id, int64_t room_bytes, double hidden_cycles,
+                      Schedule& schedule) {
+    const Task& task = problem.workload().tasks[id];
+    TaskChoice& choice = schedule.tasks[id];
+    TaskChoice best = choice;
+    double least = problem.price(id, schedule, false).cycles;
+    const int depth = task.output().shape.c;
+    for (int slices = 1;
+         slices == 1 || (task.depth_granule > 0 && depth / slices >= task.depth_granule / 2);
+         slices *= 2) {
+        choice = {.slice_depth = slices == 1 ? 0 : divide_up(depth, slices), .staged = true};
+        const TaskCost cost = problem.price(id, schedule, false);
+        const double first = cost.transfer_cycles / slices;
+        const double cycles = std::max(first - hidden_cycles, 0.0) + cost.cycles / slices +
+                              std::max(cost.cycles, cost.transfer_cycles) * (slices - 1) / slices;
+        if (cost.slice_bytes * (slices == 1 ? 1 : 2) <= room_bytes && cycles < least) {
+            least = cycles;
+            best = choice;
+        }
+    }
+    choice = best;
+    return problem.price(id, schedule, false).cycles;
+}
+
+class GreedyScheduler final : public Scheduler {
+public:
+    [[nodiscard]] Schedule schedule(Problem& problem) const override {
+        const int64_t budget = problem.budget_bytes().value_or(INT32_MAX);
+        // The sizes are estimates and the allocator leaves gaps, so back off until it does fit.
+        for (int64_t room = budget;; room = room > budget / 2 ? room - budget / 16 - 1 : 0) {
+            Schedule schedule = within(problem, room);
+            if (problem.place_transfers(schedule, room == 0 ? 0 : budget, 1) <= budget ||
+                room == 0) {
+                return schedule;
+            }
+        }
+    }
+
+private:
+    static Schedule within(Problem& problem, int64_t room_bytes) {
+        Schedule schedule = problem.baseline();
+        std::vector<TaskId> tasks;
+        for (const Group& group : schedule.groups) {
+            tasks.push_back(group.tasks.front());
+        }
+        const Order order = problem.order(tasks);
+        fill_cache(problem, order, room_bytes * 7 / 8, schedule);
+        const std::vector<int64_t> held = buffer_bytes(problem, order, schedule);
+        double hidden_cycles = 0;
+        for (size_t at = 0; at < tasks.size(); ++at) {
+            hidden_cycles = problem.workload().tasks[tasks[at]].on_npu()
+                                ? choose_weights(problem, tasks[at], room_bytes - held[at],
+                                                 hidden_cycles, schedule)
+                                : 0;
+        }
+        // Equal weights are stored once only if they are sliced alike.
+        for (const std::vector<TaskId>& sharers : problem.weight_sharers()) {
+            for (const TaskId id : sharers) {
+                schedule.tasks[id] =
+                    schedule.tasks[id].slice_depth == 0 ? schedule.tasks[id] : TaskChoice{};
+            }
+        }
+        return schedule;
+    }
+};
+
+} // namespace
+} // namespace carina
+
+CARINA_PLUGIN("scheduler_greedy", CARINA_VERSION, registry) {
+    registry.add<carina::Scheduler, carina::GreedyScheduler>(
+        "greedy",
+        "Runs layer by layer, with weights double-buffered through SRAM where that pays.");
+}
