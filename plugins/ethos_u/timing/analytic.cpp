@@ -1,6 +1,6 @@
 // The analytic model: a job's cycles in closed form. Along each axis a job has whole blocks and a
-// last one, so a handful of prices cover all its blocks. Each block is taken to follow one like
-// itself, and each job a job like itself.
+// last one, so a handful of prices cover all its blocks. Each position is taken to follow one
+// like itself, and each job a job like itself.
 #include "ethos_u/timing/block_cost.hpp"
 #include "ethos_u/timing/models.hpp"
 
@@ -21,31 +21,36 @@ std::array<Alike, 2> classes_of(const Axis& axis) {
             Alike{axis.extent(others), 1}};
 }
 
-/// Calls `take(cost, count)` for each class of blocks, the job's first block first and its last
-/// last.
+/// Calls `take(block, before, count)` for each class of blocks, the job's first block first and
+/// its last last.
 template <class Take> void for_each_class(const BlockPricer& pricer, const Job& job, Take take) {
-    const int channels = job.output.shape.c;
-    const int depth = std::min(job.block.depth, channels);
-    const int whole = channels / depth;
-    const int fetching = pricer.keeps_input() ? 1 : whole;
-    const std::array<std::pair<int, int>, 3> depths{
-        {{depth, fetching}, {depth, whole - fetching}, {channels % depth, channels % depth > 0}}};
+    const int depth = std::min(job.block.depth, job.output.shape.c);
+    const int whole = job.output.shape.c / depth;
+    const int rest = job.output.shape.c % depth;
     const auto columns = classes_of(pricer.axis_x());
     for (const auto& [y, count_y] : classes_of(pricer.axis_y())) {
         for (const auto& [x, count_x] : columns) {
             const double positions = static_cast<double>(count_y) * count_x;
-            Fetch fetched;
-            for (size_t z = 0; z < depths.size() && positions > 0; ++z) {
-                const auto [size, count] = depths[z];
-                if (count == 0) {
-                    continue;
-                }
-                if (z == 0 || !pricer.sums_depth()) {
-                    fetched = pricer.fetch(y, x, size);
-                } else if (pricer.keeps_input()) {
-                    fetched = {};
-                }
-                take(pricer.price(y, x, size, fetched), positions * count);
+            if (positions == 0) {
+                continue;
+            }
+            const Fetch fetched = pricer.fetch(y, x, depth);
+            const Fetch again = pricer.keeps_input() ? Fetch{} : fetched;
+            const BlockCost first = pricer.price(y, x, depth, fetched);
+            if (rest == 0 && (whole == 1 || !pricer.keeps_input())) {
+                take(first, first, positions * whole);
+                continue;
+            }
+            const BlockCost last =
+                rest == 0 ? first
+                          : pricer.price(y, x, rest,
+                                         pricer.sums_depth() ? again : pricer.fetch(y, x, rest));
+            take(first, last, positions);
+            if (whole > 1) {
+                take(pricer.price(y, x, depth, again), first, positions * (whole - 1));
+            }
+            if (rest > 0) {
+                take(last, first, positions);
             }
         }
     }
@@ -53,36 +58,37 @@ template <class Take> void for_each_class(const BlockPricer& pricer, const Job& 
 
 /// The blocks of a job, added up.
 struct Sum {
-    double blocks = 0;
-    double front = 0, back = 0;
-    double steps = 0;     ///< The slower half of each block, or its ports.
-    double conflicts = 0; ///< The faster half of each.
+    double stage_conflict = 0;
+    double blocks = 0, steps = 0;
     PortLoads load;
-    double fill = 0, head_start = 0, first_front = 0;
-    double last_back = 0, last_step = 0, trailing_write = 0;
+    double fill = 0, head_start = 0;
+    double first_saving = 0; ///< By how much the first step is shorter with the back idle.
+    double last_step = 0, back_before_last = 0, last_back = 0, trailing_write = 0;
     double largest_share = 0;
     Cause cause = Cause::Mac; ///< Of the class of blocks with that share of the steps.
 
-    void add(const BlockPricer& pricer, const BlockCost& block, double count) {
+    void add(const BlockPricer& pricer, const BlockCost& block, const BlockCost& before,
+             double count) {
         const double block_front = block.front();
-        const PortLoads ports = pricer.load(block, block);
+        const PortLoads ports = pricer.load(block, before);
         last_back = block.back();
-        last_step = std::max({block_front, last_back, ports[0].cycles(), ports[1].cycles()});
+        back_before_last = before.back();
+        last_step = std::max({block_front, back_before_last, ports[0].cycles(), ports[1].cycles()});
         trailing_write = block.trailing_write();
         if (blocks == 0) {
             fill = pricer.fill(block);
             head_start = block.head_start();
-            first_front = block_front;
+            const PortLoads alone = pricer.load(block, {});
+            first_saving = last_step -
+                           std::max({block_front, alone[0].cycles(), alone[1].cycles()}) +
+                           stage_conflict * std::min(block_front, back_before_last);
         }
         if (last_step * count > largest_share) {
             largest_share = last_step * count;
-            cause = pricer.cause(block, block);
+            cause = pricer.cause(block, before);
         }
         blocks += count;
-        front += block_front * count;
-        back += last_back * count;
-        steps += last_step * count;
-        conflicts += std::min(block_front, last_back) * count;
+        steps += (last_step + stage_conflict * std::min(block_front, back_before_last)) * count;
         load[0].add(ports[0], count);
         load[1].add(ports[1], count);
     }
@@ -94,29 +100,24 @@ public:
 
     [[nodiscard, gnu::flatten]] Cost cost(const Job& job) const override {
         const BlockPricer pricer(machine_, job);
-        Sum sum;
-        for_each_class(pricer, job, [&](const BlockCost& block, double count) {
-            sum.add(pricer, block, count);
-        });
-        const double per_block = 1 / sum.blocks;
-        const double conflict = machine_.calibration.stage_conflict * sum.conflicts;
-        const double flowing = sum.steps + conflict;
+        Sum sum{.stage_conflict = machine_.calibration.stage_conflict};
+        for_each_class(pricer, job,
+                       [&](const BlockCost& block, const BlockCost& before, double count) {
+                           sum.add(pricer, block, before, count);
+                       });
         const double ends = sum.fill - sum.head_start + pricer.completion();
-        // From an empty pipeline to an empty pipeline, one half or the other is never idle.
-        double cycles =
-            ends + sum.trailing_write + conflict * (1 - per_block) +
-            std::max({sum.front + sum.last_back, sum.first_front + sum.back, sum.steps});
+        double cycles = sum.steps - sum.first_saving + ends + sum.last_back + sum.trailing_write;
         if (job.overlap_blocks > 0) {
             // The next fetch waits for an earlier block; or, as only two jobs are in flight, for
             // the whole job before this one, which is a stall that two jobs share.
             const double sooner = std::min<double>(job.overlap_blocks, sum.blocks);
-            const double lead = sum.last_step + (sooner - 1) * flowing * per_block;
-            const double stall = std::max(0.0, sum.back * per_block + ends - lead);
+            const double lead = sum.last_step + (sooner - 1) * sum.steps / sum.blocks;
+            const double stall = std::max(0.0, sum.back_before_last + ends - lead);
             cycles =
-                std::min(cycles, flowing + (job.overlap_blocks < sum.blocks ? stall : stall / 2));
+                std::min(cycles, sum.steps + (job.overlap_blocks < sum.blocks ? stall : stall / 2));
         }
         return {.cycles = cycles,
-                .cause = cycles > 2 * flowing ? Cause::Dependency : sum.cause,
+                .cause = cycles > 2 * sum.steps ? Cause::Dependency : sum.cause,
                 .port_cycles = {sum.load[0].cycles(), sum.load[1].cycles()}};
     }
 
@@ -127,9 +128,10 @@ public:
     [[nodiscard]] Traffic traffic(const Job& job) const override {
         const BlockPricer pricer(machine_, job);
         BlockCost total;
-        for_each_class(pricer, job, [&](const BlockCost& block, double count) {
-            add_demands(total, block, count);
-        });
+        for_each_class(pricer, job,
+                       [&](const BlockCost& block, const BlockCost& /*before*/, double count) {
+                           add_demands(total, block, count);
+                       });
         return pricer.traffic(total);
     }
 
