@@ -2,14 +2,15 @@
 // nor keeps long section names whole.
 #include "compat/ini_file.hpp"
 
+#include "host/files.hpp"
+#include "host/names.hpp"
+
 #include <carina/error.hpp>
 
 #include <fmt/core.h>
 #include <ini.h>
 
 #include <algorithm>
-#include <cstring>
-#include <fstream>
 
 namespace carina::compat {
 namespace {
@@ -58,12 +59,6 @@ void add_value(IniSection& section, const IniValue& value) {
 
 } // namespace
 
-std::string lower_case(std::string_view text) {
-    std::string lower(text);
-    std::ranges::transform(lower, lower.begin(), [](unsigned char c) { return std::tolower(c); });
-    return lower;
-}
-
 std::vector<IniSection> parse_ini(std::string_view text, const std::string& file_name) {
     if (text.find('\0') != std::string_view::npos) {
         throw Error(fmt::format("{}: it is binary or UTF-16; expected an .ini file saved as UTF-8",
@@ -93,17 +88,7 @@ std::vector<IniSection> parse_ini(std::string_view text, const std::string& file
 }
 
 std::vector<IniSection> read_ini(const std::string& path) {
-    std::ifstream file(path, std::ios::binary);
-    std::string text(max_file_bytes + 1, '\0');
-    file.read(text.data(), std::ssize(text));
-    if (file.good()) {
-        throw Error(fmt::format("{}: it is larger than 1 MiB, the limit for an .ini file", path));
-    }
-    if (!file.eof()) {
-        throw Error(fmt::format("cannot read {}: {}", path, std::strerror(errno)));
-    }
-    text.resize(file.gcount());
-    return parse_ini(text, path);
+    return parse_ini(read_file(path, max_file_bytes).text(), path);
 }
 
 } // namespace carina::compat

@@ -18,8 +18,6 @@ struct IniSection {
     std::map<std::string, IniValue> values; ///< By key in lower case.
 };
 
-std::string lower_case(std::string_view text);
-
 /// Both throw `Error` for a line that is no section, key or comment, and for a key with two values.
 std::vector<IniSection> parse_ini(std::string_view text, const std::string& file_name);
 std::vector<IniSection> read_ini(const std::string& path);

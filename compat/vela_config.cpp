@@ -4,6 +4,7 @@
 #include "compat/vela_config.hpp"
 
 #include "compat/reference_systems.hpp"
+#include "host/names.hpp"
 
 #include <carina/error.hpp>
 
@@ -18,8 +19,8 @@
 namespace carina::compat {
 namespace {
 
-constexpr std::string_view memory_names[] = {"Sram", "Dram", "OnChipFlash", "OffChipFlash"};
-constexpr std::string_view port_kinds[] = {"sram", "dram", "on-chip-flash", "off-chip-flash"};
+constexpr std::string_view memory_names[] = {memory_areas[0].name, memory_areas[1].name,
+                                             memory_areas[2].name, memory_areas[3].name};
 constexpr std::string_view port_names[] = {"Axi0", "Axi1"};
 constexpr std::string_view memory_keys[] = {"clock_scale",  "ports_used",    "burst_length",
                                             "read_latency", "write_latency", "max_reads",
@@ -28,14 +29,6 @@ constexpr std::string_view other_keys[] = {"inherit",        "core_clock",      
                                            "axi1_port",      "const_mem_area",  "arena_mem_area",
                                            "cache_mem_area", "arena_cache_size"};
 constexpr int max_inheritance = 64;
-
-std::string listed(const auto& names) {
-    std::string text;
-    for (const auto& name : names) {
-        text += fmt::format("{}{}", text.empty() ? "" : ", ", name);
-    }
-    return text.empty() ? "none" : text;
-}
 
 const IniSection* find_section(const std::vector<IniSection>& sections, std::string_view name) {
     auto found = std::ranges::find(sections, name, &IniSection::name);
@@ -52,8 +45,8 @@ IniSection resolve(const std::vector<IniSection>& sections, std::string_view pre
                    std::string_view name, const std::string& files) {
     const IniSection* section = find_section(sections, fmt::format("{}{}", prefix, name));
     if (section == nullptr) {
-        throw Error(fmt::format("{} has no section [{}{}]; it has: {}", files, prefix, name,
-                                listed(section_names(sections, prefix))));
+        throw Error(fmt::format("{} has no section [{}{}]{}", files, prefix, name,
+                                suggest(name, section_names(sections, prefix))));
     }
     IniSection resolved = *section;
     for (int depth = 0; section->values.contains("inherit"); ++depth) {
@@ -95,13 +88,13 @@ size_t one_of(const IniSection& section, const std::string& key,
     const auto found = section.values.find(key);
     if (found == section.values.end()) {
         throw Error(fmt::format("{}: [{}] has no {}; give one of: {}", section.place, section.name,
-                                key, listed(choices)));
+                                key, listed({choices.begin(), choices.end()})));
     }
     const IniValue& value = found->second;
     const auto choice = std::ranges::find(choices, lower_case(value.text), lower_case);
     if (choice == choices.end()) {
         throw Error(fmt::format("{}: {} is '{}'; expected one of: {}", value.place, value.key,
-                                value.text, listed(choices)));
+                                value.text, listed({choices.begin(), choices.end()})));
     }
     return choice - choices.begin();
 }
@@ -115,7 +108,7 @@ Port read_port(const IniSection& system, size_t axi) {
     const auto count = [&](std::string_view key, int absent) {
         return static_cast<int>(std::lround(figure(key, 0, 65536, absent)));
     };
-    return {.kind = std::string(port_kinds[memory]),
+    return {.kind = std::string(memory_areas[memory].kind),
             .clock_scale = figure("clock_scale", 1e-6, 16, 1) * figure("ports_used", 1, 4, 1),
             .burst_bytes = count("burst_length", 64),
             .read_latency = count("read_latency", 1),
@@ -124,11 +117,20 @@ Port read_port(const IniSection& system, size_t axi) {
             .max_writes = count("max_writes", 0)};
 }
 
+double read_clock(const IniSection& system) {
+    const auto hertz = number(system, "core_clock", 1e4, 1e11);
+    if (!hertz) {
+        throw Error(fmt::format("{}: [{}] has no core_clock; give it in Hz, as in core_clock=500e6",
+                                system.place, system.name));
+    }
+    return *hertz;
+}
+
 MemorySystem read_memory(const IniSection& system, const IniSection& mode) {
     const size_t constants = one_of(mode, "const_mem_area", port_names);
     const size_t arena = one_of(mode, "arena_mem_area", port_names);
     const size_t cache = one_of(mode, "cache_mem_area", port_names);
-    MemorySystem memory{.clock_hz = number(system, "core_clock", 1, 1e11).value_or(1),
+    MemorySystem memory{.clock_hz = read_clock(system),
                         .ports = {read_port(system, cache), read_port(system, 1 - cache)},
                         .mode = arena != cache       ? MemoryMode::DedicatedSram
                                 : constants == cache ? MemoryMode::SramOnly

@@ -9,6 +9,18 @@
 
 namespace carina::compat {
 
+struct MemoryArea {
+    std::string_view name;  ///< In a configuration.
+    std::string_view title; ///< In Vela's summaries.
+    std::string_view kind;  ///< As `Port::kind`.
+};
+inline constexpr std::array<MemoryArea, 4> memory_areas{{
+    {"Sram", "SRAM", "sram"},
+    {"Dram", "DRAM", "dram"},
+    {"OnChipFlash", "On-chip Flash", "on-chip-flash"},
+    {"OffChipFlash", "Off-chip Flash", "off-chip-flash"},
+}};
+
 /// What `--config`, `--system-config` and `--memory-mode` say.
 struct VelaChoice {
     std::vector<std::string> files; ///< None stands for the built-in "Arm/vela.ini".

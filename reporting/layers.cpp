@@ -153,6 +153,14 @@ std::vector<Layer> layers_of(const Compilation& compilation) {
     return std::move(table.layers);
 }
 
+int64_t total_macs(const std::vector<Layer>& layers) {
+    int64_t macs = 0;
+    for (const Layer& layer : layers) {
+        macs += layer.macs;
+    }
+    return macs;
+}
+
 std::vector<Allocation> allocations_in(const Program& program, Memory memory) {
     const auto within_program = [&](Range steps) {
         const int count = static_cast<int>(program.steps.size());

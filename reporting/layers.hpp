@@ -24,6 +24,7 @@ struct Layer {
 
 /// In the order in which they start.
 std::vector<Layer> layers_of(const Compilation& compilation);
+int64_t total_macs(const std::vector<Layer>& layers);
 
 /// The life and place of a buffer, or of a staged copy of a constant.
 struct Allocation {

@@ -68,9 +68,7 @@ ExitCode run(const std::string& program, std::vector<std::string> words) {
     if (!arguments) {
         return Success;
     }
-    log::set_verbosity(arguments->has("--quiet")     ? log::Verbosity::Quiet
-                       : arguments->has("--verbose") ? log::Verbosity::Verbose
-                                                     : log::Verbosity::Normal);
+    set_verbosity(*arguments);
     return command.run(*arguments);
 }
 

@@ -1,5 +1,6 @@
 #include "cli/parser.hpp"
 
+#include "host/log.hpp"
 #include "host/names.hpp"
 
 #include <CLI/CLI.hpp>
@@ -76,6 +77,12 @@ std::optional<Arguments> parse(const Command& command, std::vector<std::string> 
         }
     }
     return arguments;
+}
+
+void set_verbosity(const Arguments& arguments) {
+    log::set_verbosity(arguments.has("--quiet")     ? log::Verbosity::Quiet
+                       : arguments.has("--verbose") ? log::Verbosity::Verbose
+                                                    : log::Verbosity::Normal);
 }
 
 } // namespace carina::cli

@@ -17,5 +17,7 @@ public:
 
 /// Unset if the words ask for the help, which is then printed.
 std::optional<Arguments> parse(const Command& command, std::vector<std::string> words);
+/// Follows --quiet and --verbose.
+void set_verbosity(const Arguments& arguments);
 
 } // namespace carina::cli

@@ -39,6 +39,8 @@ std::string operator_label(const Graph& graph, OperatorId id) {
     return fmt::format("{} '{}'", graph.operators[id].type, name_of(graph, id));
 }
 
+} // namespace
+
 std::string operator_lines(const Compilation& compilation) {
     const Graph& graph = compilation.graph;
     const std::vector<Fallback>& fallbacks = compilation.workload.fallbacks;
@@ -58,8 +60,6 @@ std::string operator_lines(const Compilation& compilation) {
     }
     return text;
 }
-
-} // namespace
 
 std::string summary(const Compilation& compilation) {
     std::string text = fmt::format("{} for {} ({}, {}), pipeline {}\n", compilation.model_name,

@@ -7,5 +7,7 @@ namespace carina::cli {
 
 /// SRAM, flash, time, approximations, and each CPU operator with its reason.
 std::string summary(const Compilation& compilation);
+/// Its last part: the CPU operators and the approximations.
+std::string operator_lines(const Compilation& compilation);
 
 } // namespace carina::cli

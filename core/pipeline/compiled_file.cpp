@@ -73,14 +73,4 @@ bool is_compiled(const Graph& model, const Catalogue& catalogue) {
     return find_calls(file, catalogue);
 }
 
-int64_t planned_arena_bytes(const Graph& model) {
-    int64_t end = 0;
-    for (const Tensor& tensor : model.tensors) {
-        if (tensor.arena_offset) {
-            end = std::max(end, *tensor.arena_offset + tensor.size_bytes());
-        }
-    }
-    return end;
-}
-
 } // namespace carina

@@ -4,6 +4,8 @@
 #include "host/catalogue.hpp"
 #include "pipeline/annotations.hpp"
 
+#include <carina/inference.hpp>
+
 namespace carina {
 
 struct CompiledFile {
@@ -22,8 +24,5 @@ CompiledFile open_compiled(const Bytes& bytes, const Catalogue& catalogue = {});
 
 /// Whether any decoder finds a call in the model.
 bool is_compiled(const Graph& model, const Catalogue& catalogue);
-
-/// The bytes of the arena that a compiled model plans.
-int64_t planned_arena_bytes(const Graph& model);
 
 } // namespace carina

@@ -35,10 +35,7 @@ Cell share_cell(double share) {
 std::vector<Figure> headline(const Compilation& compilation, const std::vector<Layer>& layers) {
     const Program& program = compilation.program;
     const double cycles = compilation.estimate.cycles;
-    int64_t macs = 0;
-    for (const Layer& layer : layers) {
-        macs += layer.macs;
-    }
+    int64_t macs = total_macs(layers);
     const size_t on_cpu = compilation.workload.fallbacks.size();
     return {{"SRAM", bytes_text(planned_bytes(program, compilation.target.memory.sram())),
              compilation.budget_bytes ? "of a budget of " + bytes_text(*compilation.budget_bytes)

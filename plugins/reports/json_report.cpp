@@ -59,9 +59,7 @@ Json causes_json(const std::array<double, cause_count>& cycles) {
 
 Json performance_json(const Compilation& compilation, const std::vector<Layer>& layers) {
     std::array<double, cause_count> causes{};
-    int64_t macs = 0;
     for (const Layer& layer : layers) {
-        macs += layer.macs;
         for (size_t cause = 0; cause < cause_count; ++cause) {
             causes[cause] += layer.estimate.cycles_by_cause[cause];
         }
@@ -71,7 +69,7 @@ Json performance_json(const Compilation& compilation, const std::vector<Layer>& 
             {"note", timing_caveat},
             {"cycles", std::llround(estimate.cycles)},
             {"seconds", estimate.cycles / compilation.target.memory.clock_hz},
-            {"macs", macs},
+            {"macs", total_macs(layers)},
             {"cycles_by_cause", causes_json(causes)}};
 }
 

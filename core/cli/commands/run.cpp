@@ -1,7 +1,6 @@
 #include "cli/command.hpp"
 #include "host/files.hpp"
 #include "pipeline/compiled_file.hpp"
-#include "pipeline/simulate.hpp"
 
 #include <fmt/core.h>
 

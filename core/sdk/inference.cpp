@@ -1,9 +1,6 @@
-#include "pipeline/simulate.hpp"
+#include <carina/inference.hpp>
 
-#include "host/files.hpp"
-#include "pipeline/compiled_file.hpp"
-
-#include <fmt/core.h>
+#include <carina/error.hpp>
 
 #include <algorithm>
 #include <random>
@@ -11,9 +8,13 @@
 namespace carina {
 namespace {
 
+using std::to_string;
+
+constexpr size_t largest_arena_bytes = size_t{512} << 20;
+
 std::span<uint8_t> place_of(const Tensor& tensor, std::span<uint8_t> arena) {
     if (!tensor.arena_offset || *tensor.arena_offset < 0) {
-        throw Error(fmt::format("the tensor '{}' has no planned place in the arena", tensor.name));
+        throw Error("the tensor '" + tensor.name + "' has no planned place in the arena");
     }
     return arena.subspan(static_cast<size_t>(*tensor.arena_offset),
                          static_cast<size_t>(tensor.size_bytes()));
@@ -22,9 +23,9 @@ std::span<uint8_t> place_of(const Tensor& tensor, std::span<uint8_t> arena) {
 /// A read of bytes that nothing wrote must not go unnoticed, as it might with zeros.
 std::vector<uint8_t> fresh_arena(const Graph& model) {
     const auto size = static_cast<size_t>(planned_arena_bytes(model));
-    if (size > largest_file_bytes) {
-        throw Error(fmt::format("the arena of {} bytes is past the simulator's limit of {} MiB",
-                                size, largest_file_bytes >> 20));
+    if (size > largest_arena_bytes) {
+        throw Error("the arena of " + to_string(size) + " bytes is past the simulator's limit of " +
+                    to_string(largest_arena_bytes >> 20) + " MiB");
     }
     std::vector<uint8_t> arena(size);
     std::ranges::generate(arena, [junk = std::minstd_rand()]() mutable { return junk() >> 8; });
@@ -41,25 +42,36 @@ std::vector<uint8_t> fresh_arena(const Graph& model) {
 
 } // namespace
 
+int64_t planned_arena_bytes(const Graph& model) {
+    int64_t end = 0;
+    for (const Tensor& tensor : model.tensors) {
+        if (tensor.arena_offset) {
+            end = std::max(end, *tensor.arena_offset + tensor.size_bytes());
+        }
+    }
+    return end;
+}
+
 std::vector<Bytes> simulate(const Graph& model, const std::vector<Call>& calls,
                             const Simulator& simulator, const std::vector<Bytes>& inputs) {
     if (calls.size() != model.operators.size()) {
-        throw Error(fmt::format("the model has operators on the CPU ({}), and the simulator runs "
-                                "only the NPU's; `carina verify` and Python's Interpreter run both",
-                                model.operators.size() - calls.size()));
+        throw Error("the model has operators on the CPU (" +
+                    to_string(model.operators.size() - calls.size()) +
+                    "), and the simulator runs only the NPU's; `carina verify` and Python's "
+                    "Interpreter run both");
     }
     if (inputs.size() != model.inputs.size()) {
-        throw Error(fmt::format("give --input one file for each of the model's inputs: {}, not {}",
-                                model.inputs.size(), inputs.size()));
+        throw Error("give --input one file for each of the model's inputs: " +
+                    to_string(model.inputs.size()) + ", not " + to_string(inputs.size()));
     }
     std::vector<uint8_t> arena = fresh_arena(model);
     for (size_t i = 0; i < inputs.size(); ++i) {
         const Tensor& tensor = model.tensors[model.inputs[i]];
         const std::span<uint8_t> place = place_of(tensor, arena);
         if (inputs[i].size() != place.size()) {
-            throw Error(fmt::format("input {} ('{}') takes {} bytes of {}, and its file has {}", i,
-                                    tensor.name, place.size(), name_of(tensor.type),
-                                    inputs[i].size()));
+            throw Error("input " + to_string(i) + " ('" + tensor.name + "') takes " +
+                        to_string(place.size()) + " bytes of " + std::string(name_of(tensor.type)) +
+                        ", and its file has " + to_string(inputs[i].size()));
         }
         std::ranges::copy(inputs[i].span(), place.begin());
     }

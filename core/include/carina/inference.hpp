@@ -5,6 +5,9 @@
 
 namespace carina {
 
+/// The bytes of the arena that a compiled model plans.
+int64_t planned_arena_bytes(const Graph& model);
+
 /// One inference, from reset variables and an arena that is otherwise junk. Gives the outputs.
 std::vector<Bytes> simulate(const Graph& model, const std::vector<Call>& calls,
                             const Simulator& simulator, const std::vector<Bytes>& inputs);

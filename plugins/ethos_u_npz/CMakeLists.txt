@@ -1,0 +1,5 @@
+# A plugin of its own, so that only those who ask for an archive pay for loading libzip.
+find_library(ZIP_LIBRARY zip REQUIRED)
+
+carina_add_shipped_plugin(ethos_u_npz archive.cpp raw_export.cpp)
+target_link_libraries(ethos_u_npz PRIVATE ${ZIP_LIBRARY})
