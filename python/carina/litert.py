@@ -7,6 +7,7 @@ from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
 from carina import tflite
 from carina.errors import LiteRtError
+from carina.rounding import with_pinned_rounding
 from carina.tflite import Array, Model, Operator, Subgraph
 
 
@@ -38,7 +39,7 @@ class LiteRtModel:
         self._graph = model.subgraphs[0]
         with _explained():
             self._interpreter = Interpreter(
-                model_content=tflite.serialise(model),
+                model_content=tflite.serialise(with_pinned_rounding(model)),
                 experimental_op_resolver_type=OpResolverType.BUILTIN_REF,
             )
             self._interpreter.allocate_tensors()

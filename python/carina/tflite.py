@@ -107,6 +107,20 @@ def code_name(code: Any) -> str:
     return _OPERATOR_NAMES.get(number, f"operator {number}")
 
 
+def code_index(model: Model, kind: str) -> int:
+    """Finds or adds the code of an operator type. One that TFLite does not have is custom."""
+    known = [code_name(code) for code in model.operatorCodes]
+    if kind in known:
+        return known.index(kind)
+    code = schema.OperatorCodeT()
+    code.builtinCode = getattr(schema.BuiltinOperator, kind, schema.BuiltinOperator.CUSTOM)
+    code.deprecatedBuiltinCode = min(code.builtinCode, 127)
+    if code.builtinCode == schema.BuiltinOperator.CUSTOM:
+        code.customCode = kind.encode()
+    model.operatorCodes.append(code)
+    return len(known)
+
+
 def operator_type(model: Model, operator: Operator) -> str:
     """Returns the name of an operator's code."""
     return code_name(model.operatorCodes[operator.opcodeIndex])

@@ -11,6 +11,7 @@ import pytest
 
 from carina import tflite, values
 from carina.errors import CarinaError
+from carina.litert import LiteRtModel
 from carina.testing.builder import Builder
 from carina.verification import verify
 
@@ -229,3 +230,13 @@ def test_expose_makes_inner_tensors_outputs(model_file, tmp_path):
 def test_quantise_sends_ties_away_from_zero():
     real = np.array([-1000, -1.25, -0.25, 0.25, 0.75, 1000], np.float32)
     assert values.quantise(real, 0.5, 1, np.int8).tolist() == [-128, -2, 0, 2, 3, 127]
+
+
+@pytest.mark.parametrize("weight_zero_point", [0, 6])
+def test_reference_rounds_fully_connected_twice(weight_zero_point):
+    """A scale of 0.2 is 0.8 / 4: 7 becomes 5.6, then 6, then 1.5, then 2. Rounded once, it is 1."""
+    b = Builder()
+    x = b.input((2, 1), "int8", (0.2, 0))
+    weights = b.constant([[weight_zero_point + 1]], "int8", (1.0, weight_zero_point))
+    b.output(b.op("FULLY_CONNECTED", x, weights, None, quantisation=(1.0, 0)))
+    assert LiteRtModel(b.model)([np.array([[7], [6]], np.int8)])[0].tolist() == [[2], [1]]

@@ -223,7 +223,7 @@ class GraphBuilder:
     ) -> tflite.Operator:
         """Adds an operator between existing tensors, unchecked. An unknown `kind` is custom."""
         operator = schema.OperatorT()
-        operator.opcodeIndex = self._code(kind)
+        operator.opcodeIndex = tflite.code_index(self.model, kind)
         operator.inputs = [value.index if value else -1 for value in inputs]
         operator.outputs = [value.index for value in outputs]
         table = _TABLES.get(f"{_OPTION_TABLES.get(kind, kind).replace('_', '')}options".lower())
@@ -267,18 +267,6 @@ class GraphBuilder:
             tensor.quantization.zeroPoint = [quantisation[1]]
         self.graph.tensors.append(tensor)
         return Value(index, name, dtype, quantisation, sample)
-
-    def _code(self, kind: str) -> int:
-        known = [tflite.code_name(code) for code in self.model.operatorCodes]
-        if kind in known:
-            return known.index(kind)
-        code = schema.OperatorCodeT()
-        code.builtinCode = getattr(schema.BuiltinOperator, kind, schema.BuiltinOperator.CUSTOM)
-        code.deprecatedBuiltinCode = min(code.builtinCode, 127)
-        if code.builtinCode == schema.BuiltinOperator.CUSTOM:
-            code.customCode = kind.encode()
-        self.model.operatorCodes.append(code)
-        return len(known)
 
 
 def _calibrate(

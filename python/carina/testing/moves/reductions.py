@@ -46,7 +46,9 @@ def _fully_connected(g: RandomGraph, x: Value) -> Value:
 
 
 def _with_computed_weights(g: RandomGraph, x: Value) -> Value:
-    weights = g.input((g.dice.choice(DEPTHS), x.shape[-1]), "int8", (0.01, 0))
+    weights = g.input(
+        (g.dice.choice(DEPTHS), x.shape[-1]), "int8", (0.01, g.dice.choice((0, 0, 6, -40)))
+    )
     require(x.sample.size * weights.shape[0] <= MOST_MACS // 10)
     return g.op("FULLY_CONNECTED", x, weights, None)
 

@@ -1,0 +1,161 @@
+"""Holds LiteRT to the rounding that Ethos-U compilers target: that of TensorFlow Lite 2.19.
+
+Later LiteRT changed three kernels. Each is rewritten here into operators that did not change, so
+the reference is still LiteRT's own code, and is the same whichever LiteRT is installed.
+
+- FULLY_CONNECTED now scales in floating point, where 2.19 and TFLite Micro round twice in fixed
+  point. That moves about one value in 250 by a step. It becomes a 1x1 CONV_2D.
+- MUL and ABS now divide their scales in double, not float32, which moves far fewer. They are given
+  scales whose quotient is the same in both.
+"""
+
+import copy
+from typing import Any
+
+import numpy as np
+from ai_edge_litert import schema_py_generated as schema
+
+from carina import tflite
+from carina.tflite import Model, Operator, Subgraph, Tensor
+
+_WEIGHT_TYPES = {"int8": "int8", "uint8": "uint8", "int16": "int8"}
+
+
+def _is_convolution(graph: Subgraph, operator: Operator) -> bool:
+    x, weights, y = (graph.tensors[i] for i in (*operator.inputs[:2], operator.outputs[0]))
+    source, kernel, result = map(tflite.quantisation_of, (x, weights, y))
+    if not (source and kernel and result) or x.type != y.type or weights.sparsity:
+        return False
+    dtype = tflite.dtype_of(x).name
+    return (
+        getattr(schema.TensorType, _WEIGHT_TYPES.get(dtype, "").upper(), None) == weights.type
+        and (dtype != "int16" or source[1] == kernel[1] == result[1] == 0)
+        and not (operator.builtinOptions and operator.builtinOptions.weightsFormat)
+    )
+
+
+def _add_like(graph: Subgraph, tensor: Tensor, shape: list[int], scale: float | None = None) -> int:
+    """Adds a copy of a tensor with another shape and, if given, another scale."""
+    made = copy.copy(tensor)
+    made.shape, made.shapeSignature, made.isVariable = shape, None, False
+    if scale is not None:
+        made.quantization = copy.copy(tensor.quantization)
+        made.quantization.scale = [scale]
+    graph.tensors.append(made)
+    return len(graph.tensors) - 1
+
+
+def _operator(model: Model, kind: str, inputs: list[int], output: int, options: Any) -> Operator:
+    table = getattr(schema.BuiltinOptions, type(options).__name__.removesuffix("T"))
+    return schema.OperatorT(tflite.code_index(model, kind), inputs, [output], table, options)
+
+
+def _feed(model: Model, graph: Subgraph, sources: list[int], targets: list[int]) -> list[Operator]:
+    """Copies each source's bytes to its target. A constant's copy shares its buffer already."""
+    return [
+        _operator(model, "RESHAPE", [a], b, schema.ReshapeOptionsT(graph.tensors[b].shape))
+        for a, b in zip(sources, targets, strict=True)
+        if not tflite.is_constant(model, graph.tensors[a])
+    ]
+
+
+def _zero_bias(model: Model, graph: Subgraph, depth: int, wide: bool, scale: float) -> int:
+    dtype = "int64" if wide else "int32"
+    model.buffers.append(schema.BufferT(np.zeros(depth, dtype).view(np.uint8)))
+    bias = schema.TensorT(
+        [depth], getattr(schema.TensorType, dtype.upper()), len(model.buffers) - 1
+    )
+    bias.quantization = schema.QuantizationParametersT(scale=[scale], zeroPoint=[0])
+    graph.tensors.append(bias)
+    return len(graph.tensors) - 1
+
+
+def _as_unsigned(model: Model, graph: Subgraph, operator: Operator) -> list[Operator]:
+    """Only the uint8 convolution lets weights have a zero point, so 128 is added to all."""
+
+    def unsigned(index: int) -> int:
+        tensor = copy.copy(graph.tensors[index])
+        tensor.type, tensor.buffer = schema.TensorType.UINT8, 0
+        tensor.quantization = copy.copy(tensor.quantization)
+        tensor.quantization.zeroPoint = [int(tensor.quantization.zeroPoint[0]) + 128]
+        return _add_like(graph, tensor, tensor.shape)
+
+    def convert(source: int, target: int) -> Operator:
+        return _operator(model, "QUANTIZE", [source], target, schema.QuantizeOptionsT())
+
+    inner = copy.copy(operator)
+    inner.inputs = [*map(unsigned, operator.inputs[:2]), *operator.inputs[2:]]
+    inner.outputs = [unsigned(operator.outputs[0])]
+    return [
+        *map(convert, operator.inputs[:2], inner.inputs),
+        *_as_convolution(model, graph, inner),
+        convert(inner.outputs[0], operator.outputs[0]),
+    ]
+
+
+def _as_convolution(model: Model, graph: Subgraph, operator: Operator) -> list[Operator]:
+    x, weights, bias, y = *[*operator.inputs, -1][:3], operator.outputs[0]
+    source, kernel, result = (graph.tensors[index] for index in (x, weights, y))
+    if kernel.type == schema.TensorType.INT8 and np.any(kernel.quantization.zeroPoint):
+        return _as_unsigned(model, graph, operator)
+    depth, width = kernel.shape[0], kernel.shape[-1]
+    rows = int(np.prod(source.shape)) // width
+    # With one scale for all weights, FULLY_CONNECTED multiplies the two scales in float32.
+    per_tensor = len(kernel.quantization.scale) == 1
+    product = float(
+        np.float32(source.quantization.scale[0]) * np.float32(kernel.quantization.scale[0])
+    )
+    x4 = _add_like(graph, source, [1, 1, rows, width], product if per_tensor else None)
+    w4 = _add_like(graph, kernel, [depth, 1, 1, width], 1.0 if per_tensor else None)
+    y4 = _add_like(graph, result, [1, 1, rows, depth])
+    given = operator.builtinOptions or schema.FullyConnectedOptionsT()
+    if bias < 0:
+        wide = (
+            tflite.dtype_of(source) == np.int16
+            and given.quantizedBiasType != schema.TensorType.INT32
+        )
+        bias = _zero_bias(model, graph, depth, wide, product)
+    options = schema.Conv2DOptionsT(schema.Padding.VALID, 1, 1, given.fusedActivationFunction)
+    return [
+        *_feed(model, graph, [x, weights], [x4, w4]),
+        _operator(model, "CONV_2D", [x4, w4, bias], y4, options),
+        *_feed(model, graph, [y4], [y]),
+    ]
+
+
+def _with_float32_multiplier(model: Model, graph: Subgraph, operator: Operator) -> list[Operator]:
+    *operands, result = (graph.tensors[index] for index in operator.inputs + operator.outputs)
+    found = [tflite.quantisation_of(tensor) for tensor in (*operands, result)]
+    scales = np.array([each[0] for each in found if each], np.float32)
+    if len(scales) < len(found) or tflite.dtype_of(result).itemsize > 2 or not scales.all():
+        return [operator]
+    multiplier = float(np.prod(scales[:-1]) / scales[-1])
+    inner = copy.copy(operator)
+    # MUL keeps its output's scale, which its fused activation needs; its second operand cancels it.
+    wanted = zip(operands, (multiplier, float(scales[-1])), strict=False)
+    inner.inputs = [_add_like(graph, tensor, tensor.shape, scale) for tensor, scale in wanted]
+    before = _feed(model, graph, operator.inputs, inner.inputs)
+    if len(operands) == 2:
+        return [*before, inner]
+    inner.outputs = [_add_like(graph, result, result.shape, 1.0)]
+    return [*before, inner, *_feed(model, graph, inner.outputs, operator.outputs)]
+
+
+def _rewritten(model: Model, graph: Subgraph, operator: Operator) -> list[Operator]:
+    match tflite.operator_type(model, operator):
+        case "FULLY_CONNECTED" if _is_convolution(graph, operator):
+            return _as_convolution(model, graph, operator)
+        case "MUL" | "ABS":
+            return _with_float32_multiplier(model, graph, operator)
+    return [operator]
+
+
+def with_pinned_rounding(source: Model) -> Model:
+    """Returns a rewritten copy of a model. Its tensors keep their indices."""
+    model = copy.copy(source)
+    model.buffers, model.operatorCodes = list(source.buffers), list(source.operatorCodes)
+    model.subgraphs = [copy.copy(graph) for graph in source.subgraphs]
+    for graph in model.subgraphs:
+        graph.tensors = list(graph.tensors)
+        graph.operators = [new for old in graph.operators for new in _rewritten(model, graph, old)]
+    return model
