@@ -31,7 +31,6 @@ _EDGE_TILES = "the Python core's BLOCKDEP overlooks the tiles that repeat an edg
 #: For a model: the problem that is expected of it, and why.
 KNOWN = {
     "dtln_lstm": (MISMATCH, _LSTM),
-    "mnist_lstm": (MISMATCH, _LSTM),
     "blazepose_landmark_lite": ("block-dependency", _EDGE_TILES),
     "movenet_lightning": ("block-dependency", _EDGE_TILES),
 }
@@ -50,7 +49,7 @@ def _problems(reference: Reference, compiled: Path) -> tuple[dict[str, str], set
     except CarinaError as error:
         problems["refused"] = str(error)
     else:
-        problems |= {MISMATCH: str(each) for each in wrong}
+        problems |= {MISMATCH: str(wrong[0])} if wrong else {}
     return problems, {rule for severity, _, rule in found if severity == "warning"}
 
 
@@ -63,7 +62,9 @@ def _outputs(source: Path, options: argparse.Namespace) -> Iterator[tuple[str, P
         return
     for case in itertools.product(options.cores, options.accelerators, options.optimise):
         with tempfile.TemporaryDirectory(prefix="carina-vela-") as folder:
-            yield ", ".join(case), compile_with_vela(source, Path(folder), *case)
+            core, accelerator, goal = case
+            path = compile_with_vela(source, Path(folder), core, accelerator, ["--optimise", goal])
+            yield ", ".join(case), path
 
 
 def _judge(source: Path, options: argparse.Namespace) -> Counter[str]:

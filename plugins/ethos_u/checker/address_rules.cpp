@@ -102,26 +102,6 @@ void check_streams(const Accelerator& accelerator, const RegionSizes& sizes,
     }
 }
 
-/// Whether two elements of a map share a byte. Rows differ only by a shift, and so do columns and
-/// bricks, so within a tile it is enough to compare the first of each with the rest.
-bool folds_over_itself(const FeatureMap& map, const Footprint& bytes) {
-    const int64_t depth = map.bricks ? round_up(map.depth, brick_depth) : map.depth;
-    if (bytes.lattices().size() == 1 && bytes.lattices()[0].inner.count == 1) {
-        const Lattice& only = bytes.lattices()[0];
-        return only.outer.count * only.run != depth * map.height * map.width * map.element_bytes;
-    }
-    const auto meet_at = [&](Box first, Range Box::*axis, int split) {
-        Box rest = first;
-        (first.*axis).end = std::min(split, (first.*axis).end);
-        (rest.*axis).begin = split;
-        return !(rest.*axis).empty() && Footprint(map, first).meets(Footprint(map, rest));
-    };
-    const Box all = whole(map), row{{0, 1}, all.x, all.c};
-    return meet_at(all, &Box::y, 1) || meet_at(all, &Box::y, map.height0) ||
-           meet_at(all, &Box::x, map.width0) ||
-           (map.bricks ? meet_at(row, &Box::c, brick_depth) : meet_at(row, &Box::x, 1));
-}
-
 /// Each output element lies exactly on the one input element that it is made from.
 bool is_in_place(const KernelOperation& kernel, const FeatureMap& input) {
     const FeatureMap& ofm = kernel.ofm;
@@ -216,7 +196,7 @@ void check_addresses(const Accelerator& accelerator, const RegionSizes& sizes,
     check_map(sizes, "IFM", kernel.ifm, bytes.ifm, false, findings);
     check_map(sizes, "OFM", kernel.ofm, bytes.ofm, true, findings);
     check_writable("OFM", kernel.ofm.region, findings);
-    if (folds_over_itself(kernel.ofm, bytes.ofm)) {
+    if (folds_over_itself(kernel.ofm)) {
         findings.add(Rule::Overlap, "two elements of the OFM share a byte");
     }
     check_overlap(kernel, bytes.ofm, "IFM", kernel.ifm, bytes.ifm, findings);

@@ -85,6 +85,30 @@ Range rows_under(const Axis& axis, Upscale upscale, Range outputs) {
                                                     : Range{rows.begin / 2, (rows.end + 1) / 2};
 }
 
+/// Rows differ only by a shift, and so do columns and bricks, so it is enough to compare the first
+/// of each with the rest.
+bool tile_folds(const FeatureMap& map, const Box& tile) {
+    const auto first_meets_rest = [&](Box first, Range Box::*axis, int size) {
+        Box rest = first;
+        (first.*axis).end = (rest.*axis).begin += size;
+        return !(rest.*axis).empty() && Footprint(map, first).meets(Footprint(map, rest));
+    };
+    const Box row{{tile.y.begin, tile.y.begin + 1}, tile.x, tile.c};
+    return first_meets_rest(tile, &Box::y, 1) ||
+           (map.bricks ? first_meets_rest(row, &Box::c, brick_depth)
+                       : first_meets_rest(row, &Box::x, 1));
+}
+
+/// The usual map: one tile whose rows, and the pixels or bricks in them, follow one another.
+bool is_orderly(const FeatureMap& map) {
+    const int64_t run =
+        int64_t{map.bricks ? map.width * brick_depth : map.depth} * map.element_bytes;
+    const int64_t count = map.bricks ? divide_up(map.depth, brick_depth) : map.width;
+    const int64_t stride = count == 1 ? run : map.bricks ? map.stride_c : map.stride_x;
+    return !map.uses_tile(1) && !map.uses_tile(2) && stride >= run &&
+           (map.height == 1 || map.stride_y >= (count - 1) * stride + run);
+}
+
 } // namespace
 
 Footprint::Footprint(const Extent& extent) : region_(extent.region) {
@@ -134,6 +158,31 @@ bool Footprint::shares_a_byte(const Footprint& other) const {
                 return true;
             }
         }
+    }
+    return false;
+}
+
+bool folds_over_itself(const FeatureMap& map) {
+    if (is_orderly(map)) {
+        return false;
+    }
+    std::array<Footprint, 4> tiles;
+    for (int tile = 0; tile < 4; ++tile) {
+        if (!map.uses_tile(tile)) {
+            continue;
+        }
+        const int top = std::min(tile % 2 == 1 ? map.height1 : map.height0, map.height);
+        const int left = std::min(map.width0, map.width);
+        const Box box{tile < 2 ? Range{0, top} : Range{top, map.height},
+                      tile % 2 == 0 ? Range{0, left} : Range{left, map.width},
+                      {0, map.depth}};
+        const Footprint bytes(map, box);
+        if (tile_folds(map, box) || std::ranges::any_of(tiles, [&](const Footprint& other) {
+                return other.meets(bytes);
+            })) {
+            return true;
+        }
+        tiles[tile] = bytes;
     }
     return false;
 }

@@ -73,6 +73,9 @@ inline bool meet(const Extent& a, const Extent& b) {
            b.base < a.base + a.length;
 }
 
+/// Whether two elements of a map share a byte.
+bool folds_over_itself(const FeatureMap& map);
+
 /// The feature maps of a kernel.
 struct KernelBytes {
     Footprint ifm, ifm2, ofm;

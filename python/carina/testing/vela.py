@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 #: Vela has two compilers, which emit different streams.
@@ -9,10 +10,10 @@ CORES = ("c++", "python")
 
 
 def compile_with_vela(
-    model: Path, folder: Path, core: str, accelerator: str, optimise: str = "Performance"
+    model: Path, folder: Path, core: str, accelerator: str, flags: Sequence[str] = ()
 ) -> Path | None:
     """Returns the file that Vela wrote into `folder`, or None if it refuses the model."""
-    flags = ["--accelerator-config", f"ethos-{accelerator}", "--optimise", optimise]
+    flags = [*flags, "--accelerator-config", f"ethos-{accelerator}"]
     flags += ["--debug-force-legacy-core"] if core == "python" else []
     vela = Path(sys.executable).with_name("vela")
     done = subprocess.run(

@@ -1,0 +1,1 @@
+carina_add_tests(instruments_test both_chips)
