@@ -40,9 +40,9 @@ struct SelfTestResult {{
 // Call it on a tflite::MicroInterpreter straight after AllocateTensors, or after Reset.
 //
 // `read_cycles` reads a running counter of the NPU's clock, such as ETHOSU_PMU_Get_CCNTR. For
-// `carina compare --measured`, print a CSV file like this, naming the compiled .tflite:
-//     file,cycles
-//     {name}.tflite,{cycles}
+// `carina compare --measured`, print a CSV file like this, with the compiled file's name:
+//     network,cycles
+//     {name},{cycles}
 template <class Interpreter>
 SelfTestResult run_self_test(Interpreter& interpreter, uint64_t (*read_cycles)() = nullptr) {{
     SelfTestResult result = {{}};

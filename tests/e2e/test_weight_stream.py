@@ -1,79 +1,24 @@
-"""The weight compressor against Vela's codec: the same weights in the same order, in no more bytes."""
+"""The weight compressor against Vela's codec: the same weights and order, in no more bytes."""
 
-import struct
-import subprocess
 from collections.abc import Callable
-from dataclasses import astuple, dataclass, replace
-from pathlib import Path
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from ethosu import mlw_codec
 
-PROGRAM = Path(__file__).parents[2] / "build/tests/pack_weights"
-DEPTH_FIRST, PART_KERNEL_FIRST, DEPTHWISE = range(3)
-
-
-@dataclass(frozen=True)
-class Order:
-    traversal: int = DEPTH_FIRST
-    block_depth: int = 16
-    input_bits: int = 8
-    dilation_y: int = 1
-    dilation_x: int = 1
-    micro_depth: int = 8
-    cores: int = 1
-    core: int = 0
-    first_channel: int = 0
-
-
-@dataclass(frozen=True)
-class Packed:
-    padded_count: float
-    predicted_bytes: float
-    seconds: float
-    stream: bytes
-
-
-def pack(weights: np.ndarray, order: Order) -> Packed:
-    request = (
-        struct.pack("<13i", *weights.shape, *astuple(order))
-        + weights.astype("<i2").tobytes()
-    )
-    answer = subprocess.run(
-        [PROGRAM], input=request, capture_output=True, check=True
-    ).stdout
-    return Packed(*struct.unpack_from("<3d", answer), answer[24:])
-
-
-def vela_stream(weights: np.ndarray, order: Order) -> bytes:
-    stream, _ = mlw_codec.reorder_encode(
-        8,
-        order.micro_depth,
-        weights[order.first_channel + order.core :: order.cores].astype(np.int16),
-        order.block_depth // order.cores,
-        order.traversal == DEPTHWISE,
-        order.traversal == PART_KERNEL_FIRST,
-        order.input_bits,
-        8 // order.dilation_y,
-        8 // order.dilation_x,
-    )
-    return bytes(stream)
+from bench.weights import DEPTH_FIRST, DEPTHWISE, PART_KERNEL_FIRST, Order, pack, vela_stream
 
 
 def decode(stream: bytes) -> list[int]:
     return mlw_codec.decode(bytearray(stream))
 
 
-def bell(
-    rng: np.random.Generator, count: int, spread: float | np.ndarray
-) -> np.ndarray:
+def bell(rng: np.random.Generator, count: int, spread: float | np.ndarray) -> np.ndarray:
     return np.clip(np.rint(rng.normal(0, spread, count)), -127, 127)
 
 
-def in_stretches(
-    rng: np.random.Generator, count: int, choices: list[float]
-) -> np.ndarray:
+def in_stretches(rng: np.random.Generator, count: int, choices: list[float]) -> np.ndarray:
     length = int(rng.choice([8, 40, 200, 3000]))
     return np.repeat(rng.choice(choices, count // length + 1), length)[:count]
 
@@ -89,9 +34,7 @@ DISTRIBUTIONS: dict[str, Callable[[np.random.Generator, int], np.ndarray]] = {
     "nearly-empty": lambda rng, n: bell(rng, n, 40) * (rng.random(n) < 0.002),
     "clustered": lambda rng, n: rng.choice(rng.integers(-255, 256, 16), n),
     "many-clusters": lambda rng, n: rng.choice(rng.integers(-255, 256, 40), n),
-    "pruned-clusters": lambda rng, n: (
-        rng.choice(bell(rng, 8, 60), n) * (rng.random(n) < 0.3)
-    ),
+    "pruned-clusters": lambda rng, n: rng.choice(bell(rng, 8, 60), n) * (rng.random(n) < 0.3),
     "ternary": lambda rng, n: rng.choice([-127, 0, 127], n),
     "constant": lambda rng, n: np.full(n, rng.choice([-255, 1, 255])),
     "zero": lambda _, n: np.zeros(n),
@@ -119,11 +62,7 @@ def random_case(rng: np.random.Generator) -> tuple[tuple[int, ...], Order]:
         cores=cores,
         first_channel=int(rng.integers(outputs - 1)) * int(rng.integers(2)),
     )
-    inputs = (
-        1
-        if order.traversal == DEPTHWISE
-        else int(rng.choice([1, 3, 8, 17, 24, 32, 70]))
-    )
+    inputs = 1 if order.traversal == DEPTHWISE else int(rng.choice([1, 3, 8, 17, 24, 32, 70]))
     return (outputs, *rng.choice([1, 1, 2, 3, 5, 9], 2), inputs), order
 
 
@@ -151,21 +90,18 @@ def test_a_stream_of_several_sections_is_right_and_small(name: str) -> None:
     assert len(ours) <= len(velas) * 1.02 + 16
 
 
-@pytest.mark.parametrize(
-    "name", ["wide", "narrow", "half-pruned", "clustered", "ternary"]
-)
+@pytest.mark.parametrize("name", ["wide", "narrow", "half-pruned", "clustered", "ternary"])
 @pytest.mark.parametrize(
     ("shape", "traversal"),
     [
         ((96, 3, 3, 64), DEPTH_FIRST),
         ((256, 1, 1, 144), DEPTH_FIRST),
         ((512, 3, 3, 3), PART_KERNEL_FIRST),
+        ((256, 10, 4, 1), PART_KERNEL_FIRST),
         ((960, 3, 3, 1), DEPTHWISE),
     ],
 )
-def test_the_size_is_predicted(
-    name: str, shape: tuple[int, ...], traversal: int
-) -> None:
+def test_the_size_is_predicted(name: str, shape: tuple[int, ...], traversal: int) -> None:
     packed = pack(generate(np.random.default_rng(2), name, shape), Order(traversal))
     assert packed.predicted_bytes == pytest.approx(len(packed.stream), rel=0.04)
 

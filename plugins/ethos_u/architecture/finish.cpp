@@ -63,7 +63,7 @@ template <class T> std::string_view bytes_of(const std::vector<T>& values) {
 /// Gives equal contents equal numbers.
 class Numbering {
 public:
-    void number(Arithmetic& arithmetic) {
+    void number(Arithmetic& arithmetic, TaskKind kind) {
         if (!arithmetic.table.empty()) {
             arithmetic.table_id =
                 tables_.try_emplace(arithmetic.table.text(), tables_.size()).first->second;
@@ -77,7 +77,7 @@ public:
         }
         arithmetic.channels_id =
             scales_.try_emplace(std::move(scales), scales_.size()).first->second;
-        arithmetic.weights_id = number_weights(arithmetic);
+        arithmetic.weights_id = number_weights(arithmetic, kind);
         Known& known = weights_[static_cast<size_t>(arithmetic.weights_id)];
         known.has_other_scales |= known.channels_id != arithmetic.channels_id;
         arithmetic.weights = known.weights;
@@ -100,7 +100,7 @@ private:
         bool has_other_scales = false;
     };
 
-    int number_weights(const Arithmetic& arithmetic) {
+    int number_weights(const Arithmetic& arithmetic, TaskKind kind) {
         constexpr size_t sample_bytes = 512;
         const Weights& weights = *arithmetic.weights;
         std::vector<int>& alike = by_sample_[bytes_of(weights.values).substr(0, sample_bytes)];
@@ -111,7 +111,9 @@ private:
             }
         }
         alike.push_back(static_cast<int>(weights_.size()));
-        weights_.push_back({arithmetic.weights, estimate_density(weights), arithmetic.channels_id});
+        weights_.push_back({arithmetic.weights,
+                            estimate_density(weights, kind == TaskKind::Depthwise),
+                            arithmetic.channels_id});
         return alike.back();
     }
 
@@ -146,7 +148,7 @@ Workload finish_workload(const Accelerator& accelerator, Workload workload) {
             task.row_granule = row_granule_of(task);
             task.depth_granule = has_weights(task.kind) ? brick_depth : 0;
             details.push_back(std::make_shared<Arithmetic>(arithmetic_of(task)));
-            numbering.number(*details.back());
+            numbering.number(*details.back(), task.kind);
             task.detail = details.back();
         }
     }

@@ -10,7 +10,7 @@
 namespace carina::ethos_u::coding {
 namespace {
 
-constexpr int segment_length = 64;
+constexpr int segment_length = 128;
 constexpr int min_stretch = 16; ///< Fewer zeros never pay for two slice headers.
 
 /// Tables are looked up by a weight's low nine bits, which is quicker than making its code.

@@ -41,7 +41,8 @@ int main() {
     const auto stream = weight_stream(accelerator, weights, order, channels, request.core);
     const auto seconds = static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
 
-    const WeightDensity density = estimate_density(weights);
+    const WeightDensity density =
+        estimate_density(weights, order.traversal == Traversal::Depthwise);
     const auto padded =
         static_cast<double>(padded_weight_count(accelerator, weights, order, channels.size()));
     const auto real = static_cast<double>(row * channels.size());
