@@ -2,6 +2,6 @@
 version: 1
 clock: 500 MHz
 memory: {mode: shared-sram}
-passes: []
+passes: [fold-constants, fold-dilations, fold-permutations, sink-transposes]
 scheduler: greedy
 performance: {guide: analytic, judge: timeline}

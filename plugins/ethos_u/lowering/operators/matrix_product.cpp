@@ -1,0 +1,263 @@
+// BATCH_MATMUL, and FULLY_CONNECTED with weights that are not constant.
+//
+// With one constant operand it is a convolution. Otherwise the MAC array is of no use, since it
+// takes weights only as a compressed stream: the products are made elementwise, several rows of
+// the result at a time, and summed over the depth.
+#include "ethos_u/lowering/catalogue.hpp"
+#include "ethos_u/lowering/constraints.hpp"
+#include "ethos_u/lowering/reduction.hpp"
+#include "ethos_u/lowering/scales.hpp"
+#include "ethos_u/lowering/words.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace carina::ethos_u {
+namespace {
+
+constexpr int max_depth = 32768; // Sums of 17-bit products fit 32 bits.
+constexpr int64_t max_pieces = 1 << 16;
+
+/// One operand as matrices [batches..., rows, depth]; the depth is what is summed over.
+struct Matrices {
+    Strided value;
+    const Tensor* tensor = nullptr;
+
+    [[nodiscard]] int rows() const { return value.axes.end()[-2].size; }
+    [[nodiscard]] int depth() const { return value.axes.back().size; }
+
+    /// The matrix for an index into the result's batches, which this operand may broadcast over.
+    [[nodiscard]] Strided at(int64_t batch, const std::vector<int>& batches) const {
+        Strided matrix = value;
+        matrix.axes.assign(value.axes.end() - 2, value.axes.end());
+        auto axis = value.axes.rbegin() + 2;
+        for (auto size = batches.rbegin(); axis != value.axes.rend(); ++size, ++axis) {
+            matrix.offset += axis->size > 1 ? batch % *size * axis->stride : 0;
+            batch /= *size;
+        }
+        return matrix;
+    }
+};
+
+/// result[batch][i][j] is the sum over k of left[batch][i][k] * right[batch][j][k].
+struct Product {
+    Matrices left, right;
+    std::vector<int> batches;
+    Arithmetic output_stage; ///< Its `output_scale`, output zero point and clamp.
+
+    [[nodiscard]] int batch_count() const {
+        return static_cast<int>(shape4_of(batches).elements());
+    }
+};
+
+/// Makes the depth adjacent in memory, with one copy of the whole operand if it is not.
+void make_readable(Builder& builder, Matrices& matrices) {
+    const Strided first = matrices.at(0, std::vector(matrices.value.axes.size(), 1));
+    if (!readable_view(first, {1, 1, matrices.rows(), matrices.depth()})) {
+        const std::vector<int> shape = matrices.value.shape();
+        const DataType type = matrices.value.type;
+        const Strided copy =
+            dense_strided(builder.temporary(type, shape4_of(shape)).buffer, type, shape);
+        emit_copy(builder, matrices.value, copy);
+        matrices.value = copy;
+    }
+}
+
+View rows_of(const Strided& matrix) {
+    return *readable_view(matrix, {1, 1, matrix.axes[0].size, matrix.axes[1].size});
+}
+
+/// The zero point with which every product of two 8-bit operands fits an int16.
+int product_zero_point(const Tensor& a, const Tensor& b) {
+    const Bounds bounds = bounds_of(a.type);
+    int least = 0, most = 0;
+    for (const int x : {bounds.min - zero_point_of(a), bounds.max - zero_point_of(a)}) {
+        for (const int y : {bounds.min - zero_point_of(b), bounds.max - zero_point_of(b)}) {
+            least = std::min(least, x * y);
+            most = std::max(most, x * y);
+        }
+    }
+    return std::clamp(0, INT16_MIN - least, INT16_MAX - most);
+}
+
+/// Rows of the result that are made at once: as many as keep the products about as large as the
+/// operands and the result, which are in memory anyway.
+int rows_per_piece(const Product& product) {
+    const int64_t rows = product.left.rows(), columns = product.right.rows();
+    const int64_t depth = product.left.depth();
+    const int64_t matrix_bytes = rows * columns + (rows + columns) * depth;
+    const int64_t most = std::clamp<int64_t>(matrix_bytes / (columns * depth), 1, rows);
+    const int64_t pieces = divide_up(rows, most > 2 ? most / 2 * 2 : most);
+    if (pieces * product.batch_count() > max_pieces) {
+        refuse_size(fmt::format("the product needs {} pieces", pieces * product.batch_count()));
+    }
+    const int64_t even = divide_up(rows, pieces);
+    return static_cast<int>(std::min(even > 1 ? round_up(even, 2) : even, rows));
+}
+
+/// Only the second operand can be broadcast, so the first is `matrix` stacked `copies` times.
+View stacked(Builder& builder, const Strided& matrix, int copies) {
+    if (copies == 1) {
+        return rows_of(matrix);
+    }
+    Strided repeated = matrix;
+    repeated.axes.insert(repeated.axes.begin(), {copies, 0});
+    const View stack = builder.temporary(matrix.type, shape4_of(repeated.shape()));
+    emit_copy(builder, repeated, strided_of(stack));
+    return stack;
+}
+
+/// `result` is [batches, rows, columns, 1]. As words, it takes the plain sums.
+void multiply_and_sum(Builder& builder, Product product, const View& result) {
+    make_readable(builder, product.left);
+    make_readable(builder, product.right);
+    const int rows = product.left.rows(), piece = rows_per_piece(product);
+    Arithmetic multiply;
+    multiply.input_zero_point = zero_point_of(*product.right.tensor);
+    multiply.second_zero_point = zero_point_of(*product.left.tensor);
+    multiply.output_zero_point = product_zero_point(*product.left.tensor, *product.right.tensor);
+    Arithmetic sum = result.type == DataType::Int32 ? Arithmetic() : product.output_stage;
+    sum.input_zero_point = multiply.output_zero_point;
+    sum.wide_accumulator = result.type != DataType::Int32;
+    for (int batch = 0; batch < product.batch_count(); ++batch) {
+        const View left = transposed(rows_of(product.left.at(batch, product.batches)));
+        const View right = stacked(builder, product.right.at(batch, product.batches), piece);
+        for (int row = 0; row < rows; row += piece) {
+            const Shape4 shape{1, std::min(piece, rows - row), right.shape.w, right.shape.c};
+            const View products = builder.temporary(DataType::Int16, shape);
+            emit_binary(builder, TaskKind::Multiply, sub_view(right, {0, 0, 0, 0}, shape),
+                        sub_view(left, {0, row, 0, 0}, {1, shape.h, 1, shape.c}), products,
+                        multiply);
+            emit_window(builder, TaskKind::ReduceSum, {}, products,
+                        sub_view(result, {batch, row, 0, 0}, {1, shape.h, shape.w, 1}), sum);
+        }
+    }
+}
+
+/// `result` is [1, batches, rows, columns], and the right operand is constant.
+void convolve(Builder& builder, Product product, const View& result) {
+    make_readable(builder, product.left);
+    const std::vector<int64_t> stored = product.right.tensor->integers();
+    const int columns = product.right.rows(), depth = product.right.depth();
+    const int zero_point = zero_point_of(*product.right.tensor);
+    Arithmetic arithmetic = product.output_stage;
+    arithmetic.input_zero_point = zero_point_of(*product.left.tensor);
+    arithmetic.channels.assign(columns, {0, std::exchange(arithmetic.output_scale, {})});
+    const auto emit = [&](int batch, const View& input, const View& output) {
+        const Strided matrix = product.right.at(batch, product.batches);
+        Weights weights{columns, 1, 1, depth};
+        for (int j = 0; j < columns; ++j) {
+            for (int k = 0; k < depth; ++k) {
+                const int64_t at =
+                    matrix.offset + j * matrix.axes[0].stride + k * matrix.axes[1].stride;
+                weights.values.push_back(static_cast<int16_t>(stored[at] - zero_point));
+            }
+        }
+        arithmetic.weights = std::make_shared<Weights>(std::move(weights));
+        emit_window(builder, TaskKind::Convolution, {}, input, output, arithmetic);
+    };
+    const Shape4 all{1, result.shape.h, result.shape.w, depth};
+    if (product.right.tensor->elements() == int64_t{columns} * depth) {
+        emit(0, view_or_copy(builder, product.left.value, all), result);
+        return;
+    }
+    for (int batch = 0; batch < product.batch_count(); ++batch) {
+        emit(batch, rows_of(product.left.at(batch, product.batches)),
+             sub_view(result, {0, batch, 0, 0}, {1, 1, result.shape.w, columns}));
+    }
+}
+
+Product product_of(const Node& node, Strided left, Strided right) {
+    Product product{{std::move(left), &node.input(0)},
+                    {std::move(right), &node.input(1)},
+                    {},
+                    arithmetic_between(node.input(), node.output(), node.attributes().activation)};
+    product.output_stage.output_scale = quantise_scale(
+        double{scale_of(node.input(0)) * scale_of(node.input(1))} / scale_of(node.output()));
+    return product;
+}
+
+void lower_batches(Builder& builder, const Node& node) {
+    const auto operand = [&](size_t index, bool transpose) {
+        const Tensor& tensor = node.input(index);
+        Strided value = builder.value(node.input_id(index), tensor.shape);
+        if (transpose) {
+            std::swap(value.axes.back(), value.axes.end()[-2]);
+        }
+        return value;
+    };
+    Strided left = operand(0, node.attributes().transpose_left);
+    Product product = product_of(node, left, operand(1, !node.attributes().transpose_right));
+    const std::vector<int>& shape = node.output().shape;
+    product.batches.assign(shape.begin(), shape.end() - 2);
+    const int count = product.batch_count(), rows = product.left.rows();
+    const int columns = product.right.rows();
+    if (node.input(1).constant()) {
+        convolve(builder, product, builder.write(node.output_id(), {1, count, rows, columns}));
+    } else if (node.input(0).constant()) {
+        std::swap(product.left, product.right);
+        const View turned = builder.temporary(node.output().type, {1, count, columns, rows});
+        convolve(builder, product, turned);
+        Strided result = strided_of(turned);
+        std::swap(result.axes[2], result.axes[3]);
+        builder.define(node.output_id(), result);
+    } else {
+        multiply_and_sum(builder, product,
+                         builder.write(node.output_id(), {count, rows, columns, 1}));
+    }
+}
+
+void lower_fully_connected(Builder& builder, const Node& node) {
+    const std::vector<int>& weights = node.input(1).shape;
+    const int columns = weights[0], rows = static_cast<int>(node.input().elements() / weights[1]);
+    const Strided left = builder.value(node.input_id(0), {rows, weights[1]});
+    const Product product = product_of(node, left, builder.value(node.input_id(1), weights));
+    const bool unbiased =
+        !node.has_input(2) ||
+        (node.input(2).constant() && node.input(2).integers() == std::vector<int64_t>(columns));
+    if (unbiased) {
+        multiply_and_sum(builder, product, builder.write(node.output_id(), {1, rows, columns, 1}));
+        return;
+    }
+    Words words(builder);
+    const View sums = builder.temporary(DataType::Int32, {1, rows, columns, 1});
+    multiply_and_sum(builder, product, sums);
+    const Shape4 flat{1, 1, rows, columns};
+    const View bias = builder.read(node.input_id(2), {.c = columns});
+    words.rescale(words.add(dense_as(sums, flat), bias), product.output_stage.output_scale,
+                  builder.write(node.output_id(), flat), product.output_stage);
+}
+
+Finding check_depth(const Node& node) {
+    const std::vector<int>& shape = node.input(1).shape;
+    const bool last =
+        node.op.kind == OperatorKind::FullyConnected || node.attributes().transpose_right;
+    const int depth = last ? shape.back() : shape.end()[-2];
+    return depth <= max_depth ? "" : fmt::format("{} products are summed", depth);
+}
+
+} // namespace
+
+void add_matrix_products(Catalogue& all) {
+    const std::vector bytes{DataType::Int8, DataType::UInt8};
+    const Constraint shallow{"At most 32768 products are summed for each result",
+                             "Split the product along the summed axis", check_depth};
+    all.push_back({.operators = "BATCH_MATMUL",
+                   .kinds = {OperatorKind::BatchMatMul},
+                   .method = "A convolution if either operand is constant. Else 16-bit elementwise "
+                             "products, several rows at a time, summed over the depth.",
+                   .constraints = {same_type({0, 1}, bytes), quantised({0, 1}), shallow},
+                   .lower = lower_batches});
+    all.push_back({.operators = "FULLY_CONNECTED (weights not constant)",
+                   .kinds = {OperatorKind::FullyConnected},
+                   .method = "As BATCH_MATMUL.",
+                   .applies = [](const Node& node) { return !node.input(1).constant(); },
+                   .constraints = {same_type({0, 1}, bytes), quantised({0, 1}),
+                                   input_type(2, "The bias", {DataType::Int32}),
+                                   clamping_activation(), shallow},
+                   .lower = lower_fully_connected});
+}
+
+} // namespace carina::ethos_u

@@ -1,0 +1,214 @@
+// RESIZE_BILINEAR. Where the step between samples is a short binary fraction, the reference
+// kernels' weights are exact and repeat, and the result is their sum rounded once.
+#include "ethos_u/lowering/catalogue.hpp"
+#include "ethos_u/lowering/constraints.hpp"
+#include "ethos_u/lowering/reduction.hpp"
+#include "ethos_u/lowering/scales.hpp"
+#include "ethos_u/lowering/upscaling.hpp"
+
+#include <fmt/core.h>
+
+#include <bit>
+#include <numeric>
+
+namespace carina::ethos_u {
+namespace {
+
+/// Along one axis, `period` results advance by `step` input pixels.
+struct Sampling {
+    int from = 1, to = 1;
+    int period = 1, step = 1;
+    bool half_pixel = false;
+};
+
+/// The results `first`, `first + period`, ... of an axis, which all weigh two neighbours alike.
+struct Phase {
+    int first = 0, count = 0;
+    int source = 0; ///< The first result's first neighbour; -1 stands for the edge, repeated.
+    std::vector<int> weights;
+    int total = 1;
+    bool leaves_input = false;
+};
+
+/// An axis of one pixel is left at that, to be broadcast afterwards.
+Sampling sampling_of(const Node& node, size_t axis) {
+    const int from = node.input().shape[axis], to = from == 1 ? 1 : node.output().shape[axis];
+    const int corner = node.attributes().align_corners && to > 1 ? 1 : 0;
+    const int common = std::gcd(from - corner, to - corner);
+    return {from, to, (to - corner) / common, (from - corner) / common,
+            node.attributes().half_pixel_centres};
+}
+
+Phase phase_of(const Sampling& s, int first) {
+    const int unit = 2 * s.period;
+    const int place = 2 * first * s.step + (s.half_pixel ? s.step - s.period : 0) + unit;
+    const int fraction = place % unit, common = std::gcd(fraction, unit);
+    Phase phase{first,
+                divide_up(s.to - first, s.period),
+                place / unit - 1,
+                {(unit - fraction) / common},
+                unit / common};
+    if (fraction != 0) {
+        phase.weights.push_back(fraction / common);
+    }
+    const int last = phase.source + (phase.count - 1) * s.step + (fraction != 0 ? 1 : 0);
+    phase.leaves_input = phase.source < 0 || last >= s.from;
+    return phase;
+}
+
+void emit_phase(Builder& builder, const View& input, const View& output, Kernel kernel,
+                const Phase& y, const Phase& x) {
+    const Shape4 from = input.shape;
+    Weights weights{from.c, static_cast<int>(y.weights.size()), static_cast<int>(x.weights.size())};
+    for (int channel = 0; channel < from.c; ++channel) {
+        for (const int row : y.weights) {
+            for (const int column : x.weights) {
+                weights.values.push_back(static_cast<int16_t>(row * column));
+            }
+        }
+    }
+    kernel.height = weights.height;
+    kernel.width = weights.width;
+    kernel.pad_top = y.source < 0 ? 1 : 0;
+    kernel.pad_left = x.source < 0 ? 1 : 0;
+    kernel.repeats_edge = y.leaves_input || x.leaves_input;
+    Arithmetic arithmetic;
+    arithmetic.weights = std::make_shared<Weights>(std::move(weights));
+    arithmetic.channels.assign(from.c, {0, dividing_scale(int64_t{y.total} * x.total)});
+    const int top = std::max(y.source, 0), left = std::max(x.source, 0);
+    emit_window(builder, TaskKind::Depthwise, kernel,
+                sub_view(input, {0, top, left, 0}, {from.n, from.h - top, from.w - left, from.c}),
+                output, arithmetic);
+}
+
+/// One depthwise convolution for each pair of phases, their results interleaved.
+void interleave(Builder& builder, const View& input, const Sampling& rows, const Sampling& columns,
+                const View& output) {
+    for (int row = 0; row < rows.period; ++row) {
+        for (int column = 0; column < columns.period; ++column) {
+            const Phase y = phase_of(rows, row), x = phase_of(columns, column);
+            View part = sub_view(output, {0, row, column, 0},
+                                 {output.shape.n, y.count, x.count, output.shape.c});
+            part.stride_y *= rows.period;
+            part.stride_x *= columns.period;
+            const Kernel strides{.stride_y = y.count > 1 ? rows.step : 1,
+                                 .stride_x = x.count > 1 ? columns.step : 1};
+            emit_phase(builder, input, part, strides, y, x);
+        }
+    }
+}
+
+/// An average of `factor` x `factor` over the enlarged input has the bilinear weights.
+void enlarge_and_average(Builder& builder, const View& input, int factor, const View& output) {
+    Arithmetic arithmetic;
+    arithmetic.divides_by_count = output.shape.h == input.shape.h * factor;
+    if (!arithmetic.divides_by_count) {
+        arithmetic.output_scale = dividing_scale(int64_t{factor} * factor);
+    }
+    emit_window(builder, TaskKind::AveragePool,
+                {.height = factor, .width = factor, .upscale = Upscale::Nearest},
+                emit_enlargement(builder, input, factor / 2), output, arithmetic);
+}
+
+/// Inserts midpoints again and again. Sums of 8-bit values stay exact in 16 bits for four rounds.
+void refine(Builder& builder, const View& input, int factor, const View& output) {
+    const int centre = bounds_of(input.type).min + 128;
+    const int beyond = output.shape.h == input.shape.h * factor ? 1 : 0;
+    Shape4 shape{input.shape.n, input.shape.h + beyond, input.shape.w + beyond, input.shape.c};
+    View sums = builder.temporary(DataType::Int16, shape);
+    Arithmetic widen;
+    widen.input_zero_point = centre;
+    emit_window(builder, TaskKind::AveragePool, {.repeats_edge = beyond != 0}, input, sums, widen);
+    for (int reached = 2; reached <= factor; reached *= 2) {
+        shape = reached == factor ? output.shape
+                                  : Shape4{shape.n, 2 * shape.h - 1, 2 * shape.w - 1, shape.c};
+        const View finer = builder.temporary(DataType::Int16, shape);
+        emit_window(builder, TaskKind::AveragePool,
+                    {.height = 2, .width = 2, .upscale = Upscale::Nearest}, sums, finer, {});
+        sums = finer;
+    }
+    Arithmetic narrow;
+    narrow.output_zero_point = centre;
+    narrow.output_scale = dividing_scale(int64_t{factor} * factor);
+    if (centre != 0) { // Stored uint8 values are positive, so their ties go up.
+        narrow.rounding = Rounding::Natural;
+        narrow.output_scale = {1, 2 * std::countr_zero(static_cast<unsigned>(factor))};
+    }
+    emit_unary(builder, TaskKind::AveragePool, sums, output, narrow);
+}
+
+/// The factor of both axes, if pools can enlarge by it; else 0.
+int pooled_factor(const Sampling& rows, const Sampling& columns, DataType type) {
+    const bool alike = !rows.half_pixel && rows.step == 1 && columns.step == 1 &&
+                       rows.period == columns.period && rows.period > 1;
+    return alike && rows.period <= (type == DataType::Int16 ? 8 : 16) ? rows.period : 0;
+}
+
+void lower(Builder& builder, const Node& node) {
+    const Sampling rows = sampling_of(node, 1), columns = sampling_of(node, 2);
+    View result = builder.read(node.input_id());
+    if (rows.from != rows.to || columns.from != columns.to) {
+        const View input = result;
+        result = builder.temporary(input.type, {input.shape.n, rows.to, columns.to, input.shape.c});
+        const int factor = pooled_factor(rows, columns, input.type);
+        if (factor == 0) {
+            interleave(builder, input, rows, columns, result);
+        } else if (factor <= 4 || input.type == DataType::Int16) {
+            enlarge_and_average(builder, input, factor, result);
+        } else {
+            refine(builder, input, factor, result);
+        }
+    }
+    Strided value = strided_of(result);
+    for (const size_t axis : {1, 2}) {
+        if (node.input().shape[axis] == 1) {
+            value = sliced(value, axis, 0, node.output().shape[axis], 0);
+        }
+    }
+    builder.define(node.output_id(), value);
+}
+
+Finding check_factors(const Node& node) {
+    const Sampling rows = sampling_of(node, 1), columns = sampling_of(node, 2);
+    const auto exact = [](const Sampling& s) {
+        return std::has_single_bit(static_cast<unsigned>(s.period)) && s.period <= 16;
+    };
+    const auto strides = [](const Sampling& s) { return s.step <= 3; };
+    const bool shrinks = rows.period == 1 && columns.period == 1;
+    const bool few = rows.period * int64_t{columns.period} <= 64 &&
+                     (shrinks || (strides(rows) && strides(columns)));
+    if (exact(rows) && exact(columns) &&
+        (few || pooled_factor(rows, columns, node.input().type) != 0)) {
+        return "";
+    }
+    return fmt::format("the factors are {}/{} and {}/{}", rows.period, rows.step, columns.period,
+                       columns.step);
+}
+
+Finding check_centres(const Node& node) {
+    return node.attributes().align_corners && node.attributes().half_pixel_centres ? "both are set"
+                                                                                   : "";
+}
+
+} // namespace
+
+void add_resize_bilinear(Catalogue& all) {
+    all.push_back(
+        {.operators = "RESIZE_BILINEAR",
+         .kinds = {OperatorKind::ResizeBilinear},
+         .method =
+             "Average pools over the hardware's upscaling; with half-pixel centres or unequal "
+             "factors, interleaved depthwise convolutions.",
+         .constraints = {same_type({0}, quantised_types()),
+                         constant_integers(1, "The new size"),
+                         {"Only one of align_corners and half_pixel_centers is set",
+                          "Clear one of them", check_centres},
+                         {"Each factor is 1, 2, 4, 8 or 16 over 1, 2 or 3, and the numerators' "
+                          "product is at most 64. Also taken are any whole reduction, and 16 on "
+                          "both axes for 8 bits without half_pixel_centers",
+                          "Resize by a power of two, or use RESIZE_NEAREST_NEIGHBOR",
+                          check_factors}},
+         .lower = lower});
+}
+
+} // namespace carina::ethos_u

@@ -1,0 +1,15 @@
+// The passes. Each leaves a Graph that gives the same bytes wherever its operators then run.
+#pragma once
+
+#include <carina/graph.hpp>
+
+namespace carina::passes {
+
+void fold_constants(Graph& graph);
+void fold_dilations(Graph& graph);
+void fold_permutations(Graph& graph);
+void sink_transposes(Graph& graph);
+/// The one exception: it changes the types of the model's inputs and outputs.
+void quantise_io(Graph& graph);
+
+} // namespace carina::passes
