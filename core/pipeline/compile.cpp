@@ -142,13 +142,13 @@ private:
     }
 
     void plan() {
-        const PlanInputs inputs{
-            result_.workload,
-            *architecture_,
-            *guide_,
-            [this](const Program& program) { return judge(program); },
-            result_.target,
-            {result_.budget_bytes, pipeline_.keep_inputs, pipeline_.cpu_alignment_bytes}};
+        const PlanInputs inputs{result_.workload,
+                                *architecture_,
+                                *guide_,
+                                [this](const Program& program) { return judge(program); },
+                                result_.target,
+                                {result_.budget_bytes, pipeline_.keep_inputs,
+                                 pipeline_.cpu_alignment_bytes, pipeline_.sram_size_bytes}};
         Plan made = options_.schedule ? replay(inputs, *options_.schedule) : search(inputs);
         result_.schedule = std::move(made.schedule);
         result_.program = std::move(made.program);

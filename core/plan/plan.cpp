@@ -22,7 +22,8 @@ public:
     [[nodiscard]] const Workload& workload() const override { return usage_.workload; }
     [[nodiscard]] const Target& target() const override { return usage_.target; }
     [[nodiscard]] std::optional<int64_t> budget_bytes() const override {
-        return usage_.limits.sram_budget_bytes;
+        const Limits& limits = usage_.limits;
+        return limits.sram_budget_bytes ? limits.sram_budget_bytes : limits.sram_size_bytes;
     }
 
     [[nodiscard]] Schedule baseline() const override {
@@ -58,14 +59,14 @@ public:
         return whole_bytes_of(usage_, checked(choices), checked(buffer));
     }
 
-    [[nodiscard]] std::vector<int64_t> live_bytes(const Order& order,
-                                                  const Schedule& choices) const override {
+    [[nodiscard]] std::vector<int64_t> live_bytes(const Order& order, const Schedule& choices,
+                                                  std::optional<Memory> memory) const override {
         const int count = static_cast<int>(checked(order).tasks.size());
         std::vector<Item> items{{.steps = {0, count + 1}}};
         for (const BufferId id : workload().buffers.ids()) {
             const Range life = order.lives[id];
-            if (life.size() > 1 &&
-                memory_of(usage_, checked(choices), id) == target().memory.sram()) {
+            if (life.size() > 1 && memory_of(usage_, checked(choices), id) ==
+                                       memory.value_or(target().memory.sram())) {
                 items.push_back({.size_bytes = whole_bytes_of(usage_, choices, id),
                                  .steps = {life.begin + 1, life.end}});
             }
@@ -75,7 +76,8 @@ public:
         return bytes;
     }
 
-    int64_t group_bytes(const Order& order, Range positions, const Schedule& choices) override {
+    int64_t group_bytes(const Order& order, Range positions, const Schedule& choices,
+                        std::optional<Memory> memory) override {
         if (positions.begin < 0 || positions.empty() ||
             positions.end > static_cast<int>(checked(order).tasks.size())) {
             throw ScheduleError(fmt::format("positions {} to {} are no group of the order",
@@ -86,11 +88,15 @@ public:
         }
         const auto stripes = fire_stripes(usage_, order, positions, checked(choices), false);
         return added_bytes(group_storage(usage_, order, positions, choices, stripes),
-                           target().memory.sram());
+                           memory.value_or(target().memory.sram()));
     }
 
     TaskCost price(TaskId task, const Schedule& choices, bool grouped) override {
         return context_.pricer.price(checked(choices), checked(task), grouped);
+    }
+
+    [[nodiscard]] double transfer_cycles_per_byte() const override {
+        return context_.pricer.transfer_cycles_per_byte();
     }
 
     Evaluation evaluate(const Schedule& schedule) override {
@@ -125,7 +131,7 @@ public:
     Plan finish(const Schedule& schedule, bool searched) {
         Draft draft = make_draft(context_, schedule);
         Program program = expand(context_, draft);
-        if (const auto budget = budget_bytes();
+        if (const auto budget = usage_.limits.sram_budget_bytes;
             budget && sram_bytes_of(program, target()) > *budget) {
             throw BudgetError(explain_peak(context_, draft, program, searched));
         }

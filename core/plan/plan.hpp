@@ -12,6 +12,7 @@ struct Limits {
     std::optional<int64_t> sram_budget_bytes; ///< Bounds `MemorySystem::sram()`.
     bool keep_inputs = false;                 ///< The model's inputs are never overwritten.
     int cpu_alignment_bytes = 16;             ///< Of the tensors that the CPU sees.
+    std::optional<int64_t> sram_size_bytes;   ///< What to aim at where there is no budget.
 };
 
 struct PlanInputs {

@@ -37,8 +37,8 @@ public:
         for (Place& piece : pieces_) {
             piece.free_from = std::max(piece.free_from, step);
         }
-        const auto same = std::ranges::unique(pieces_, {}, &Place::free_from);
-        pieces_.erase(same.begin(), same.end());
+        const auto same = [](const Place& a, const Place& b) { return a.free_from == b.free_from; };
+        pieces_.erase(std::unique(pieces_.begin(), pieces_.end(), same), pieces_.end());
     }
 
     /// The lowest of the stretches of that size that are free soonest.

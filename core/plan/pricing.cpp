@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include <bit>
+#include <limits>
 #include <map>
 
 namespace carina {
@@ -73,7 +74,7 @@ Pricer::Pricer(const PlanInputs& inputs, const Usage& usage)
         return inputs.guide.cost(Transfer{Memory::Constants, Memory::Internal, size})
             .port_cycles[inputs.target.memory.port_index(Memory::Constants)];
     };
-    cycles_per_command_byte_ = cycles(sample_bytes) / sample_bytes;
+    cycles_per_byte_ = cycles(sample_bytes) / sample_bytes;
     neutral_.tasks.assign(inputs.workload.tasks.size(), {.staged = true});
     neutral_.buffers.resize(inputs.workload.buffers.size());
     find_sharers();
@@ -230,13 +231,13 @@ StepCost Pricer::step_cost(const Schedule& choices, const Step& step, bool repea
     const Chip& chip = usage_.target.chip;
     const double port_cycles =
         cost.port_cycles[usage_.target.memory.port_index(Memory::Constants)] +
-        cycles_per_command_byte_ * (repeats ? chip.repeat_command_bytes : chip.job_command_bytes);
+        cycles_per_byte_ * (repeats ? chip.repeat_command_bytes : chip.job_command_bytes);
     return {std::max(cost.cycles, port_cycles), port_cycles};
 }
 
 double Pricer::transfer_cycles(Memory from, Memory to, int64_t size_bytes) const {
     return inputs_.guide.cost(Transfer{from, to, size_bytes}).cycles +
-           cycles_per_command_byte_ * usage_.target.chip.transfer_command_bytes;
+           cycles_per_byte_ * usage_.target.chip.transfer_command_bytes;
 }
 
 void Pricer::add_constants(const Schedule& choices, TaskId id, bool grouped, TaskCost& cost) const {
@@ -281,14 +282,19 @@ TaskCost Pricer::compute_price(const Schedule& choices, TaskId id, bool grouped)
     const int rows = stripe_rows_of(task, choices.tasks[id]);
     const int depth = slice_depth_of(task, choices.tasks[id]);
     TaskCost cost{.block = block_for(choices, id, rows)};
-    for (const auto& [height, stripes] : {std::pair{rows, shape.h / rows}, {shape.h % rows, 1}}) {
-        for (const auto& [width, slices] :
-             {std::pair{depth, shape.c / depth}, {shape.c % depth, 1}}) {
-            if (height > 0 && width > 0) {
+    // Whole slices cost the same, unless some have loads of their own.
+    const int alike = choices.tasks[id].loads.empty() ? shape.c / depth : 1;
+    for (int channel = 0; channel < shape.c; channel += alike * depth) {
+        const int width = std::min(depth, shape.c - channel);
+        for (const auto& [height, stripes] :
+             {std::pair{rows, shape.h / rows}, {shape.h % rows, 1}}) {
+            if (height > 0) {
                 Step step = typical_step(task, id, height, width);
+                step.channels = {channel, channel + width};
                 step.block = cost.block;
-                const int count = shape.n * stripes * slices;
-                const StepCost each = step_cost(choices, step, !grouped && count > 1);
+                const int count = shape.n * stripes * (width == depth ? alike : 1);
+                const bool repeats = !grouped && (count > 1 || cost.jobs > 0);
+                const StepCost each = step_cost(choices, step, repeats);
                 cost.jobs += count;
                 cost.cycles += each.cycles * count;
                 cost.port_cycles += each.port_cycles * count;

@@ -25,6 +25,7 @@ public:
     /// `repeats`: the job before it is of the same task.
     [[nodiscard]] StepCost step_cost(const Schedule& choices, const Step& step, bool repeats) const;
     [[nodiscard]] double transfer_cycles(Memory from, Memory to, int64_t size_bytes) const;
+    [[nodiscard]] double transfer_cycles_per_byte() const { return cycles_per_byte_; }
     TaskCost price(const Schedule& choices, TaskId task, bool grouped);
 
     [[nodiscard]] const std::vector<std::vector<TaskId>>& weight_sharers() const {
@@ -49,7 +50,7 @@ private:
 
     const PlanInputs& inputs_;
     const Usage& usage_;
-    double cycles_per_command_byte_ = 0;
+    double cycles_per_byte_ = 0;
     std::vector<std::vector<TaskId>> sharers_;
     /// For a task that shares its weights, the first task that has them.
     IdVector<TaskId, std::optional<TaskId>> first_sharer_;

@@ -48,6 +48,7 @@ public:
 
     [[nodiscard]] virtual const Workload& workload() const = 0;
     [[nodiscard]] virtual const Target& target() const = 0;
+    /// The user's SRAM budget; without one, the size of the board's SRAM if that is known.
     [[nodiscard]] virtual std::optional<int64_t> budget_bytes() const = 0;
 
     /// A legal Schedule: one task a group, few switches to the CPU, and every choice unset.
@@ -68,13 +69,18 @@ public:
     [[nodiscard]] virtual Order order(std::vector<TaskId> tasks) const = 0;
     /// The size of the whole buffer in its chosen layout.
     [[nodiscard]] virtual int64_t buffer_bytes(BufferId buffer, const Schedule& choices) const = 0;
-    /// For each position and for the end, the SRAM that buffers hold just before it.
-    [[nodiscard]] virtual std::vector<int64_t> live_bytes(const Order& order,
-                                                          const Schedule& choices) const = 0;
-    /// The SRAM that buffers need above `live_bytes` while those positions run as one group.
-    virtual int64_t group_bytes(const Order& order, Range positions, const Schedule& choices) = 0;
+    /// For each position and for the end, the bytes that buffers hold just before it. The memory
+    /// is the SRAM unless another is named.
+    [[nodiscard]] virtual std::vector<int64_t>
+    live_bytes(const Order& order, const Schedule& choices,
+               std::optional<Memory> memory = {}) const = 0;
+    /// The bytes that buffers need above `live_bytes` while those positions run as one group.
+    virtual int64_t group_bytes(const Order& order, Range positions, const Schedule& choices,
+                                std::optional<Memory> memory = {}) = 0;
     /// `grouped`: its stripes take turns with other tasks'.
     virtual TaskCost price(TaskId task, const Schedule& choices, bool grouped) = 0;
+    /// For how long each byte of a long transfer keeps the port of the constants busy.
+    [[nodiscard]] virtual double transfer_cycles_per_byte() const = 0;
 
     virtual Evaluation evaluate(const Schedule& schedule) = 0;
     /// Allocates `schedule`, and starts each transfer as early as the transfers before it and the

@@ -1,0 +1,91 @@
+#include "buffer_choices.hpp"
+
+#include <algorithm>
+
+namespace carina::cascade {
+
+Schedule lean_choices(const Problem& problem, const Features& features) {
+    const Workload& workload = problem.workload();
+    Schedule choices = problem.baseline();
+    choices.groups.clear();
+    choices.tight_rings = features.tight_rings;
+    choices.dense_rings = features.dense_rings;
+    choices.overwrite_rows = features.overwrite_rows;
+    for (const BufferId id : workload.buffers.ids()) {
+        const Buffer& buffer = workload.buffers[id];
+        const bool unpadded = buffer.shape.c % problem.target().chip.brick_depth == 0;
+        const bool bricks = buffer.may_be_bricks && (unpadded || !features.choose_layouts);
+        choices.buffers[id].layout = bricks ? Layout::Bricks : Layout::Dense;
+    }
+    // An elementwise task can only overwrite an input of its output's layout.
+    for (auto task = workload.tasks.rbegin();
+         task != workload.tasks.rend() && features.choose_layouts; ++task) {
+        if (is_elementwise(task->kind) &&
+            choices.buffers[task->output().buffer].layout == Layout::Dense) {
+            for (const View& input : task->inputs) {
+                if (input.shape == task->output().shape &&
+                    problem.users(input.buffer).size() == 2) {
+                    choices.buffers[input.buffer].layout = Layout::Dense;
+                }
+            }
+        }
+    }
+    return choices;
+}
+
+double users_cycles(Problem& problem, BufferId buffer, const Schedule& choices) {
+    double cycles = 0;
+    for (const TaskId user : problem.users(buffer)) {
+        cycles += problem.price(user, choices, false).cycles;
+    }
+    return cycles;
+}
+
+Schedule quick_choices(Problem& problem, Schedule lean) {
+    constexpr double worthwhile = 0.995;
+    const Workload& workload = problem.workload();
+    const auto unstaged = lean.tasks;
+    for (TaskChoice& choice : lean.tasks) {
+        choice.staged = true;
+    }
+    for (const BufferId id : workload.buffers.ids()) {
+        std::optional<Layout>& layout = lean.buffers[id].layout;
+        // One pixel lies the same way in both layouts.
+        if (layout == Layout::Dense && workload.buffers[id].may_be_bricks &&
+            workload.buffers[id].shape.elements() > workload.buffers[id].shape.c) {
+            const double dense = users_cycles(problem, id, lean);
+            layout = Layout::Bricks;
+            layout = users_cycles(problem, id, lean) < dense * worthwhile ? Layout::Bricks
+                                                                          : Layout::Dense;
+        }
+    }
+    lean.tasks = unstaged;
+    return lean;
+}
+
+// A buffer that is touched often for the time that it is held earns its place first.
+void fill_cache(const Problem& problem, const Order& order, int64_t most_bytes, Schedule& choices) {
+    std::vector<std::tuple<double, int64_t, BufferId>> candidates;
+    for (const BufferId id : problem.workload().buffers.ids()) {
+        if (!order.lives[id].empty() && problem.refuse_cache(order, id).empty()) {
+            const auto held = static_cast<double>(order.lives[id].size());
+            candidates.emplace_back(held / static_cast<double>(problem.users(id).size()),
+                                    problem.buffer_bytes(id, choices), id);
+        }
+    }
+    std::ranges::sort(candidates);
+    std::vector<int64_t> used(order.tasks.size() + 1);
+    for (const auto& [idleness, size, id] : candidates) {
+        const Range life = order.lives[id];
+        const auto cuts = std::span(used).subspan(
+            static_cast<size_t>(life.begin) + 1, static_cast<size_t>(std::max(life.size() - 1, 1)));
+        if (std::ranges::max(cuts) + size <= most_bytes) {
+            choices.buffers[id].memory = Memory::Cache;
+            for (int64_t& bytes : cuts) {
+                bytes += size;
+            }
+        }
+    }
+}
+
+} // namespace carina::cascade

@@ -1,0 +1,163 @@
+// Dynamic programming over the cuts. Costs do not simply add, because the port of the constants
+// works ahead: while a layer computes, later weights flow into whatever SRAM is free. So a path
+// carries a credit beside its time: the port's cycles of weights that have already come. A group
+// spends credit on its own weights, earns it while the port would be idle, and can hold no more
+// than its free SRAM takes. What credit will be worth is not known yet, so each cut keeps the best
+// path for each of three guesses: nothing, half, and all of it.
+#include "fastest_cuts.hpp"
+
+#include <algorithm>
+
+namespace carina::cascade {
+namespace {
+
+constexpr std::array<double, 3> credit_values{0.02, 0.5, 0.98};
+
+struct Label {
+    double cycles = std::numeric_limits<double>::infinity();
+    double credit = 0;
+    size_t before = 0; ///< The label that it extends, at the segment's first cut.
+    Segment segment;
+};
+using Labels = std::array<Label, credit_values.size()>;
+
+class Search {
+public:
+    Search(Groupings& groupings, int64_t limit_bytes, const SmallestCuts* smallest,
+           int64_t slack_bytes)
+        : groupings_(groupings),
+          smallest_(smallest), route_{&groupings, choose_residents(groupings, limit_bytes)},
+          maker_(groupings, route_.residents), labels_(groupings.order.tasks.size() + 1) {
+        for (int at = 0; at < groupings.size(); ++at) {
+            const int64_t needed =
+                smallest != nullptr ? smallest->group_peaks[static_cast<size_t>(at)] + slack_bytes
+                                    : 0;
+            limits_.push_back(std::max(limit_bytes, needed));
+            crowded_.push_back(maker_.is_crowded(at, limits_.back()));
+        }
+    }
+
+    Route run() && {
+        labels_[0][0].cycles = 0;
+        for (int begin = 0; begin < groupings_.size(); ++begin) {
+            if (is_reached(begin)) {
+                extend({begin, begin + 1}, limit(begin));
+                extend_groups(begin);
+            }
+        }
+        size_t label = 0;
+        route_.cycles = labels_.back()[0].cycles;
+        for (int cut = groupings_.size(); cut > 0 && is_reached(cut);) {
+            const Label& last = labels_[static_cast<size_t>(cut)][label];
+            route_.segments.push_back(last.segment);
+            cut = last.segment.positions.begin;
+            label = last.before;
+        }
+        std::ranges::reverse(route_.segments);
+        return std::move(route_);
+    }
+
+private:
+    [[nodiscard]] int64_t limit(int position) const {
+        return limits_[static_cast<size_t>(position)];
+    }
+    [[nodiscard]] bool crowded(int position) const {
+        return crowded_[static_cast<size_t>(position)];
+    }
+    [[nodiscard]] bool is_reached(int cut) const {
+        return labels_[static_cast<size_t>(cut)][0].cycles <
+               std::numeric_limits<double>::infinity();
+    }
+
+    /// Stripes cost time, so a group only skips cuts that are in the way.
+    void extend_groups(int begin) {
+        const Range planned =
+            smallest_ != nullptr ? smallest_->groups[static_cast<size_t>(begin)] : Range{};
+        if (planned.begin == begin && planned.size() > 1) {
+            extend(planned, limit(begin));
+        }
+        const auto in_the_way = [&](int cut) {
+            return crowded(cut - 1) || crowded(cut) || groupings_.spills(cut);
+        };
+        if (begin + 1 == groupings_.size() || !in_the_way(begin + 1)) {
+            return;
+        }
+        int cut = begin + 1;
+        int64_t room = limit(begin);
+        for (const int end : groupings_.ends(begin)) {
+            for (; cut < end; ++cut) {
+                room = std::min(room, limit(cut));
+                if (!in_the_way(cut) && groupings_.live_bytes(cut) * 2 < room) {
+                    return;
+                }
+            }
+            if (groupings_.live_bytes(end) > room || planned == Range{begin, end}) {
+                continue;
+            }
+            const int64_t least = groupings_.least_peak_bytes({begin, end});
+            if (least <= room) {
+                extend({begin, end}, room);
+            } else if (least - groupings_.live_bytes(end) > room) {
+                return;
+            }
+        }
+    }
+
+    void extend(Range positions, int64_t limit_bytes) {
+        segments_.clear();
+        maker_.add(positions, limit_bytes, crowded(positions.begin), segments_);
+        const bool on_cpu =
+            !groupings_.problem.workload().tasks[groupings_.task(positions.begin)].on_npu();
+        for (const Segment& segment : segments_) {
+            const Labels& from = labels_[static_cast<size_t>(positions.begin)];
+            for (size_t i = 0; i < from.size(); ++i) {
+                const auto [cycles, credit] =
+                    follow(from[i], segment, on_cpu ? 0 : limit_bytes - segment.peak_bytes);
+                Labels& to = labels_[static_cast<size_t>(positions.end)];
+                for (size_t k = 0; k < to.size(); ++k) {
+                    if (cycles - credit * credit_values[k] <
+                        to[k].cycles - to[k].credit * credit_values[k]) {
+                        to[k] = {cycles, credit, i, segment};
+                    }
+                }
+            }
+        }
+    }
+
+    /// The time and the credit after `segment`.
+    [[nodiscard]] std::pair<double, double> follow(const Label& label, const Segment& segment,
+                                                   int64_t room_bytes) const {
+        const double rate = groupings_.problem.transfer_cycles_per_byte();
+        const double usable = groupings_.features.prefetch_far
+                                  ? static_cast<double>(room_bytes) * rate
+                                  : segment.transfer_cycles / segment.slices;
+        const double credit = std::min(label.credit, usable);
+        const double fetch = segment.transfer_cycles;
+        const double first_late = std::max(fetch / segment.slices - credit, 0.0);
+        const double last_slice = (segment.cycles - segment.port_cycles) / segment.slices;
+        const double cycles = std::max(segment.cycles + first_late,
+                                       fetch + segment.port_cycles - credit + last_slice);
+        const double held =
+            static_cast<double>(std::max<int64_t>(room_bytes - segment.held_bytes, 0)) * rate;
+        return {label.cycles + cycles,
+                std::clamp(credit + cycles - segment.port_cycles - fetch, 0.0, held)};
+    }
+
+    Groupings& groupings_;
+    const SmallestCuts* smallest_;
+    Route route_;
+    SegmentMaker maker_;
+    std::vector<Labels> labels_; ///< By cut.
+    std::vector<int64_t> limits_;
+    std::vector<bool> crowded_;
+    std::vector<Segment> segments_;
+};
+
+} // namespace
+
+Route fastest_cuts(Groupings& groupings, int64_t limit_bytes, const SmallestCuts* smallest,
+                   int64_t slack_bytes) {
+    return Search(groupings, limit_bytes, smallest, slack_bytes).run();
+}
+
+} // namespace carina::cascade

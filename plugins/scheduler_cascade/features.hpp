@@ -1,0 +1,16 @@
+#pragma once
+
+namespace carina::cascade {
+
+/// The scheduler's options; `plugin.cpp` says what each does.
+struct Features {
+    bool tight_rings = true, dense_rings = true, choose_layouts = true;
+    bool search_stripes = true;
+    bool resident_weights = true;
+    bool prefetch_far = true;
+    bool overwrite_rows = true;
+    bool stream_forks = true;
+    bool reorder = true;
+};
+
+} // namespace carina::cascade

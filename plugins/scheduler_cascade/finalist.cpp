@@ -1,0 +1,130 @@
+#include "finalist.hpp"
+
+#include "buffer_choices.hpp"
+
+#include <algorithm>
+
+namespace carina::cascade {
+namespace {
+
+Schedule schedule_of(const Route& route) {
+    Groupings& groupings = *route.groupings;
+    const SegmentMaker maker(groupings, route.residents);
+    Schedule schedule = groupings.choices;
+    for (const Segment& segment : route.segments) {
+        maker.apply(segment, schedule);
+        const auto tasks = groupings.order.tasks.begin();
+        schedule.groups.push_back(
+            {{tasks + segment.positions.begin, tasks + segment.positions.end}});
+    }
+    return schedule;
+}
+
+/// Gives dense buffers bricks where that is quicker and the groups still fit.
+void widen_layouts(const Route& route, int64_t limit_bytes, Schedule& schedule) {
+    Problem& problem = route.groupings->problem;
+    const Order& order = route.groupings->order;
+    const std::vector<Segment>& segments = route.segments;
+    std::vector<int64_t> spare;
+    for (const Segment& segment : segments) {
+        // The allocator needs some play.
+        spare.push_back(limit_bytes * 31 / 32 - segment.peak_bytes -
+                        segment.held_bytes * std::min(segment.slices, 2));
+    }
+    for (const BufferId id : problem.workload().buffers.ids()) {
+        const Buffer& buffer = problem.workload().buffers[id];
+        std::optional<Layout>& layout = schedule.buffers[id].layout;
+        if (layout != Layout::Dense || !buffer.may_be_bricks || order.lives[id].empty() ||
+            buffer.shape.elements() == buffer.shape.c) {
+            continue;
+        }
+        const double dense_cycles = users_cycles(problem, id, schedule);
+        const int64_t dense_bytes = problem.buffer_bytes(id, schedule);
+        layout = Layout::Bricks;
+        bool better = users_cycles(problem, id, schedule) < dense_cycles * 0.995;
+        const int64_t growth =
+            schedule.buffers[id].memory.value_or(Memory::Arena) == problem.target().memory.sram()
+                ? problem.buffer_bytes(id, schedule) - dense_bytes
+                : 0;
+        std::vector<std::pair<size_t, int64_t>> changes;
+        const Range life = order.lives[id];
+        auto at = std::ranges::upper_bound(segments, life.begin, {},
+                                           [](const Segment& s) { return s.positions.end; });
+        for (; better && at != segments.end() && at->positions.meets(life); ++at) {
+            const int64_t with = problem.group_bytes(order, at->positions, schedule);
+            layout = Layout::Dense;
+            const int64_t change = with - problem.group_bytes(order, at->positions, schedule) +
+                                   (life.begin < at->positions.begin ? growth : 0);
+            layout = Layout::Bricks;
+            changes.emplace_back(static_cast<size_t>(at - segments.begin()), change);
+            better = change <= std::max<int64_t>(spare[changes.back().first], 0);
+        }
+        layout = better ? Layout::Bricks : Layout::Dense;
+        for (const auto& [segment, change] : changes) {
+            spare[segment] -= better ? change : 0;
+        }
+    }
+}
+
+/// False if no group changes.
+bool alternate_directions(const Route& route, Schedule& schedule) {
+    bool changed = false;
+    for (size_t i = 1; i < route.segments.size(); ++i) {
+        if (route.segments[i].striping.rows > 0 && route.segments[i - 1].striping.rows > 0) {
+            schedule.groups[i].bottom_up = !schedule.groups[i - 1].bottom_up;
+            changed = true;
+        }
+    }
+    return changed;
+}
+
+} // namespace
+
+Finalist realise(const Route& route, int64_t limit_bytes) {
+    Problem& problem = route.groupings->problem;
+    const Features& features = route.groupings->features;
+    const auto place = [&](Schedule schedule) {
+        const int64_t size =
+            problem.place_transfers(schedule, limit_bytes, features.prefetch_far ? INT32_MAX : 1);
+        return Finalist{std::move(schedule), size};
+    };
+    Schedule schedule = schedule_of(route);
+    if (features.choose_layouts) {
+        widen_layouts(route, limit_bytes, schedule);
+    }
+    Finalist best = place(schedule);
+    if (best.sram_bytes > limit_bytes && features.overwrite_rows &&
+        alternate_directions(route, schedule)) {
+        if (Finalist other = place(std::move(schedule)); other.sram_bytes < best.sram_bytes) {
+            best = std::move(other);
+        }
+    }
+    return best;
+}
+
+Finalist smallest_of(Problem& problem, std::vector<Finalist> finalists) {
+    const auto least = static_cast<double>(
+        std::ranges::min_element(finalists, {}, &Finalist::sram_bytes)->sram_bytes);
+    std::erase_if(finalists, [&](const Finalist& f) {
+        return static_cast<double>(f.sram_bytes) > least * tolerance;
+    });
+    std::vector<double> cycles;
+    for (const Finalist& finalist : finalists) {
+        cycles.push_back(finalists.size() > 1 ? problem.judge(finalist.schedule) : 0);
+    }
+    return std::move(
+        finalists[static_cast<size_t>(std::ranges::min_element(cycles) - cycles.begin())]);
+}
+
+Finalist quickest_of(Problem& problem, std::vector<Finalist> finalists) {
+    std::ranges::stable_sort(finalists, {}, &Finalist::sram_bytes);
+    std::vector<double> cycles;
+    for (const Finalist& finalist : finalists) {
+        cycles.push_back(finalists.size() > 1 ? problem.judge(finalist.schedule) : 0);
+    }
+    const double enough = std::ranges::min(cycles) * tolerance;
+    const auto first = std::ranges::find_if(cycles, [&](double c) { return c <= enough; });
+    return std::move(finalists[static_cast<size_t>(first - cycles.begin())]);
+}
+
+} // namespace carina::cascade

@@ -1,0 +1,21 @@
+// The cuts that need the least memory, whatever the time.
+#pragma once
+
+#include "groupings.hpp"
+
+namespace carina::cascade {
+
+struct SmallestCuts {
+    int64_t peak_bytes = 0;
+    /// By position: the group that holds it, and that group's peak.
+    std::vector<Range> groups;
+    std::vector<int64_t> group_peaks;
+};
+
+int64_t least_peak_bytes(Groupings& groupings);
+
+/// Of the cuts with that peak, ones whose other groups stay well below it, since an allocator
+/// cannot fill every group to the brim.
+SmallestCuts smallest_cuts(Groupings& groupings, int64_t peak_bytes);
+
+} // namespace carina::cascade

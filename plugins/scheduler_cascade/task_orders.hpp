@@ -1,0 +1,12 @@
+// Orders of the tasks that may need less memory than the model's own.
+#pragma once
+
+#include <carina/scheduler.hpp>
+
+namespace carina::cascade {
+
+/// Distinct orders with the same calls of the NPU as the baseline, the lowest peak first.
+/// Without `reorder`, the baseline's alone.
+std::vector<Order> task_orders(const Problem& problem, bool reorder);
+
+} // namespace carina::cascade
