@@ -46,6 +46,8 @@ public:
     View constant(DataType type, Shape4 shape, const std::vector<int64_t>& values);
     /// The bytes of a constant buffer; empty for any other.
     [[nodiscard]] const Bytes& data_of(BufferId buffer) const;
+    /// A place to keep what has been made of a matrix of weights, for the next layer that uses it.
+    std::shared_ptr<const Weights>& kept_weights(TensorId tensor) { return weights_[tensor]; }
 
     /// Adds a task as it is. But for the size of its views, it must be within the hardware's
     /// limits; the functions of tasks.hpp see to that.
@@ -59,6 +61,8 @@ public:
 
     /// Runs `lower` for an operator. If that throws `Unmet`, nothing of it remains.
     void lower_on_npu(OperatorId id, const std::function<void()>& lower);
+    /// The tasks of the operator that is being lowered.
+    std::span<DraftTask> emitted() { return std::span(draft_.tasks).subspan(first_task_); }
     void leave_on_cpu(Fallback fallback);
     Draft finish() &&;
 
@@ -66,14 +70,20 @@ private:
     BufferId add_buffer(std::string name, DataType type, Shape4 shape);
     BufferId add_tensor_buffer(TensorId tensor);
     Strided densify(TensorId tensor);
-    View expose(TensorId tensor);
+    void expose(TensorId tensor);
+    void set_value(TensorId tensor, Strided value);
+    void attach_states(DraftTask& task) const;
 
     const Graph& graph_;
     bool exact_;
     Draft draft_;
     OperatorId current_{};
+    size_t first_task_ = 0;
+    int64_t jobs_ = 0; ///< Of the current operator.
+    std::vector<bool> is_output_;
     IdVector<TensorId, std::optional<Strided>> values_;
     IdVector<TensorId, std::optional<OperatorId>> npu_producers_;
+    IdVector<TensorId, std::shared_ptr<const Weights>> weights_;
     /// The values that the current operator has replaced, to undo it.
     std::vector<std::pair<TensorId, std::optional<Strided>>> replaced_;
 };

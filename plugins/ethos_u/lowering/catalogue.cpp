@@ -5,6 +5,29 @@ namespace carina::ethos_u {
 const Catalogue& catalogue() {
     static const Catalogue lowerings = [] {
         Catalogue all;
+        add_convolution(all);
+        add_depthwise_convolution(all);
+        add_transposed_convolution(all);
+        add_fully_connected(all);
+        add_pools(all);
+        add_add(all);
+        add_add_n(all);
+        add_multiply(all);
+        add_minimum_maximum(all);
+        add_rescaling(all);
+        add_leaky_relu(all);
+        add_curves(all);
+        add_table_functions(all);
+        add_hard_swish(all);
+        add_divide(all);
+        add_float_functions(all);
+        add_cast(all);
+        add_reshape(all);
+        add_transpose(all);
+        add_slice(all);
+        add_gather(all);
+        add_concatenate(all);
+        add_pad(all);
         return all;
     }();
     return lowerings;

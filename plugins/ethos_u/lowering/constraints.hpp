@@ -13,7 +13,7 @@ Constraint same_type(Inputs inputs, std::vector<DataType> types);
 /// Input `index`, which the manual calls `role` ("The bias"), has one of `types`.
 Constraint input_type(size_t index, const std::string& role, std::vector<DataType> types);
 Constraint output_type(std::vector<DataType> types);
-/// These inputs and the first output each have one positive scale, and a zero point in range.
+/// These inputs and the first output each have one positive scale.
 Constraint quantised(Inputs inputs);
 Constraint constant_input(size_t index, const std::string& role);
 /// Input `index` is an int32 or int64 constant, such as axes or sizes.
@@ -21,9 +21,12 @@ Constraint constant_integers(size_t index, const std::string& role);
 /// The fused activation is none or a kind of ReLU.
 Constraint clamping_activation();
 
+/// Whether neither the first input nor the first output is a float.
+bool is_integer(const Node& node);
 /// int8, uint8 and int16.
 std::vector<DataType> quantised_types();
 
+inline constexpr int64_t max_jobs_per_operator = 65536;
 /// What holds for every operator: those with a check first, then those found while lowering.
 const std::vector<Constraint>& general_constraints();
 /// Each throws `Unmet` with one of the general constraints.

@@ -38,6 +38,9 @@ struct Unmet {
     Finding found;
 };
 
+/// One stored result of a pointwise operator, from its one or two stored operands.
+using Evaluator = std::function<double(double, double)>;
+
 struct Lowering {
     std::string operators; ///< The manual's heading: "ADD, SUB".
     std::vector<OperatorKind> kinds;
@@ -48,7 +51,12 @@ struct Lowering {
     bool takes_variables = false; ///< Its operands may be variable tensors.
     /// Checked in order, after the general ones, so each may rely on those before it.
     std::vector<Constraint> constraints;
-    void (*lower)(Builder&, const Node&) = nullptr;
+    void (*lower)(Builder&, const Node&) = nullptr; ///< Null if it can only be part of a table.
+    /// The reference kernel's arithmetic, if the operator can be part of a table.
+    Evaluator (*evaluator)(const Node&) = nullptr;
+    /// On one 8-bit tensor and a scalar, `lower` emits one task, which may beat a table.
+    bool has_one_task = false;
+    bool only_moves = false; ///< It computes nothing.
 };
 
 } // namespace carina::ethos_u

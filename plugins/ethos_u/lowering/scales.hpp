@@ -5,6 +5,8 @@
 
 #include <carina/graph.hpp>
 
+#include <functional>
+
 namespace carina::ethos_u {
 
 /// Stored values from `min` to `max`, both included.
@@ -19,6 +21,13 @@ struct Bounds {
 
 /// Of an 8 or 16-bit type; int32's for any other.
 Bounds bounds_of(DataType type);
+constexpr bool is_8_bit(DataType type) {
+    return type == DataType::Int8 || type == DataType::UInt8;
+}
+/// A whole number as a stored value of `type`: the nearest that it holds, and its minimum for NaN.
+int saturate(double value, DataType type);
+/// The stored values of the real ones from `low` to `high`, which may be infinite.
+Bounds real_bounds(float low, float high, const Tensor& tensor);
 /// What a fused activation leaves of a tensor's stored values.
 Bounds activation_bounds(Activation activation, const Tensor& output);
 
@@ -32,10 +41,15 @@ bool same_quantisation(const Tensor& a, const Tensor& b);
 Scale quantise_scale(double real);
 /// The 15-bit form with which the reference scales a 64-bit accumulator; use `Rounding::Natural`.
 Scale narrowed_scale(Scale scale);
+/// The exponent of a scale that the reference kernels take for a power of two.
+std::optional<int> power_of_two(float scale);
 /// Divides by `count`, with ties away from zero.
 Scale dividing_scale(int64_t count);
 /// What the hardware makes of `value`. With `Rounding::Double`, so do the reference kernels.
 int64_t apply_scale(int64_t value, Scale scale, Rounding rounding = Rounding::Double);
+
+/// `value` times `scale` in `output`'s stored values, within `bounds`.
+int requantise(int64_t value, Scale scale, const Tensor& output, Bounds bounds);
 
 /// The zero points of `input` and `output`, and the clamp of the activation.
 Arithmetic arithmetic_between(const Tensor& input, const Tensor& output,
@@ -49,6 +63,7 @@ Bytes interpolating_table(std::span<const int64_t> samples);
 /// The 513 samples that the reference kernels take of `function`, for these int16 scales and
 /// zero points.
 std::vector<int64_t> reference_samples(float input_scale, int input_zero_point, float output_scale,
-                                       int output_zero_point, float (*function)(float));
+                                       int output_zero_point,
+                                       const std::function<float(float)>& function);
 
 } // namespace carina::ethos_u

@@ -35,11 +35,15 @@ using Factors = std::vector<std::vector<Axis>>;
 std::optional<Factors> factors_of(const Strided& value, const std::vector<int>& shape);
 /// `value` with exactly the axes of `shape`, if strides can express that.
 std::optional<Strided> reshaped(const Strided& value, const std::vector<int>& shape);
+/// Gives both the same axes, keeping those of `b` if it can. False if there are none for both.
+bool align(Strided& a, Strided& b);
 /// The same as a task's input: channels adjacent, and the other strides positive.
 std::optional<View> readable_view(const Strided& value, Shape4 shape);
 /// `count` indices of one axis, from `first` on in steps of `step`, which may be 0 or negative.
 Strided sliced(Strided value, size_t axis, int first, int count, int step = 1);
 
+/// The product of the sizes from axis `first` to just before `end`.
+int product(const std::vector<int>& shape, size_t first, size_t end);
 /// Leading ones are added; beyond four axes, the leading ones are multiplied into n.
 Shape4 shape4_of(const std::vector<int>& shape);
 /// Whether the view's elements are consecutive and in order.

@@ -21,10 +21,23 @@ void emit_scalar(Builder& builder, TaskKind kind, const View& a, int64_t value, 
 void emit_unary(Builder& builder, TaskKind kind, const View& input, const View& output,
                 Arithmetic arithmetic);
 
+/// The 8-bit function that has these 256 results, from the input type's minimum up.
+void emit_function(Builder& builder, const View& input, const View& output, Bytes results);
+/// Each channel times its own factor of -255..255, under `arithmetic.output_scale`. Unlike an
+/// elementwise task, it can scale to 32 bits.
+void emit_channel_factors(Builder& builder, const View& input, const View& output,
+                          std::vector<int16_t> factors, Arithmetic arithmetic);
+
 /// Copies elements of any one size, in order. The shapes may differ, and the strides be anything,
 /// but no two elements of `to` may share a place.
 void emit_copy(Builder& builder, const Strided& from, const Strided& to);
 void emit_copy(Builder& builder, const View& from, const View& to);
+/// The same for a `from` whose whole buffer has been written. That lets a convolution, which also
+/// reads the bytes between the elements, do the transposing.
+void emit_move(Builder& builder, const Strided& from, const Strided& to);
+/// Output channel c is input channel `picks[c]`.
+void emit_channel_picks(Builder& builder, const View& input, const View& output,
+                        const std::vector<int>& picks);
 /// Writes one stored value everywhere.
 void emit_fill(Builder& builder, int64_t value, const Strided& to);
 void emit_fill(Builder& builder, int64_t value, const View& to);

@@ -1,0 +1,131 @@
+// Chooses a lowering for each operator, runs them in order into a Draft, tunes that, and numbers
+// what is left.
+#include "ethos_u/lowering/lower.hpp"
+
+#include "ethos_u/lowering/padding.hpp"
+#include "ethos_u/lowering/placement.hpp"
+#include "ethos_u/lowering/tables.hpp"
+#include "ethos_u/lowering/tasks.hpp"
+#include "ethos_u/lowering/tuning/tuning.hpp"
+
+#include <algorithm>
+#include <unordered_set>
+
+namespace carina::ethos_u {
+namespace {
+
+/// A function of one 8-bit tensor is a table, unless the operator has a task of its own that reads
+/// just that tensor. Either way the task knows the function, so that it can be fused.
+void lower_function(Builder& builder, const Node& node, const Lowering& lowering,
+                    const Trace8& trace) {
+    const Bytes results = table_of(trace);
+    const Tensor& root = node.graph.tensors[trace.root];
+    const std::optional<Shift> shift = shift_of(results, root.type);
+    if (shift && shift->type == root.type && shift->offset == 0 &&
+        shift->bounds == bounds_of(root.type)) {
+        builder.define(node.output_id(), builder.value(trace.root));
+        return;
+    }
+    const bool reads_root = std::ranges::all_of(node.op.inputs, [&](TensorId id) {
+        return id == trace.root || node.graph.tensors[id].constant();
+    });
+    if (!shift && reads_root && lowering.has_one_task && !root.constant() &&
+        !padding_of(builder, trace.root)) {
+        lowering.lower(builder, node);
+        builder.emitted().back().function = results;
+        return;
+    }
+    const View input = builder.read(trace.root, shape4_of(node.output().shape));
+    emit_function(builder, input, builder.write(node.output_id()), results);
+}
+
+void lower_operator(Builder& builder, const Node& node, const Lowering& lowering,
+                    const Tracer& tracer) {
+    const std::optional<Trace8>& trace = tracer.trace(node.output_id());
+    if (trace && is_8_bit(node.output().type)) {
+        lower_function(builder, node, lowering, *trace);
+    } else if (lowering.lower != nullptr) {
+        lowering.lower(builder, node);
+    }
+}
+
+Draft draft_of(const Graph& graph, const Accelerator& accelerator, const LoweringOptions& options) {
+    Tracer tracer(graph);
+    IdVector<OperatorId, Choice> choices = choose_lowerings(graph, options, tracer);
+    Builder builder(graph, accelerator, options.exact);
+    for (const OperatorId id : choices.ids()) {
+        Choice& choice = choices[id];
+        try {
+            if (!choice.fallback) {
+                builder.lower_on_npu(id, [&] {
+                    lower_operator(builder, {graph, graph.operators[id]}, *choice.lowering, tracer);
+                });
+            }
+        } catch (const Unmet& unmet) {
+            choice.fallback = fallback_of(id, unmet);
+        }
+        if (choice.fallback) {
+            builder.leave_on_cpu(*choice.fallback);
+        }
+    }
+    return std::move(builder).finish();
+}
+
+/// Moves the buffers that are in use into `workload`, under unique names, and renumbers the views.
+void keep_used_buffers(Draft& draft, Workload& workload) {
+    const IdVector<BufferId, Uses> uses = uses_of(draft);
+    IdVector<BufferId, BufferId> numbers(draft.buffers.size());
+    std::unordered_set<std::string> names;
+    for (const BufferId id : draft.buffers.ids()) {
+        Buffer& buffer = draft.buffers[id];
+        if (!buffer.tensor && uses[id].readers.empty() && uses[id].writers.empty()) {
+            continue;
+        }
+        while (buffer.name.empty() || !names.insert(buffer.name).second) {
+            buffer.name += "#" + std::to_string(workload.buffers.size());
+        }
+        numbers[id] = workload.buffers.add(std::move(buffer));
+    }
+    for (DraftTask& task : draft.tasks) {
+        for (std::vector<View>* views : {&task.inputs, &task.outputs}) {
+            for (View& view : *views) {
+                view.buffer = numbers[view.buffer];
+            }
+        }
+    }
+}
+
+Workload workload_of(Draft draft, const Graph& graph) {
+    Workload workload{.fallbacks = std::move(draft.fallbacks),
+                      .approximations = std::move(draft.approximations)};
+    keep_used_buffers(draft, workload);
+    IdVector<OperatorId, int> parts(graph.operators.size());
+    for (DraftTask& task : draft.tasks) {
+        workload.tasks.push_back(
+            {.id =
+                 std::to_string(index_of(task.source)) + "." + std::to_string(parts[task.source]++),
+             .kind = task.kind,
+             .source = task.source,
+             .kernel = task.kernel,
+             .inputs = std::move(task.inputs),
+             .outputs = std::move(task.outputs),
+             .detail = task.on_npu() ? std::make_shared<Arithmetic>(std::move(task.arithmetic))
+                                     : nullptr});
+    }
+    return workload;
+}
+
+} // namespace
+
+Workload lower(const Graph& graph, const Target& target, const LoweringOptions& options) {
+    Draft draft = draft_of(graph, accelerator_of(target.chip), options);
+    // A function reaches its producers once the copies between them are gone, and leaves a copy.
+    for (const auto pass :
+         {drop_dead_tasks, remove_copies, fuse_functions, remove_copies, arrange_lines, fold_pixels,
+          fill_lanes, cut_oversized, drop_dead_tasks, shape_buffers, order_tasks}) {
+        pass(draft);
+    }
+    return workload_of(std::move(draft), graph);
+}
+
+} // namespace carina::ethos_u

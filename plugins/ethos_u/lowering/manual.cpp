@@ -1,0 +1,60 @@
+// The page of supported operators.
+#include "ethos_u/lowering/catalogue.hpp"
+#include "ethos_u/lowering/constraints.hpp"
+#include "ethos_u/lowering/placement.hpp"
+
+#include <fmt/core.h>
+
+namespace carina::ethos_u {
+namespace {
+
+constexpr const char* introduction = R"(# Operators
+
+`carina operators` prints this page from the constraints that the compiler applies. It holds for
+every Ethos-U55 and Ethos-U65.
+
+An operator that breaks a constraint stays on the CPU, unchanged. The summary and the reports then
+give the constraint, the value found and the remedy.
+
+Results equal those of LiteRT's reference kernels bit for bit, except where a section has a
+**Deviation**. Two options of the architecture change what runs where:
+
+- `--set architecture.exact=true` leaves an operator on the CPU if its result could differ.
+- `--set "architecture.cpu_operators=[SOFTMAX, my_tensor]"` leaves operators there by type, or by
+  the name of their first output.
+
+Any chain of operators that is a function of one 8-bit tensor becomes a single table, in the job
+that makes that tensor where this is faster. The chain may fork and meet again, as in
+x * LOGISTIC(x), use constants whose elements are all equal, and pass through float32.
+
+## Every operator
+
+)";
+
+std::string table_of(const std::vector<Constraint>& constraints) {
+    std::string text = "| Constraint | Remedy |\n|---|---|\n";
+    for (const Constraint& constraint : constraints) {
+        text += fmt::format("| {} | {} |\n", constraint.rule, constraint.remedy);
+    }
+    return text;
+}
+
+} // namespace
+
+std::string operator_manual() {
+    std::vector<Constraint> common = placement_constraints();
+    common.insert(common.end(), general_constraints().begin(), general_constraints().end());
+    std::string text = introduction + table_of(common);
+    for (const Lowering& lowering : catalogue()) {
+        text += fmt::format("\n## {}\n\n{}\n", lowering.operators, lowering.method);
+        if (!lowering.deviation.empty()) {
+            text += fmt::format("\n**Deviation.** {}\n", lowering.deviation);
+        }
+        if (!lowering.constraints.empty()) {
+            text += "\n" + table_of(lowering.constraints);
+        }
+    }
+    return text;
+}
+
+} // namespace carina::ethos_u

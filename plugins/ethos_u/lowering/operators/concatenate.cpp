@@ -1,0 +1,88 @@
+#include "ethos_u/lowering/catalogue.hpp"
+#include "ethos_u/lowering/constraints.hpp"
+#include "ethos_u/lowering/movement.hpp"
+#include "ethos_u/lowering/scales.hpp"
+
+#include <cmath>
+
+namespace carina::ethos_u {
+namespace {
+
+/// The reference rescales the parts of a uint8 concatenation in float32.
+Bytes rescaling_table(const Tensor& part, const Tensor& output) {
+    const float ratio = scale_of(part) * (1 / scale_of(output));
+    const float offset = static_cast<float>(-zero_point_of(part)) * ratio;
+    const Bounds range = bounds_of(part.type);
+    std::vector<int64_t> results;
+    for (int stored = range.min; stored <= range.max; ++stored) {
+        const double steps = std::round(static_cast<float>(stored) * ratio + offset);
+        results.push_back(saturate(steps + zero_point_of(output), output.type));
+    }
+    return pack_integers(output.type, results);
+}
+
+/// Input `index` at the output's scale.
+Strided part_of(Builder& builder, const Node& node, size_t index) {
+    const Tensor& part = node.input(index);
+    const Tensor& output = node.output();
+    if (size_of(part.type) > 2 || part.quantisation.scales.empty() ||
+        output.quantisation.scales.empty() || same_quantisation(part, output)) {
+        return builder.value(node.input_id(index));
+    }
+    const View input = builder.read(node.input_id(index));
+    const View rescaled = builder.temporary(part.type, input.shape);
+    if (is_8_bit(part.type)) {
+        emit_function(builder, input, rescaled, rescaling_table(part, output));
+    } else {
+        Arithmetic arithmetic = arithmetic_between(part, output);
+        arithmetic.output_scale = quantise_scale(double{scale_of(part)} / scale_of(output));
+        emit_unary(builder, TaskKind::AveragePool, input, rescaled, arithmetic);
+    }
+    return strided_of(rescaled);
+}
+
+void lower_join(Builder& builder, const Node& node) {
+    if (node.op.inputs.size() == 1) {
+        builder.define(node.output_id(), part_of(builder, node, 0));
+        return;
+    }
+    const Tensor& output = node.output();
+    const size_t axis = axis_within(node.attributes().axis, output.shape.size());
+    const Strided whole =
+        dense_strided(builder.write(node.output_id()).buffer, output.type, output.shape);
+    int first = 0;
+    for (size_t i = 0; i < node.op.inputs.size(); ++i) {
+        const int count = node.op.kind == OperatorKind::Pack ? 1 : node.input(i).shape[axis];
+        if (count > 0) {
+            emit_move(builder, part_of(builder, node, i), sliced(whole, axis, first, count));
+        }
+        first += count;
+    }
+}
+
+Finding parts_finding(const Node& node) {
+    for (size_t i = 0; i < node.op.inputs.size(); ++i) {
+        if (node.input(i).type != node.output().type) {
+            return "input " + std::to_string(i) + " is " + std::string(name_of(node.input(i).type));
+        }
+    }
+    return "";
+}
+
+} // namespace
+
+void add_concatenate(Catalogue& all) {
+    all.push_back(movement(
+        "CONCATENATION, PACK", {OperatorKind::Concatenate, OperatorKind::Pack},
+        "The producers write straight into the result where they can; other parts are copied. A "
+        "part "
+        "with another scale is rescaled.",
+        {{"All parts have one type", "Convert the model again", parts_finding},
+         {"There is no fused activation", "Make the activation an operator of its own",
+          [](const Node& node) -> Finding {
+              return node.attributes().activation == Activation::None ? "" : "there is one";
+          }}},
+        lower_join));
+}
+
+} // namespace carina::ethos_u

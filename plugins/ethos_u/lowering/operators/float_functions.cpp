@@ -1,0 +1,82 @@
+// Float operators never run on the NPU, but a table can hold their results.
+#include "ethos_u/lowering/catalogue.hpp"
+#include "ethos_u/lowering/constraints.hpp"
+#include "ethos_u/lowering/real_functions.hpp"
+#include "ethos_u/lowering/scales.hpp"
+
+#include <cmath>
+
+namespace carina::ethos_u {
+namespace {
+
+using Kind = OperatorKind;
+
+Evaluator evaluator_of(const Node& node) {
+    const Tensor& input = node.input();
+    const Tensor& output = node.output();
+    switch (node.op.kind) {
+    case Kind::Dequantise:
+        return [&input](double stored, double) {
+            return static_cast<float>(scale_of(input) * (stored - zero_point_of(input)));
+        };
+    case Kind::Quantise:
+        return [&output](double real, double) {
+            const float steps = std::round(static_cast<float>(real) / scale_of(output));
+            return saturate(double{steps} + zero_point_of(output), output.type);
+        };
+    case Kind::Cast:
+        return [&output](double value, double) -> double {
+            return is_8_bit(output.type) ? saturate(std::trunc(value), output.type)
+                                         : static_cast<float>(value);
+        };
+    default:
+        return [&op = node.op](double a, double b) {
+            return real_result(op, static_cast<float>(a), static_cast<float>(b));
+        };
+    }
+}
+
+Finding types_finding(const Node& node) {
+    const Kind kind = node.op.kind;
+    const bool enters = kind == Kind::Dequantise || kind == Kind::Cast;
+    const bool leaves = kind == Kind::Quantise || kind == Kind::Cast;
+    const auto finding = [](const char* role, const Tensor& tensor, bool is_end) {
+        const bool fits = tensor.type == DataType::Float32 || (is_end && is_8_bit(tensor.type));
+        if (!fits) {
+            return role + std::string(name_of(tensor.type));
+        }
+        return tensor.quantisation.scales.size() > 1 ? role + std::string("quantised per axis")
+                                                     : "";
+    };
+    for (size_t i = 0; i < node.op.inputs.size(); ++i) {
+        if (Finding found = finding("an input is ", node.input(i), enters); !found.empty()) {
+            return found;
+        }
+    }
+    return finding("the output is ", node.output(), leaves);
+}
+
+} // namespace
+
+void add_float_functions(Catalogue& all) {
+    std::vector<Kind> kinds = real_kinds();
+    kinds.insert(kinds.end(), {Kind::Dequantise, Kind::Quantise, Kind::Cast});
+    all.push_back(
+        {.operators = "Floats between DEQUANTIZE and QUANTIZE",
+         .kinds = std::move(kinds),
+         .method =
+             "A chain from a DEQUANTIZE or CAST of 8 bits to a QUANTIZE or CAST to 8 bits is one "
+             "table. It may hold ABS, ADD, CEIL, COS, DIV, ELU, EXP, FLOOR, FLOOR_DIV, GELU, "
+             "HARD_SWISH, LEAKY_RELU, LOG, LOGISTIC, MAXIMUM, MINIMUM, MUL, NEG, POW, PRELU, "
+             "the RELUs, ROUND, RSQRT, SIGN, SIN, SQRT, SQUARE, SQUARED_DIFFERENCE, SUB and "
+             "TANH. Infinities saturate and NaN becomes the lowest value, where the reference "
+             "leaves the result undefined.",
+         .applies = [](const Node& node) { return !is_integer(node); },
+         .constraints = {{"The chain is float32, and its ends are int8 or uint8 with one scale",
+                          "Quantise the model to int8; at its edges, compile with --quantised-io",
+                          types_finding},
+                         clamping_activation()},
+         .evaluator = evaluator_of});
+}
+
+} // namespace carina::ethos_u

@@ -1,0 +1,169 @@
+// LEAKY_RELU and PRELU scale each side of zero in its own way. Both scales are applied to all
+// values, and the right result is then picked: by a maximum where that is right for every value
+// that can occur, and else by clamping each to its own side and adding them.
+#include "ethos_u/lowering/broadcasting.hpp"
+#include "ethos_u/lowering/catalogue.hpp"
+#include "ethos_u/lowering/constraints.hpp"
+#include "ethos_u/lowering/scales.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace carina::ethos_u {
+namespace {
+
+/// Below this many elements for each channel, a depthwise task does not repay its scale records.
+constexpr int64_t min_pixels_for_depthwise = 64;
+
+/// x >= 0 gives x * `positive`; x < 0 gives x * factor * `negative`.
+struct Slopes {
+    Scale positive, negative;
+    std::vector<int64_t> factors; ///< Empty if only the run will know them.
+    int factor_zero_point = 0;
+};
+
+bool is_prelu(const Node& node) {
+    return node.op.kind == OperatorKind::Prelu;
+}
+
+Slopes slopes_of(const Node& node) {
+    const float input = scale_of(node.input());
+    const float output = scale_of(node.output());
+    const float alpha = is_prelu(node) ? scale_of(node.input(1)) : node.attributes().alpha;
+    Slopes slopes{quantise_scale(input / output), quantise_scale(std::abs(input * alpha / output))};
+    if (!is_prelu(node)) {
+        slopes.factors = {alpha < 0 ? -1 : 1};
+        return slopes;
+    }
+    slopes.factor_zero_point = zero_point_of(node.input(1));
+    slopes.factors = node.input(1).integers();
+    for (int64_t& factor : slopes.factors) {
+        factor -= slopes.factor_zero_point;
+    }
+    return slopes;
+}
+
+Evaluator evaluator_of(const Node& node) {
+    return [=, slopes = slopes_of(node)](double stored, double alpha) {
+        const int64_t x = static_cast<int64_t>(stored) - zero_point_of(node.input());
+        const int64_t factor = is_prelu(node)
+                                   ? static_cast<int64_t>(alpha) - slopes.factor_zero_point
+                                   : slopes.factors[0];
+        return requantise(x >= 0 ? x : x * factor, x >= 0 ? slopes.positive : slopes.negative,
+                          node.output(), bounds_of(node.output().type));
+    };
+}
+
+/// Both results are monotonic in the factor, so the largest one decides.
+bool maximum_is_right(const Node& node, const Slopes& slopes) {
+    if (slopes.factors.empty()) {
+        return false;
+    }
+    const int64_t factor = std::ranges::max(slopes.factors);
+    const Bounds range = bounds_of(node.input().type);
+    const int zero_point = zero_point_of(node.input());
+    for (int x = range.min - zero_point; x <= range.max - zero_point; ++x) {
+        const int upper = requantise(x, slopes.positive, node.output(), range);
+        const int lower = requantise(x * factor, slopes.negative, node.output(), range);
+        if (x >= 0 ? lower > upper : upper > lower) {
+            return false;
+        }
+    }
+    return true;
+}
+
+void emit_negative_side(Builder& builder, const Node& node, const Slopes& slopes, const View& input,
+                        const View& output, Arithmetic arithmetic) {
+    arithmetic.output_scale = slopes.negative;
+    if (!is_prelu(node)) {
+        emit_scalar(builder, TaskKind::Multiply, input, slopes.factors[0], output, arithmetic);
+        return;
+    }
+    const Shape4 shape = broadcast_shapes(node).b;
+    if (!slopes.factors.empty() && is_8_bit(input.type) &&
+        shape == Shape4{1, 1, 1, input.shape.c} &&
+        input.shape.elements() >= min_pixels_for_depthwise * shape.c) {
+        emit_channel_factors(builder, input, output, {slopes.factors.begin(), slopes.factors.end()},
+                             arithmetic);
+        return;
+    }
+    arithmetic.second_zero_point = slopes.factor_zero_point;
+    emit_binary(builder, TaskKind::Multiply, input, builder.read(node.input_id(1), shape), output,
+                arithmetic);
+}
+
+void lower_slopes(Builder& builder, const Node& node) {
+    const Slopes slopes = slopes_of(node);
+    const Shape4 shape =
+        is_prelu(node) ? broadcast_shapes(node).output : shape4_of(node.output().shape);
+    const View input = builder.read(node.input_id(), shape);
+    const View output = builder.write(node.output_id(), shape);
+    const auto temporary = [&] { return builder.temporary(output.type, shape); };
+    Arithmetic upper = arithmetic_between(node.input(), node.output());
+    Arithmetic lower = upper;
+    const bool keeps_scale = same_quantisation(node.input(), node.output());
+    if (!is_prelu(node) && keeps_scale && slopes.factors[0] > 0) {
+        lower.output_scale = slopes.negative;
+        emit_unary(builder, TaskKind::LeakyRelu, input, output, lower);
+        return;
+    }
+
+    const bool by_maximum = maximum_is_right(node, slopes);
+    View negatives = input;
+    if (!by_maximum && !slopes.factors.empty() && std::ranges::min(slopes.factors) >= 0) {
+        lower.clamp_max = lower.output_zero_point;
+    } else if (!by_maximum) {
+        Arithmetic clamp;
+        clamp.clamp_max = lower.input_zero_point;
+        negatives = temporary();
+        builder.emit(TaskKind::MaxPool, {}, {input}, negatives, clamp);
+    }
+    const View below = temporary();
+    emit_negative_side(builder, node, slopes, negatives, below, lower);
+    View above = input;
+    if (!by_maximum || !keeps_scale) {
+        upper.output_scale = slopes.positive;
+        upper.clamp_min = by_maximum ? upper.clamp_min : upper.output_zero_point;
+        above = temporary();
+        emit_unary(builder, TaskKind::AveragePool, input, above, upper);
+    }
+    Arithmetic join;
+    if (!by_maximum) {
+        join.input_zero_point = join.second_zero_point = join.output_zero_point =
+            upper.output_zero_point;
+    }
+    emit_binary(builder, by_maximum ? TaskKind::Maximum : TaskKind::Add, above, below, output,
+                join);
+}
+
+Finding alpha_finding(const Node& node) {
+    return node.input().elements() == node.output().elements()
+               ? ""
+               : "alpha is " + shape_text(node.input(1).shape);
+}
+
+} // namespace
+
+void add_leaky_relu(Catalogue& all) {
+    all.push_back({.operators = "LEAKY_RELU",
+                   .kinds = {OperatorKind::LeakyRelu},
+                   .method = "With 8 bits, a table. With 16, one to four elementwise jobs.",
+                   .applies = is_integer,
+                   .constraints = {same_type({0}, quantised_types()), quantised({0})},
+                   .lower = lower_slopes,
+                   .evaluator = evaluator_of});
+    all.push_back({.operators = "PRELU",
+                   .kinds = {OperatorKind::Prelu},
+                   .method = "With 8 bits and one alpha, a table. Otherwise two to four jobs, the "
+                             "fewest that are exact for the values of alpha.",
+                   .applies = is_integer,
+                   .constraints = {same_type({0, 1}, quantised_types()),
+                                   quantised({0, 1}),
+                                   broadcast_fits(),
+                                   {"Alpha is broadcast to the input, not the input to alpha",
+                                    "Tile the input first", alpha_finding}},
+                   .lower = lower_slopes,
+                   .evaluator = evaluator_of});
+}
+
+} // namespace carina::ethos_u

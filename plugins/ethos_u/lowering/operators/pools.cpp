@@ -1,0 +1,83 @@
+// The reference pools work on stored values, so no zero point or scale takes part.
+#include "ethos_u/lowering/catalogue.hpp"
+#include "ethos_u/lowering/constraints.hpp"
+#include "ethos_u/lowering/layers.hpp"
+#include "ethos_u/lowering/scales.hpp"
+
+namespace carina::ethos_u {
+namespace {
+
+constexpr int max_depthwise_taps = 64;
+
+Arithmetic pool_arithmetic(const Node& node) {
+    const Bounds bounds = activation_bounds(node.attributes().activation, node.output());
+    Arithmetic arithmetic;
+    arithmetic.clamp_min = bounds.min;
+    arithmetic.clamp_max = bounds.max;
+    return arithmetic;
+}
+
+Kernel pool_kernel(const Node& node) {
+    return kernel_of(node, node.attributes().filter_height, node.attributes().filter_width);
+}
+
+void lower_max_pool(Builder& builder, const Node& node) {
+    Kernel kernel = pool_kernel(node);
+    const View input = read_unpadded(builder, node, bounds_of(node.input().type).min, kernel);
+    emit_window(builder, TaskKind::MaxPool, kernel, input, builder.write(node.output_id()),
+                pool_arithmetic(node));
+}
+
+/// A border that a PAD has added counts towards the average, unlike a pool's own padding. A
+/// depthwise convolution of ones sees its padding as the zero point, and the bias puts that back.
+void emit_counting_border(Builder& builder, const Node& node, const Kernel& kernel,
+                          const View& input) {
+    const int taps = kernel.height * kernel.width;
+    const auto depth = static_cast<size_t>(input.shape.c);
+    Arithmetic arithmetic = pool_arithmetic(node);
+    arithmetic.input_zero_point = zero_point_of(node.input());
+    arithmetic.weights = std::make_shared<const Weights>(Weights{
+        input.shape.c, kernel.height, kernel.width, 1, std::vector<int16_t>(depth * taps, 1)});
+    arithmetic.channels.assign(depth,
+                               {int64_t{taps} * arithmetic.input_zero_point, dividing_scale(taps)});
+    emit_window(builder, TaskKind::Depthwise, kernel, input, builder.write(node.output_id()),
+                std::move(arithmetic));
+}
+
+void lower_average_pool(Builder& builder, const Node& node) {
+    Kernel kernel = pool_kernel(node);
+    const bool may_fold = !node.attributes().same_padding && is_8_bit(node.input().type) &&
+                          int64_t{kernel.height} * kernel.width <= max_depthwise_taps;
+    const View input = may_fold ? read_unpadded(builder, node, zero_point_of(node.input()), kernel)
+                                : builder.read(node.input_id());
+    if (input.shape != shape4_of(node.input().shape)) {
+        emit_counting_border(builder, node, kernel, input);
+        return;
+    }
+    Arithmetic arithmetic = pool_arithmetic(node);
+    arithmetic.divides_by_count = true;
+    emit_window(builder, TaskKind::AveragePool, kernel, input, builder.write(node.output_id()),
+                std::move(arithmetic));
+}
+
+} // namespace
+
+void add_pools(Catalogue& all) {
+    const std::vector<Constraint> constraints{same_type({0}, quantised_types()), quantised({0}),
+                                              clamping_activation()};
+    const std::string sizes =
+        " pool with any batch, stride and padding. Its window may cover 65536 positions";
+    all.push_back({.operators = "AVERAGE_POOL_2D",
+                   .kinds = {OperatorKind::AveragePool},
+                   .method = "An average" + sizes + ". After a PAD it is a depthwise convolution.",
+                   .constraints = constraints,
+                   .lower = lower_average_pool});
+    all.push_back(
+        {.operators = "MAX_POOL_2D",
+         .kinds = {OperatorKind::MaxPool},
+         .method = "A maximum" + sizes + ". A PAD with the lowest value becomes its padding.",
+         .constraints = constraints,
+         .lower = lower_max_pool});
+}
+
+} // namespace carina::ethos_u

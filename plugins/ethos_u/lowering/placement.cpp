@@ -1,0 +1,192 @@
+#include "ethos_u/lowering/placement.hpp"
+
+#include "ethos_u/lowering/catalogue.hpp"
+#include "ethos_u/lowering/constraints.hpp"
+#include "ethos_u/lowering/scales.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace carina::ethos_u {
+namespace {
+
+enum Placing : uint8_t { Listed, NotKept, NoVariables, Traced, Requantised, NotAlone };
+
+[[noreturn]] void refuse(Placing constraint, Finding found) {
+    throw Unmet{placement_constraints()[constraint], std::move(found)};
+}
+
+void require(const std::vector<Constraint>& constraints, const Node& node) {
+    for (const Constraint& constraint : constraints) {
+        if (Finding found = constraint.check ? constraint.check(node) : ""; !found.empty()) {
+            throw Unmet{constraint, std::move(found)};
+        }
+    }
+}
+
+const Lowering& lowering_for(const Node& node) {
+    for (const Lowering& lowering : catalogue()) {
+        if (std::ranges::find(lowering.kinds, node.op.kind) != lowering.kinds.end() &&
+            (lowering.applies == nullptr || lowering.applies(node))) {
+            return lowering;
+        }
+    }
+    refuse(Listed, node.op.kind == OperatorKind::Custom
+                       ? node.op.type + " is a custom operator"
+                       : fmt::format("there is none for {}{}", node.op.type,
+                                     node.has_input(0) && node.input().type != DataType::Other
+                                         ? fmt::format(" of {}", name_of(node.input().type))
+                                         : ""));
+}
+
+void require_no_variables(const Node& node) {
+    for (const auto* operands : {&node.op.inputs, &node.op.outputs}) {
+        for (const TensorId id : *operands) {
+            if (id != no_tensor && node.graph.tensors[id].variable) {
+                refuse(NoVariables, fmt::format("'{}' is one", node.graph.tensors[id].name));
+            }
+        }
+    }
+}
+
+[[noreturn]] void refuse_untraced(const Node& node) {
+    Unmet unmet{placement_constraints()[Traced],
+                is_8_bit(node.input().type)
+                    ? "it depends on more than one"
+                    : fmt::format("its input is {} and does not", name_of(node.input().type))};
+    if (node.op.kind == OperatorKind::Quantise &&
+        std::ranges::find(node.graph.inputs, node.input_id()) != node.graph.inputs.end()) {
+        unmet.found = "its input is a float32 input of the model";
+        unmet.constraint.remedy = "Compile with --quantised-io, and pass quantised values";
+    }
+    throw unmet;
+}
+
+const Lowering& checked_lowering(const Node& node, Tracer& tracer) {
+    const Lowering& lowering = lowering_for(node);
+    require(general_constraints(), node);
+    if (!lowering.takes_variables) {
+        require_no_variables(node);
+    }
+    require(lowering.constraints, node);
+    // An integer kernel's arithmetic is followed only from 8 bits to 8 bits.
+    if (lowering.evaluator != nullptr &&
+        (!is_integer(node) || (is_8_bit(node.input().type) && is_8_bit(node.output().type)))) {
+        tracer.follow(node, lowering);
+    }
+    if (lowering.lower == nullptr && !tracer.trace(node.output_id())) {
+        refuse_untraced(node);
+    }
+    return lowering;
+}
+
+/// An operator that exists only inside tables makes no tensor, so nothing else may need its result.
+void keep_needed_floats(const Graph& graph, IdVector<OperatorId, Choice>& choices) {
+    std::vector<bool> needed(graph.tensors.size());
+    for (const TensorId id : graph.outputs) {
+        needed[index_of(id)] = true;
+    }
+    for (size_t i = choices.size(); i-- > 0;) {
+        const OperatorId id{static_cast<int32_t>(i)};
+        const Node node{graph, graph.operators[id]};
+        Choice& choice = choices[id];
+        if (!choice.fallback && node.output().type == DataType::Float32 &&
+            needed[index_of(node.output_id())]) {
+            Unmet unmet{placement_constraints()[Requantised],
+                        "the CPU or the application needs its float32 result"};
+            if (node.op.kind == OperatorKind::Dequantise &&
+                std::ranges::find(graph.outputs, node.output_id()) != graph.outputs.end()) {
+                unmet.found = "its result is a float32 output of the model";
+                unmet.constraint.remedy = "Compile with --quantised-io, and take quantised values";
+            }
+            choice.fallback = fallback_of(id, unmet);
+        }
+        for (const TensorId input : node.op.inputs) {
+            if (input != no_tensor && choice.fallback) {
+                needed[index_of(input)] = true;
+            }
+        }
+    }
+}
+
+/// Calling the NPU only to move unquantised data between two CPU operators would be slower.
+void keep_lone_moves(const Graph& graph, IdVector<OperatorId, Choice>& choices) {
+    constexpr uint8_t by_cpu = 1, by_npu = 2;
+    IdVector<TensorId, uint8_t> made(graph.tensors.size());
+    IdVector<TensorId, uint8_t> read(graph.tensors.size());
+    for (const OperatorId id : choices.ids()) {
+        const Operator& op = graph.operators[id];
+        for (const auto& [operands, marks] : {std::pair(&op.inputs, &read), {&op.outputs, &made}}) {
+            for (const TensorId tensor : *operands) {
+                if (tensor != no_tensor) {
+                    (*marks)[tensor] |= choices[id].fallback ? by_cpu : by_npu;
+                }
+            }
+        }
+    }
+    for (const OperatorId id : choices.ids()) {
+        const Node node{graph, graph.operators[id]};
+        const auto comes_from_cpu = [&](TensorId tensor) {
+            return tensor == no_tensor || made[tensor] == by_cpu ||
+                   graph.tensors[tensor].constant();
+        };
+        if (!choices[id].fallback && choices[id].lowering->only_moves &&
+            node.output().quantisation.scales.empty() &&
+            std::ranges::all_of(node.op.inputs, comes_from_cpu) &&
+            std::ranges::all_of(node.op.outputs,
+                                [&](TensorId tensor) { return read[tensor] == by_cpu; })) {
+            choices[id].fallback = fallback_of(
+                id, {placement_constraints()[NotAlone], "all its neighbours are on the CPU"});
+        }
+    }
+}
+
+} // namespace
+
+const std::vector<Constraint>& placement_constraints() {
+    static const std::vector<Constraint> constraints{
+        {"The operator has a lowering for the NPU",
+         "Replace it with operators that `carina operators` lists"},
+        {"The option `cpu_operators` does not name it",
+         "Take it out of architecture.cpu_operators"},
+        {"Only LSTM and SVDF have variable tensors as operands",
+         "Pass the state as an input and an output of the model"},
+        {"An operator that runs only as a table depends on a single 8-bit tensor, element by "
+         "element",
+         "Quantise the model to int8"},
+        {"A float result goes only to operators that lead back to 8 bits",
+         "Quantise the operators that read it, or the model's output"},
+        {"An operator that only moves unquantised data has a neighbour on the NPU",
+         "None is needed: the CPU does this sooner than it can call the NPU"},
+    };
+    return constraints;
+}
+
+Fallback fallback_of(OperatorId id, const Unmet& unmet) {
+    return {id, fmt::format("needs \"{}\", but {}", unmet.constraint.rule, unmet.found),
+            unmet.constraint.remedy};
+}
+
+IdVector<OperatorId, Choice> choose_lowerings(const Graph& graph, const LoweringOptions& options,
+                                              Tracer& tracer) {
+    IdVector<OperatorId, Choice> choices(graph.operators.size());
+    for (const OperatorId id : choices.ids()) {
+        const Node node{graph, graph.operators[id]};
+        try {
+            for (const std::string& name : options.cpu_operators) {
+                if (name == node.op.type || name == name_of(graph, id)) {
+                    refuse(NotKept, fmt::format("it names '{}'", name));
+                }
+            }
+            choices[id].lowering = &checked_lowering(node, tracer);
+        } catch (const Unmet& unmet) {
+            choices[id].fallback = fallback_of(id, unmet);
+        }
+    }
+    keep_needed_floats(graph, choices);
+    keep_lone_moves(graph, choices);
+    return choices;
+}
+
+} // namespace carina::ethos_u

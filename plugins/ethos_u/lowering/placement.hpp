@@ -1,0 +1,23 @@
+// Which operators go to the NPU, and why the others do not.
+#pragma once
+
+#include "ethos_u/lowering/lower.hpp"
+#include "ethos_u/lowering/tracing.hpp"
+
+namespace carina::ethos_u {
+
+struct Choice {
+    const Lowering* lowering = nullptr;
+    std::optional<Fallback> fallback;
+};
+
+/// Checks each operator's constraints, and traces the functions among those that pass.
+IdVector<OperatorId, Choice> choose_lowerings(const Graph& graph, const LoweringOptions& options,
+                                              Tracer& tracer);
+
+/// The constraints that depend on an operator's neighbours or on the options.
+const std::vector<Constraint>& placement_constraints();
+
+Fallback fallback_of(OperatorId id, const Unmet& unmet);
+
+} // namespace carina::ethos_u

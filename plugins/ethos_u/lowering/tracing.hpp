@@ -1,0 +1,39 @@
+// Finds the tensors whose every element is a function of one 8-bit value, through any chain of
+// pointwise operators, forks that meet again, and floats.
+#pragma once
+
+#include "ethos_u/lowering/rule.hpp"
+
+#include <memory>
+
+namespace carina::ethos_u {
+
+struct Trace8 {
+    TensorId root{};            ///< The nearest 8-bit tensor on which the elements depend.
+    std::vector<double> values; ///< One for each of the root's 256, from its minimum up.
+};
+
+class Tracer {
+public:
+    explicit Tracer(const Graph& graph) : graph_(graph), traces_(graph.tensors.size()) {}
+
+    /// Traces the output of a pointwise operator, if its operands allow. Call it in graph order.
+    void follow(const Node& node, const Lowering& lowering);
+    [[nodiscard]] const std::optional<Trace8>& trace(TensorId tensor) const {
+        return traces_[tensor];
+    }
+
+private:
+    /// The ways to see a tensor as a function, nearest root first.
+    [[nodiscard]] std::vector<Trace8> lineage(TensorId tensor, size_t depth) const;
+
+    const Graph& graph_;
+    IdVector<TensorId, std::optional<Trace8>> traces_;
+};
+
+/// The value of a constant whose elements are all the same.
+std::optional<double> uniform_value(const Tensor& tensor);
+/// The bytes of a trace whose values have 8 bits.
+Bytes table_of(const Trace8& trace);
+
+} // namespace carina::ethos_u

@@ -1,0 +1,144 @@
+// One-dimensional layers and the batches of fully connected ones are a single line of pixels. As
+// a row it cannot be striped; as a column it leaves half of each wide micro-block empty. Tasks
+// that share such lines are laid out together, so that their buffers have one shape: folded into
+// short rows if none of them has a window, and else as a row or a column.
+#include "ethos_u/lowering/cost.hpp"
+#include "ethos_u/lowering/strided.hpp"
+#include "ethos_u/lowering/tuning/tuning.hpp"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+
+namespace carina::ethos_u {
+namespace {
+
+/// What being able to stripe a line is worth, as a share of its cycles.
+constexpr double striping_worth = 0.05;
+constexpr std::array fold_widths{8, 4, 2, 6, 10, 14, 3, 5, 7};
+constexpr int as_row = 0, as_column = 1; ///< Beside the widths to which a line can be folded.
+
+bool is_row(const DraftTask& task) {
+    return is_trivial(window_of(task), side_y);
+}
+
+bool is_line(const DraftTask& task) {
+    if (!task.on_npu() || task.kernel.upscale != Upscale::None || task.kernel.repeats_edge) {
+        return false;
+    }
+    return is_row(task) != is_trivial(window_of(task), side_x);
+}
+
+int length_of(const View& view) {
+    return view.shape.h * view.shape.w;
+}
+
+View folded(View row, int width) {
+    if (row.shape.w > 1) {
+        row.shape.h = row.shape.w / width;
+        row.shape.w = width;
+        row.stride_y = row.stride_x * width;
+    }
+    return row;
+}
+
+/// The geometry of a line in one of the layouts. Its weights need no change.
+std::optional<Window> laid_out(const DraftTask& task, int layout) {
+    Window window{task.kind, task.kernel, task.input(), task.output()};
+    if (is_row(task) == (layout == as_column)) {
+        window = transposed(window);
+    }
+    if (layout > as_column) {
+        if (!is_pointwise(task) || length_of(task.output()) % layout != 0) {
+            return std::nullopt;
+        }
+        window.input = folded(window.input, layout);
+        window.output = folded(window.output, layout);
+    }
+    return fits_kernel_limits(window) ? std::optional(window) : std::nullopt;
+}
+
+void lay_out(DraftTask& task, int layout) {
+    Window window = laid_out(task, layout).value();
+    if (task.inputs.size() > 1) {
+        View& second = task.inputs[1];
+        second = is_row(task) == (layout == as_column) ? transposed(second) : second;
+        second = layout > as_column ? folded(second, layout) : second;
+    }
+    window.weights = task.arithmetic.weights;
+    if (window.weights && window.weights->height != window.kernel.height) {
+        Weights turned = *window.weights;
+        std::swap(turned.height, turned.width);
+        window.weights = std::make_shared<const Weights>(std::move(turned));
+    }
+    task = with_window(std::move(task), window);
+}
+
+std::optional<double> cost_of(const Draft& draft, const std::vector<size_t>& group, int layout) {
+    double cycles = 0;
+    for (const size_t index : group) {
+        DraftTask task = draft.tasks[index];
+        const std::optional<Window> window = laid_out(task, layout);
+        if (!window) {
+            return std::nullopt;
+        }
+        cycles += cycles_of(*draft.accelerator, with_window(std::move(task), *window));
+    }
+    return layout == as_row ? cycles * (1 + striping_worth) : cycles;
+}
+
+/// The lines, grouped by the buffers through which they pass more than one pixel.
+std::map<size_t, std::vector<size_t>> groups_of(const Draft& draft) {
+    std::vector<size_t> leaders(draft.buffers.size());
+    std::iota(leaders.begin(), leaders.end(), 0);
+    const auto leader = [&](BufferId buffer) {
+        size_t at = index_of(buffer);
+        while (leaders[at] != at) {
+            at = leaders[at] = leaders[leaders[at]];
+        }
+        return at;
+    };
+    std::vector<size_t> lines;
+    for (size_t i = 0; i < draft.tasks.size(); ++i) {
+        if (is_line(draft.tasks[i])) {
+            lines.push_back(i);
+        }
+    }
+    const auto anchor = [&](size_t line) {
+        const DraftTask& task = draft.tasks[line];
+        return leader((length_of(task.output()) > 1 ? task.output() : task.input()).buffer);
+    };
+    for (const size_t line : lines) {
+        for (const View& input : draft.tasks[line].inputs) {
+            if (length_of(input) > 1 && draft.buffers[input.buffer].role != BufferRole::Constant) {
+                leaders[leader(input.buffer)] = anchor(line);
+            }
+        }
+    }
+    std::map<size_t, std::vector<size_t>> groups;
+    for (const size_t line : lines) {
+        groups[anchor(line)].push_back(line);
+    }
+    return groups;
+}
+
+} // namespace
+
+void arrange_lines(Draft& draft) {
+    std::vector<int> layouts(fold_widths.begin(), fold_widths.end());
+    layouts.insert(layouts.end(), {as_column, as_row});
+    for (const auto& [leader, group] : groups_of(draft)) {
+        std::optional<std::pair<double, int>> best;
+        for (const int layout : layouts) {
+            const std::optional<double> cost = cost_of(draft, group, layout);
+            if (cost && (!best || *cost < best->first)) {
+                best = {*cost, layout};
+            }
+        }
+        for (size_t i = 0; best && i < group.size(); ++i) {
+            lay_out(draft.tasks[group[i]], best->second);
+        }
+    }
+}
+
+} // namespace carina::ethos_u

@@ -1,0 +1,152 @@
+// The MAC array takes eight input channels and makes eight outputs at a time, so a shallow layer
+// leaves most of it idle. Two exact rewrites move pixels into the depth. Grouping reads several
+// input pixels as one and writes several output pixels as one, with zeros for the weights that
+// do not meet. Overlapping reads all the columns under the kernel as one pixel; it allows no
+// padding, so the columns at the edges stay as they were, in tasks of their own.
+#include "ethos_u/lowering/cost.hpp"
+#include "ethos_u/lowering/tuning/tuning.hpp"
+
+#include <algorithm>
+
+namespace carina::ethos_u {
+namespace {
+
+/// A rewrite may cost a buffer its bricks, and the weights grow, so it must save this much.
+constexpr double worthwhile = 0.85;
+constexpr int max_input_depth = 24, max_grouped_depth = 64, max_group = 16;
+
+bool has_adjacent_pixels(const View& view) {
+    return view.stride_x == int64_t{view.shape.c} * size_of(view.type);
+}
+
+/// The geometry of a convolution that makes `count` outputs at a time.
+std::optional<Window> grouped(Window window, int count) {
+    Kernel& kernel = window.kernel;
+    View& input = window.input;
+    View& output = window.output;
+    const int group = count * kernel.stride_x;
+    if (input.shape.w % group != 0 || output.shape.w % count != 0 ||
+        input.shape.c * group > max_grouped_depth || (count > 1 && !has_adjacent_pixels(output))) {
+        return std::nullopt;
+    }
+    const int last = (count - 1) * kernel.stride_x + kernel.span_x() - 1 - kernel.pad_left;
+    kernel.pad_left = divide_up(kernel.pad_left, group);
+    kernel.width = kernel.pad_left + last / group + 1;
+    kernel.stride_x = kernel.dilation_x = 1;
+    for (const auto& [view, factor] : {std::pair(&input, group), {&output, count}}) {
+        view->shape.w /= factor;
+        view->shape.c *= factor;
+        view->stride_x *= factor;
+    }
+    window.kind = TaskKind::Convolution;
+    return output.shape.c <= max_extent ? std::optional(window) : std::nullopt;
+}
+
+std::shared_ptr<const Weights> grouped_weights(const Window& old, const Window& window) {
+    const Weights& source = *old.weights;
+    const int depth = old.input.shape.c;
+    Weights weights{window.output.shape.c, source.height, window.kernel.width,
+                    window.input.shape.c};
+    const int row = weights.width * weights.inputs;
+    weights.values.resize(static_cast<size_t>(weights.outputs) * weights.height * row);
+    for (int output = 0; output < weights.outputs; ++output) {
+        const int channel = output % source.outputs;
+        const int first = window.kernel.pad_left * (weights.inputs / depth) - old.kernel.pad_left +
+                          output / source.outputs * old.kernel.stride_x;
+        auto next =
+            source.values.begin() + int64_t{channel} * source.height * source.width * source.inputs;
+        for (int tap = 0; tap < source.height * source.width; ++tap, next += source.inputs) {
+            const int column = first + tap % source.width * old.kernel.dilation_x;
+            std::copy_n(next, source.inputs,
+                        weights.values.begin() +
+                            (int64_t{output} * weights.height + tap / source.width) * row +
+                            int64_t{column} * depth +
+                            (old.kind == TaskKind::Depthwise ? channel : 0));
+        }
+    }
+    return std::make_shared<const Weights>(std::move(weights));
+}
+
+DraftTask grouped_task(const DraftTask& task, int count) {
+    const Window old = window_of(task);
+    Window window = grouped(old, count).value();
+    window.weights = grouped_weights(old, window);
+    DraftTask result = with_window(task, window);
+    std::vector<ChannelScale>& channels = result.arithmetic.channels;
+    for (int i = 1; i < count; ++i) {
+        channels.insert(channels.end(), task.arithmetic.channels.begin(),
+                        task.arithmetic.channels.end());
+    }
+    return result;
+}
+
+/// The left edge, the overlapped middle and the right edge; none if there is no middle.
+std::vector<DraftTask> overlapped_tasks(const DraftTask& task) {
+    const Window window = window_of(task);
+    const int step = window.kernel.stride_x;
+    const int width = window.output.shape.w;
+    const int first = divide_up(window.kernel.pad_left, step);
+    const int end =
+        width - divide_up(std::max(static_cast<int>(pad_after(window, side_x)), 0), step);
+    if (window.kernel.width == 1 || first >= end) {
+        return {};
+    }
+    Window middle = outputs_of(window, side_x, first, end - first);
+    if (!can_fold_columns(middle)) {
+        return {};
+    }
+    fold_columns(middle);
+    std::vector<DraftTask> tasks{with_window(task, middle)};
+    for (const Range edge : {Range{0, first}, Range{end, width}}) {
+        if (!edge.empty()) {
+            tasks.push_back(with_window(task, outputs_of(window, side_x, edge.begin, edge.size())));
+        }
+    }
+    return tasks;
+}
+
+/// The tasks to run instead; none if it is best as it is.
+std::vector<DraftTask> folded_tasks(const Accelerator& accelerator, const DraftTask& task) {
+    double best = worthwhile * cycles_of(accelerator, task);
+    int best_count = 0;
+    for (int count = 1; count <= max_group; ++count) {
+        if (const std::optional<Window> window = grouped(window_of(task), count);
+            window && fits_kernel_limits(*window)) {
+            if (const double cycles = cycles_of(accelerator, with_window(task, *window));
+                cycles < best) {
+                best = cycles * (1 + worthwhile) / 2;
+                best_count = count;
+            }
+        }
+    }
+    std::vector<DraftTask> parts = overlapped_tasks(task);
+    double cycles = 0;
+    for (const DraftTask& part : parts) {
+        cycles += cycles_of(accelerator, part);
+    }
+    if (!parts.empty() && cycles < best) {
+        return parts;
+    }
+    return best_count == 0 ? std::vector<DraftTask>{} : std::vector{grouped_task(task, best_count)};
+}
+
+} // namespace
+
+void fold_pixels(Draft& draft) {
+    std::vector<DraftTask> tasks;
+    for (DraftTask& task : draft.tasks) {
+        const bool is_candidate = has_weights(task.kind) &&
+                                  task.input().shape.c <= max_input_depth &&
+                                  task.input().shape.w > 1 && has_adjacent_pixels(task.input()) &&
+                                  task.kernel.upscale == Upscale::None && !task.kernel.repeats_edge;
+        std::vector<DraftTask> folded =
+            is_candidate ? folded_tasks(*draft.accelerator, task) : std::vector<DraftTask>{};
+        if (folded.empty()) {
+            folded.push_back(std::move(task));
+        }
+        std::ranges::move(folded, std::back_inserter(tasks));
+    }
+    draft.tasks = std::move(tasks);
+}
+
+} // namespace carina::ethos_u
