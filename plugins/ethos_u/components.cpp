@@ -3,6 +3,7 @@
 namespace carina::ethos_u {
 
 void register_components(Registry& registry) {
+    register_architecture(registry);
     register_encoder(registry);
     register_performance_models(registry);
     register_decoder(registry);

@@ -28,6 +28,16 @@ const Catalogue& catalogue() {
         add_gather(all);
         add_concatenate(all);
         add_pad(all);
+        add_matrix_products(all);
+        add_sums(all);
+        add_extremes(all);
+        add_softmax(all);
+        add_log_softmax(all);
+        add_squared_difference(all);
+        add_resize_nearest(all);
+        add_resize_bilinear(all);
+        add_lstm(all);
+        add_svdf(all);
         return all;
     }();
     return lowerings;

@@ -30,6 +30,16 @@ void add_slice(Catalogue& all);
 void add_gather(Catalogue& all);
 void add_concatenate(Catalogue& all);
 void add_pad(Catalogue& all);
+void add_matrix_products(Catalogue& all);
+void add_sums(Catalogue& all);
+void add_extremes(Catalogue& all);
+void add_softmax(Catalogue& all);
+void add_log_softmax(Catalogue& all);
+void add_squared_difference(Catalogue& all);
+void add_resize_nearest(Catalogue& all);
+void add_resize_bilinear(Catalogue& all);
+void add_lstm(Catalogue& all);
+void add_svdf(Catalogue& all);
 
 /// In the manual's order.
 const Catalogue& catalogue();
