@@ -3,5 +3,5 @@ version: 1
 clock: 500 MHz
 memory: {mode: shared-sram}
 passes: [fold-constants, fold-dilations, fold-permutations, sink-transposes]
-scheduler: greedy
+scheduler: cascade
 performance: {guide: analytic, judge: timeline}

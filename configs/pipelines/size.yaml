@@ -1,3 +1,3 @@
 version: 1
-description: The least SRAM
-scheduler: greedy
+description: The smallest arena
+scheduler: {use: cascade, goal: size}

@@ -1,3 +1,3 @@
 version: 1
 description: The fewest cycles within the SRAM budget
-scheduler: greedy
+scheduler: {use: cascade, goal: speed}

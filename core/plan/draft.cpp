@@ -1,12 +1,8 @@
 #include "plan/draft.hpp"
 
-#include "plan/order.hpp"
+#include "plan/loads.hpp"
 #include "plan/schedule_check.hpp"
 #include "plan/storage.hpp"
-
-#include <carina/error.hpp>
-
-#include <fmt/core.h>
 
 namespace carina {
 namespace {
@@ -18,7 +14,6 @@ public:
           order_(check_schedule(usage_, schedule)), area_of_(workload_.buffers.size()) {
         draft_.schedule = schedule;
         draft_.task_steps.resize(workload_.tasks.size());
-        draft_.sources.resize(workload_.tasks.size());
     }
 
     Draft run() {
@@ -42,7 +37,7 @@ public:
                 area.item.steps.end = std::max(draft_.step_count(), 1);
             }
         }
-        add_loads();
+        add_loads(context_, given_, draft_);
         context_.constants.pack();
         return std::move(draft_);
     }
@@ -142,133 +137,6 @@ private:
         }
     }
 
-    /// Visits the tasks as they first run, so that a kept copy is met before those who share it.
-    void add_loads() {
-        for (int index = 0; index < draft_.step_count(); ++index) {
-            const Step& step = draft_.step(index);
-            if (step.kind == StepKind::Cpu) {
-                last_copy_.clear();
-                call_begin_ = index + 1;
-            } else if (draft_.task_steps[step.task].front() == index) {
-                add_loads(step.task);
-            }
-        }
-        std::vector<size_t> by_reader(draft_.copies.size());
-        for (size_t i = 0; i < by_reader.size(); ++i) {
-            by_reader[i] = i;
-        }
-        std::ranges::stable_sort(by_reader, {},
-                                 [&](size_t i) { return draft_.copies[i].steps.begin; });
-        std::vector<size_t> new_index(by_reader.size());
-        std::vector<Copy> sorted;
-        for (const size_t i : by_reader) {
-            new_index[i] = sorted.size();
-            sorted.push_back(draft_.copies[i]);
-        }
-        draft_.copies = std::move(sorted);
-        for (auto& slices : draft_.sources) {
-            for (auto& sources : slices) {
-                for (Source& source : sources) {
-                    source.copy =
-                        source.copy ? std::optional(new_index[*source.copy]) : std::nullopt;
-                }
-            }
-        }
-    }
-
-    void add_loads(TaskId id) {
-        const Task& task = workload_.tasks[id];
-        TaskChoice& choice = draft_.schedule.tasks[id];
-        choice.loads.clear();
-        choice.staged = false;
-        const std::vector<int>& steps = draft_.task_steps[id];
-        const int depth = slice_depth_of(task, choice);
-        std::vector<Range> readers(static_cast<size_t>(divide_up(task.output().shape.c, depth)));
-        for (const int index : steps) {
-            Range& range = readers[static_cast<size_t>(draft_.step(index).channels.begin / depth)];
-            range = hull(range, {index, index + 1});
-        }
-        auto& sources = draft_.sources[id];
-        for (const Range& range : readers) {
-            const Step& step = draft_.step(range.begin);
-            const auto slice = static_cast<int>(sources.size());
-            std::vector<Source> own;
-            for (const ConstantId constant :
-                 context_.constants.request(id, step.block, step.channels)) {
-                if (context_.constants[constant].need.role <= ConstantRole::Scales) {
-                    own.push_back(source_for(id, constant, slice, range));
-                } else if (slice == 0) {
-                    own.push_back(source_for(id, constant, 0, {steps.front(), steps.back() + 1}));
-                } else {
-                    own.push_back(*std::ranges::find(sources[0], constant, &Source::constant));
-                }
-            }
-            sources.push_back(std::move(own));
-        }
-        for (const Load& load : given_.tasks[id].loads) {
-            const auto matches = [&](const Load& used) {
-                return used.role == load.role && used.slice == load.slice;
-            };
-            if (load.mode != LoadMode::Direct && std::ranges::none_of(choice.loads, matches)) {
-                throw ScheduleError(fmt::format(
-                    "task {} has a load for a constant that it does not read (slice {} of {})",
-                    task.id, load.slice, readers.size()));
-            }
-        }
-    }
-
-    Source source_for(TaskId id, ConstantId constant, int slice, Range readers) {
-        const ConstantRole role = context_.constants[constant].need.role;
-        Load load{role, slice, load_mode_of(usage_, given_, id, role, slice)};
-        if (load.mode == LoadMode::Direct) {
-            return {constant};
-        }
-        std::vector<Load>& loads = draft_.schedule.tasks[id].loads;
-        const auto earlier = last_copy_.find(constant);
-        if (load.mode == LoadMode::Kept && earlier != last_copy_.end()) {
-            Copy& copy = draft_.copies[earlier->second];
-            copy.steps = hull(copy.steps, readers);
-            copy.start = std::min(copy.start, copy.steps.begin);
-            copy.kept = true;
-            loads.push_back(load);
-            return {constant, earlier->second};
-        }
-        for (const Load& stated : given_.tasks[id].loads) {
-            load = stated.role == role && stated.slice == slice ? stated : load;
-        }
-        last_copy_[constant] = draft_.copies.size();
-        draft_.copies.push_back({constant, id, loads.size(), readers, start_of(id, load, readers)});
-        loads.push_back(load);
-        return {constant, draft_.copies.size() - 1};
-    }
-
-    [[nodiscard]] int start_of(TaskId id, const Load& load, Range readers) const {
-        if (!load.start) {
-            return std::max(readers.begin - 1, call_begin_);
-        }
-        const auto refuse = [&](const std::string& reason) {
-            return ScheduleError(
-                fmt::format("a transfer for task {} starts {}", workload_.tasks[id].id, reason));
-        };
-        const auto [task, step] = *load.start;
-        if (!workload_.tasks.contains(task)) {
-            throw refuse("beside a task that does not exist");
-        }
-        const std::vector<int>& steps = draft_.task_steps[task];
-        if (static_cast<size_t>(step) >= steps.size()) {
-            throw refuse(fmt::format("at step {} of task {}, which has {} steps", step,
-                                     workload_.tasks[task].id, steps.size()));
-        }
-        const int start = steps[static_cast<size_t>(step)];
-        if (start > readers.begin) {
-            throw refuse("after the step that reads it");
-        }
-        if (start < call_begin_) {
-            throw refuse("before a CPU operator, which ends the NPU's command stream");
-        }
-        return start;
-    }
-
     PlanContext& context_;
     const Usage& usage_;
     const Workload& workload_;
@@ -276,8 +144,6 @@ private:
     Order order_;
     Draft draft_;
     IdVector<BufferId, size_t> area_of_;
-    std::map<ConstantId, size_t> last_copy_; ///< In this call of the NPU.
-    int call_begin_ = 0;
 };
 
 } // namespace

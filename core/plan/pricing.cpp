@@ -53,20 +53,6 @@ int32_t place_code(Memory memory, Layout layout) {
 
 } // namespace
 
-LoadMode load_mode_of(const Usage& usage, const Schedule& choices, TaskId task, ConstantRole role,
-                      int slice) {
-    const TaskChoice& choice = choices.tasks[task];
-    for (const Load& load : choice.loads) {
-        if (load.role == role && load.slice == slice) {
-            return load.mode;
-        }
-    }
-    // A table is read once, unless other tasks destroy it between the stripes.
-    const bool read_once =
-        role == ConstantRole::Table && (usage.target.chip.keeps_tables || choice.stripe_rows == 0);
-    return choice.staged && !read_once ? LoadMode::Staged : LoadMode::Direct;
-}
-
 Pricer::Pricer(const PlanInputs& inputs, const Usage& usage)
     : inputs_(inputs), usage_(usage), first_sharer_(inputs.workload.tasks.size()) {
     constexpr int64_t sample_bytes = 1 << 16;
@@ -110,7 +96,7 @@ Job Pricer::job_for(const Schedule& choices, const Step& step) const {
     const Task& task = usage_.workload.tasks[step.task];
     const int slice = step.channels.begin / slice_depth_of(task, choices.tasks[step.task]);
     const auto memory = [&](ConstantRole role, int of_slice) {
-        return load_mode_of(usage_, choices, step.task, role, of_slice) == LoadMode::Direct
+        return load_of(usage_, choices, step.task, role, of_slice).mode == LoadMode::Direct
                    ? Memory::Constants
                    : usage_.target.memory.sram();
     };
@@ -250,11 +236,10 @@ void Pricer::add_constants(const Schedule& choices, TaskId id, bool grouped, Tas
         int64_t slice_bytes = 0;
         for (const ConstantNeed& need :
              inputs_.architecture.constants(usage_.workload, id, cost.block, channels)) {
-            const bool sliced = need.role <= ConstantRole::Scales;
-            if (!sliced && slice > 0) {
+            if (!is_sliced(need.role) && slice > 0) {
                 continue;
             }
-            const LoadMode mode = load_mode_of(usage_, choices, id, need.role, slice);
+            const LoadMode mode = load_of(usage_, choices, id, need.role, slice).mode;
             cost.constant_bytes += need.estimated_bytes;
             if (mode == LoadMode::Staged) {
                 slice_bytes += need.estimated_bytes;

@@ -7,10 +7,6 @@
 
 namespace carina {
 
-/// The mode of one of a task's constants, with the defaults applied.
-LoadMode load_mode_of(const Usage& usage, const Schedule& choices, TaskId task, ConstantRole role,
-                      int slice);
-
 struct StepCost {
     double cycles = 0;
     double port_cycles = 0; ///< On the port of the constants, commands included.

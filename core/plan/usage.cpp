@@ -138,4 +138,18 @@ int slice_depth_of(const Task& task, const TaskChoice& choice) {
     return std::min(depth, round_up(choice.slice_depth, task.depth_granule));
 }
 
+Load load_of(const Usage& usage, const Schedule& choices, TaskId task, ConstantRole role,
+             int slice) {
+    const TaskChoice& choice = choices.tasks[task];
+    for (const Load& load : choice.loads) {
+        if (load.role == role && load.slice == slice) {
+            return load;
+        }
+    }
+    // A table is read once, unless other tasks destroy it between the stripes.
+    const bool read_once =
+        role == ConstantRole::Table && (usage.target.chip.keeps_tables || choice.stripe_rows == 0);
+    return {role, slice, choice.staged && !read_once ? LoadMode::Staged : LoadMode::Direct};
+}
+
 } // namespace carina

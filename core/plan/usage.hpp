@@ -49,5 +49,12 @@ int64_t row_bytes_of(const Usage& usage, BufferId buffer, Layout layout);
 int64_t whole_bytes_of(const Usage& usage, const Schedule& choices, BufferId buffer);
 int stripe_rows_of(const Task& task, const TaskChoice& choice);
 int slice_depth_of(const Task& task, const TaskChoice& choice);
+Load load_of(const Usage& usage, const Schedule& choices, TaskId task, ConstantRole role,
+             int slice);
+
+/// Whether each depth slice has a constant of that role to itself.
+constexpr bool is_sliced(ConstantRole role) {
+    return role == ConstantRole::Weights || role == ConstantRole::Scales;
+}
 
 } // namespace carina

@@ -1,0 +1,1 @@
+carina_add_tests(encoder_tests both_chips)
