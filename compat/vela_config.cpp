@@ -110,28 +110,27 @@ Port read_port(const IniSection& system, size_t axi) {
     };
     return {.kind = std::string(memory_areas[memory].kind),
             .clock_scale = figure("clock_scale", 1e-6, 16, 1) * figure("ports_used", 1, 4, 1),
-            .burst_bytes = count("burst_length", 64),
-            .read_latency = count("read_latency", 1),
-            .write_latency = count("write_latency", 1),
+            .burst_bytes = count("burst_length", 0),
+            .read_latency = count("read_latency", 0),
+            .write_latency = count("write_latency", 0),
             .max_reads = count("max_reads", 0),
             .max_writes = count("max_writes", 0)};
 }
 
-double read_clock(const IniSection& system) {
+double read_clock(const IniSection& system, bool needed) {
     const auto hertz = number(system, "core_clock", 1e4, 1e11);
-    if (!hertz) {
+    if (!hertz && needed) {
         throw Error(fmt::format("{}: [{}] has no core_clock; give it in Hz, as in core_clock=500e6",
                                 system.place, system.name));
     }
-    return *hertz;
+    return hertz.value_or(0);
 }
 
 MemorySystem read_memory(const IniSection& system, const IniSection& mode) {
     const size_t constants = one_of(mode, "const_mem_area", port_names);
     const size_t arena = one_of(mode, "arena_mem_area", port_names);
     const size_t cache = one_of(mode, "cache_mem_area", port_names);
-    MemorySystem memory{.clock_hz = read_clock(system),
-                        .ports = {read_port(system, cache), read_port(system, 1 - cache)},
+    MemorySystem memory{.ports = {read_port(system, cache), read_port(system, 1 - cache)},
                         .mode = arena != cache       ? MemoryMode::DedicatedSram
                                 : constants == cache ? MemoryMode::SramOnly
                                                      : MemoryMode::SharedSram};
@@ -223,6 +222,7 @@ VelaConfig read_vela_config(const VelaChoice& choice, std::string_view family) {
     const IniSection mode = resolve(sections, memory_mode_prefix, config.memory_mode, files);
 
     config.memory = read_memory(system, mode);
+    config.memory.clock_hz = read_clock(system, choice.needs_clock);
     if (const auto bytes = number(mode, "arena_cache_size", 0, 0x1p40)) {
         config.arena_cache_bytes = static_cast<int64_t>(*bytes);
     }

@@ -25,6 +25,7 @@ inline constexpr std::array<MemoryArea, 4> memory_areas{{
 struct VelaChoice {
     std::vector<std::string> files; ///< None stands for the built-in "Arm/vela.ini".
     std::string system_config, memory_mode;
+    bool needs_clock = true; ///< If not, a section without `core_clock` gives a clock of 0.
 };
 
 struct VelaConfig {

@@ -76,16 +76,18 @@ std::string json_of(const Report& report) {
 
 std::string json_of(const Subject& subject, const Estimate& estimate) {
     const MemorySystem& memory = subject.pipeline.memory;
+    const bool clocked = memory.clock_hz > 0;
     const std::optional<int64_t> cpu_operators = subject.cpu_operators();
     Json document{
         {"version", format_version},
         {"cycles", std::llround(estimate.cycles)},
-        {"milliseconds", value_of(estimate.cycles / memory.clock_hz * 1e3, Style::Decimal)},
+        {"milliseconds",
+         clocked ? value_of(estimate.cycles / memory.clock_hz * 1e3, Style::Decimal) : Json()},
         {"model", estimate.model},
         {"board", subject.pipeline.board},
         {"accelerator", subject.file.chip.name},
         {"memory_mode", carina::name_of(memory.mode)},
-        {"clock_hz", std::llround(memory.clock_hz)},
+        {"clock_hz", clocked ? Json(std::llround(memory.clock_hz)) : Json()},
         {"cpu_operators", cpu_operators ? Json(*cpu_operators) : Json()},
         {"notes", Json::array({modelled_note})}};
     add_account(document, total_of(estimate));

@@ -222,15 +222,19 @@ std::string_view name_of(Memory memory) {
 Report report_of(const Subject& subject, const Estimate& estimate, const std::string& path) {
     const MemorySystem& memory = subject.pipeline.memory;
     const LayerEstimate total = total_of(estimate);
-    Report report{.title = fmt::format("{} on {} ({}, {})", path, subject.pipeline.board,
-                                       subject.file.chip.name, carina::name_of(memory.mode)),
-                  .tables = {layer_table(estimate, subject.file.chip),
-                             traffic_table(total.traffic, memory), cause_table(total)},
-                  .notes = {fmt::format("Total: {} cycles, {:.3f} ms at {:g} MHz, by the {} model.",
-                                        reporting::count_text(estimate.cycles),
-                                        estimate.cycles / memory.clock_hz * 1e3,
-                                        memory.clock_hz / 1e6, estimate.model),
-                            modelled_note}};
+    const std::string time =
+        memory.clock_hz > 0
+            ? fmt::format(", {:.3f} ms at {:g} MHz", estimate.cycles / memory.clock_hz * 1e3,
+                          memory.clock_hz / 1e6)
+            : "";
+    Report report{
+        .title = fmt::format("{} on {} ({}, {})", path, subject.pipeline.board,
+                             subject.file.chip.name, carina::name_of(memory.mode)),
+        .tables = {layer_table(estimate, subject.file.chip), traffic_table(total.traffic, memory),
+                   cause_table(total)},
+        .notes = {fmt::format("Total: {} cycles{}, by the {} model.",
+                              reporting::count_text(estimate.cycles), time, estimate.model),
+                  modelled_note}};
     if (subject.cpu_operators() > 0) {
         report.notes.back() += fmt::format(" This file has {}.", *subject.cpu_operators());
     }

@@ -25,10 +25,11 @@ void refuse_two_memory_systems(const Arguments& arguments, const PipelineRequest
 }
 
 void apply_vela_config(const Arguments& arguments, study::Subject& subject) {
-    const compat::VelaConfig config =
-        compat::read_vela_config({arguments.list("--config"), arguments.text("--system-config"),
-                                  arguments.text("--memory-mode")},
-                                 subject.file.chip.family);
+    const compat::VelaChoice choice{.files = arguments.list("--config"),
+                                    .system_config = arguments.text("--system-config"),
+                                    .memory_mode = arguments.text("--memory-mode"),
+                                    .needs_clock = false};
+    const compat::VelaConfig config = compat::read_vela_config(choice, subject.file.chip.family);
     subject.pipeline.memory = config.memory;
     subject.pipeline.board = config.system_config;
     subject.warnings = config.warnings;
