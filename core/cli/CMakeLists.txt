@@ -3,10 +3,6 @@ find_package(TBB REQUIRED)
 
 # Each file in commands/ adds its command to the program.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp commands/*.cpp)
-if(NOT EXISTS ${PROJECT_SOURCE_DIR}/core/plan/CMakeLists.txt)
-  add_library(carina_plan INTERFACE)
-  list(FILTER sources EXCLUDE REGEX "commands/(compile|compare|explore).cpp|summary.cpp")
-endif()
 add_executable(carina ${sources})
 target_link_libraries(carina PRIVATE carina_pipeline carina_study carina_vela_config CLI11::CLI11
                       TBB::tbb)

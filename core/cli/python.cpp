@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include <cstring>
+#include <filesystem>
 
 namespace carina::cli {
 namespace {
@@ -17,8 +18,11 @@ std::string find_python() {
     if (const char* named = std::getenv("CARINA_PYTHON")) {
         return named;
     }
-    const std::string own = installed("../.venv/bin/python");
-    return access(own.c_str(), X_OK) == 0 ? own : "python3";
+    // In a build folder, share/carina/python is a link into the checkout.
+    const std::string own = installed("share/carina/python/../.venv");
+    std::error_code absent;
+    const std::filesystem::path environment = std::filesystem::canonical(own, absent);
+    return absent ? "python3" : environment / "bin/python";
 }
 
 } // namespace

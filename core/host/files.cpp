@@ -53,7 +53,7 @@ std::vector<uint8_t> read_all(const std::string& path, size_t limit_bytes, struc
             break;
         }
     }
-    throw Error(fmt::format("'{}' is larger than the limit of {} MiB", path, limit_bytes >> 20));
+    throw Error(fmt::format("'{}' is larger than the limit of {} bytes", path, limit_bytes));
 }
 
 /// While one lives, the signals that end a program are only noted, and fail a blocked write. It

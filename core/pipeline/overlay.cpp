@@ -16,7 +16,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr size_t largest_pipeline_bytes = size_t{1} << 20;
+constexpr size_t largest_pipeline_bytes = size_t{256} << 10;
 constexpr size_t longest_extends_chain = 16;
 constexpr size_t most_keys = 256;
 

@@ -21,6 +21,7 @@ namespace {
 
 constexpr size_t deepest_nesting = 32;
 constexpr size_t most_aliased_bytes = size_t{16} << 20;
+constexpr std::streamsize longest_value_bytes = 512 << 10;
 
 size_t footprint(const Node& node) {
     size_t bytes = sizeof(Node) + node.key.size() + node.scalar.size();
@@ -30,21 +31,26 @@ size_t footprint(const Node& node) {
     return bytes;
 }
 
-class TreeBuilder : public YAML::EventHandler {
+class TreeBuilder : public YAML::EventHandler, private std::stringbuf {
 public:
     TreeBuilder(const std::string& source, bool has_lines)
         : source_(std::make_shared<const std::string>(source)), has_lines_(has_lines) {}
 
     Node parse(const std::string& text) {
         root_.where = locate(YAML::Mark());
-        std::istringstream stream(text);
+        str(text);
+        std::istream stream(this);
         try {
             YAML::Parser parser(stream);
             if (parser.HandleNextDocument(*this)) {
                 parser.HandleNextDocument(*this);
             }
         } catch (const YAML::Exception& error) {
-            locate(error.mark).fail("not valid YAML: " + error.msg);
+            const bool tabs = text.find("\n\t") != std::string::npos;
+            locate(error.mark)
+                .fail(fmt::format("not valid YAML{}: {}",
+                                  tabs ? ", which is indented with spaces and not tabs" : "",
+                                  error.msg));
         }
         return std::move(root_);
     }
@@ -88,6 +94,17 @@ private:
         std::set<std::string> keys;
     };
 
+    /// yaml-cpp holds all that is inside brackets, at 250 times its size, before the first event.
+    std::streamsize xsgetn(char* to, std::streamsize count) override {
+        bytes_since_event_ += count;
+        if (bytes_since_event_ > longest_value_bytes) {
+            (open_.empty() ? root_ : open_.back().node)
+                .where.fail(fmt::format("a value in here is longer than the limit of {} KiB",
+                                        longest_value_bytes >> 10));
+        }
+        return std::stringbuf::xsgetn(to, count);
+    }
+
     [[nodiscard]] Location locate(const YAML::Mark& mark) const {
         return {source_, has_lines_ ? std::max(mark.line, 0) + 1 : 0, mark.column + 1};
     }
@@ -116,6 +133,7 @@ private:
     }
 
     void add(Node node, YAML::anchor_t anchor) {
+        bytes_since_event_ = 0;
         if (anchor != YAML::NullAnchor) {
             anchors_[anchor] = counted_copy(node);
         }
@@ -145,6 +163,7 @@ private:
     std::vector<Unfinished> open_;
     std::map<YAML::anchor_t, Node> anchors_;
     size_t aliased_bytes_ = 0;
+    std::streamsize bytes_since_event_ = 0;
 };
 
 } // namespace
