@@ -154,10 +154,10 @@ std::string per_layer_csv(const VelaFigures& figures) {
     for (const reporting::Layer& layer : figures.layers) {
         totals.sram_bytes = std::max(totals.sram_bytes, static_cast<double>(layer.sram_bytes));
     }
-    std::string csv = layer_record(figures, {}, "", totals).header + "\r\n";
+    std::string csv = layer_record(figures, {}, "", totals).header + '\n';
     for (const reporting::Layer& layer : figures.layers) {
         const std::string type = vela_type(figures.compilation.graph.operators[layer.source]);
-        csv += layer_record(figures, layer, type, totals).row + "\r\n";
+        csv += layer_record(figures, layer, type, totals).row + '\n';
     }
     return csv;
 }

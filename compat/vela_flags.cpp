@@ -146,18 +146,6 @@ void refuse_unsupported(const cli::Arguments& arguments) {
     }
 }
 
-std::string ignored_operators(const cli::Arguments& arguments) {
-    std::vector<std::string> names;
-    for (const std::string& group : arguments.list("--ignore-ops")) {
-        for (size_t at = 0; (at = group.find_first_not_of(", ", at)) != std::string::npos;) {
-            const std::string name = group.substr(at, group.find_first_of(", ", at) - at);
-            names.push_back(yaml_scalar(name));
-            at += name.size();
-        }
-    }
-    return fmt::format("[{}]", listed(names));
-}
-
 } // namespace
 
 AcceleratorName read_accelerator(const std::string& name) {
@@ -208,6 +196,19 @@ std::vector<std::string> stages_to_dump(const cli::Arguments& arguments) {
     return stages;
 }
 
+std::vector<std::string> ignored_types(const cli::Arguments& arguments) {
+    std::vector<std::string> types;
+    for (std::string group : arguments.list("--ignore-ops")) {
+        std::ranges::transform(group, group.begin(),
+                               [](unsigned char c) { return std::toupper(c); });
+        for (size_t at = 0; (at = group.find_first_not_of(", ", at)) != std::string::npos;) {
+            types.push_back(group.substr(at, group.find_first_of(", ", at) - at));
+            at += types.back().size();
+        }
+    }
+    return types;
+}
+
 bool wants_least_sram(const cli::Arguments& arguments) {
     return choice(arguments, "--optimise", {"Performance", "Size"}) == 1;
 }
@@ -232,7 +233,9 @@ PipelineRequest pipeline_request(const cli::Arguments& arguments, bool least_sra
                                     {"--cpu-tensor-alignment", "memory.cpu_alignment"}}) {
         pass_on(flag, key, yaml_scalar(arguments.text(flag)));
     }
-    pass_on("--ignore-ops", "architecture.cpu_operators", ignored_operators(arguments));
+    std::vector<std::string> ignored = ignored_types(arguments);
+    std::ranges::transform(ignored, ignored.begin(), yaml_scalar);
+    pass_on("--ignore-ops", "architecture.cpu_operators", fmt::format("[{}]", listed(ignored)));
     pass_on("--disable-ifm-reuse", "memory.keep_inputs", "true");
     for (const std::string& assignment : arguments.list("--set")) {
         request.overrides.push_back(parse_override(assignment));

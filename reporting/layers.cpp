@@ -43,12 +43,34 @@ std::vector<int64_t> occupied_by_step(const Program& program, Memory memory) {
     return occupied;
 }
 
-int64_t macs_of(const Task& task) {
-    if (!has_weights(task.kind)) {
-        return 0;
+/// As the operator defines them, however many more or fewer its lowering makes.
+int64_t macs_of(const Graph& graph, const Operator& layer) {
+    const auto input = [&](size_t index) -> const Tensor& {
+        return graph.tensors[layer.inputs[index]];
+    };
+    const int64_t results = graph.tensors[layer.outputs.front()].elements();
+    switch (layer.kind) {
+    case OperatorKind::Convolution:
+    case OperatorKind::FullyConnected: return results * (input(1).elements() / input(1).shape[0]);
+    case OperatorKind::DepthwiseConvolution:
+        return results * (input(1).elements() / input(1).shape.back());
+    case OperatorKind::TransposedConvolution:
+        return input(2).elements() * (input(1).elements() / input(1).shape.back());
+    case OperatorKind::BatchMatMul:
+        return results * input(0).shape.rbegin()[layer.attributes.transpose_left ? 1 : 0];
+    case OperatorKind::Lstm:
+    case OperatorKind::Svdf: break;
+    default: return 0;
     }
-    const int depth = task.kind == TaskKind::Convolution ? task.inputs.front().shape.c : 1;
-    return task.output().shape.elements() * task.kernel.height * task.kernel.width * depth;
+    // Each matrix is applied once for each batch and step.
+    int64_t weights = 0;
+    for (const TensorId id : layer.inputs) {
+        if (id != no_tensor && graph.tensors[id].constant() &&
+            graph.tensors[id].shape.size() == 2) {
+            weights += graph.tensors[id].elements();
+        }
+    }
+    return weights * (input(0).elements() / input(0).shape.back());
 }
 
 Layer layer_of(const Graph& graph, OperatorId id, bool on_npu) {
@@ -107,10 +129,9 @@ void add_steps(const Compilation& compilation, LayerTable& table) {
 void add_groups(const Compilation& compilation, LayerTable& table) {
     int cascades = 0;
     for (const Group& group : compilation.schedule.groups) {
-        cascades += group.tasks.size() > 1 ? 1 : 0;
-        for (const TaskId task : group.tasks) {
-            table[task].macs += macs_of(compilation.workload.tasks[task]);
-            if (group.tasks.size() > 1) {
+        if (group.tasks.size() > 1) {
+            ++cascades;
+            for (const TaskId task : group.tasks) {
                 table[task].cascade = cascades;
             }
         }
@@ -125,6 +146,7 @@ void add_estimates(const Compilation& compilation, LayerTable& table) {
             Layer& layer = table[task];
             if (layer.estimate_index < 0) {
                 layer.on_npu = true;
+                layer.macs = macs_of(compilation.graph, compilation.graph.operators[layer.source]);
                 layer.estimate_index = activity->layer;
                 layer.estimate = compilation.estimate.layers[activity->layer];
             }

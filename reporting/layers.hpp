@@ -14,7 +14,7 @@ struct Layer {
     std::vector<int> shape;   ///< Of its first output.
     int64_t sram_bytes = 0;   ///< The most that is occupied during any of its steps.
     int64_t weight_bytes = 0; ///< Packed, with their scales. Layers may share them.
-    int64_t macs = 0;         ///< Multiplications by weights.
+    int64_t macs = 0;         ///< Of a convolution or a matrix product on the NPU.
     int stripes = 1;
     std::optional<int> cascade; ///< Layers that take turns have the same number, from 1.
 
@@ -40,7 +40,7 @@ int64_t planned_bytes(const Program& program, Memory memory);
 /// Of all packed weights and scales.
 int64_t weight_bytes(const Program& program);
 int64_t command_bytes(const Binary& binary);
-/// The model's multiplications by weights as a share of what the chip could do in the time.
+/// `macs` as a share of what the chip could do in the time.
 double utilisation(const Compilation& compilation, int64_t macs, double cycles);
 /// "sram-only", "shared-sram" or "dedicated-sram".
 std::string_view mode_text(MemoryMode mode);

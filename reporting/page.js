@@ -55,7 +55,7 @@ function ticks(low, high, count, unit) {
     ? 2 ** Math.max(0, Math.ceil(Math.log2(rough)))
     : power * [1, 2, 5, 10].find((factor) => factor * power >= rough * 0.999);
   const [base, names] = bytes ? [1024, [" B", " KiB", " MiB", " GiB"]] : [1000, ["", "k", "M", "G"]];
-  const level = Math.max(0, Math.min(3, Math.floor(Math.log(step * 10) / Math.log(base))));
+  const level = Math.max(0, Math.min(3, Math.floor(Math.log(step * (bytes ? 1.5 : 10.5)) / Math.log(base))));
   const result = [];
   for (let n = Math.ceil(low / step); n * step <= high; n++) {
     const shown = Number(((n * step) / base ** level).toPrecision(10));
