@@ -158,7 +158,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         return int(options.run(options))
     except ModuleNotFoundError as error:
-        message = f"simulating needs LiteRT ({error}); install it with: pip install ai-edge-litert"
+        message = f"simulating needs LiteRT ({error}); install Carina with its extra [simulate]"
     except OSError as error:
         message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
     except CarinaError as error:

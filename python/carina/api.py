@@ -121,4 +121,4 @@ def estimate(
     flags = _flags(settings, board=board, model=model)
     with tempfile.TemporaryDirectory(prefix="carina-") as folder:
         report = json.loads(run_program("estimate", _as_file(compiled, folder), *flags, "--json"))
-    return Estimate(round(report["cycles"]), report["seconds"], report)
+    return Estimate(round(report["cycles"]), report["milliseconds"] / 1000, report)

@@ -41,6 +41,8 @@ class LiteRtModel:
             self._interpreter = Interpreter(
                 model_content=tflite.serialise(with_pinned_rounding(model)),
                 experimental_op_resolver_type=OpResolverType.BUILTIN_REF,
+                # Otherwise a kernel may work in place on a reshaped tensor that is still needed.
+                experimental_preserve_all_tensors=True,
             )
             self._interpreter.allocate_tensors()
 

@@ -1,7 +1,7 @@
 """Holds LiteRT to the rounding that Ethos-U compilers target: that of TensorFlow Lite 2.19.
 
-Later LiteRT changed three kernels. Each is rewritten here into operators that did not change, so
-the reference is still LiteRT's own code, and is the same whichever LiteRT is installed.
+Later LiteRT changed three kernels in ways that show in real networks. Each is rewritten here into
+operators that did not change, so the reference is still LiteRT's own code.
 
 - FULLY_CONNECTED now scales in floating point, where 2.19 and TFLite Micro round twice in fixed
   point. That moves about one value in 250 by a step. It becomes a 1x1 CONV_2D.

@@ -12,6 +12,7 @@ import pytest
 from carina import tflite, values
 from carina.errors import CarinaError
 from carina.litert import LiteRtModel
+from carina.machine import Machine
 from carina.testing.builder import Builder
 from carina.verification import verify
 
@@ -41,8 +42,8 @@ def rewrite_metadata(path, name, change):
     path.write_bytes(tflite.serialise(model))
 
 
-def vela(source):
-    command = [sys.executable, "-m", "ethosu.vela", source, "--output-dir", source.parent]
+def vela(source, *flags):
+    command = [sys.executable, "-m", "ethosu.vela", source, *flags, "--output-dir", source.parent]
     subprocess.run(command, check=True, capture_output=True)
     return source.with_name(f"{source.stem}_vela.tflite")
 
@@ -182,7 +183,7 @@ def test_resource_variable_carries_over(compile_and_verify):
     assert "SUB" not in compile_and_verify(b.build(y), inferences=3).cpu_operators
 
 
-def loop_and_branch():
+def loop(and_branch):
     b = Builder()
     x = b.conv(b.input((1, 4, 4, 8)), 8)
     condition, body, then, otherwise = (Builder(seed, parent=b) for seed in range(4))
@@ -197,6 +198,9 @@ def loop_and_branch():
         part.output(part.conv(map_input(part), 8, 3, quantisation=x.quantisation))
     looped = [b.tensor((1,), "int32"), b.tensor(x.shape, "int8", x.quantisation)]
     b.connect("WHILE", [b.constant([0]), x], looped, cond_subgraph_index=1, body_subgraph_index=2)
+    if not and_branch:
+        del b.model.subgraphs[3:]
+        return b.build(b.op("ADD", x, looped[1]))
     y = b.tensor(x.shape, "int8", x.quantisation)
     b.connect(
         "IF", [b.input((1,), "bool"), looped[1]], [y], then_subgraph_index=3, else_subgraph_index=4
@@ -205,9 +209,15 @@ def loop_and_branch():
 
 
 def test_control_flow(compile_and_verify):
-    compiled = compile_and_verify(loop_and_branch(), inferences=4)
+    compiled = compile_and_verify(loop(and_branch=True), inferences=4)
     assert {"WHILE", "IF"} <= set(compiled.cpu_operators)
-    assert verify(compiled.source, vela(compiled.source), inferences=4).exact
+
+
+def test_npu_operator_in_a_loop(model_file):
+    source = model_file(loop(and_branch=False))
+    compiled = vela(source, "--debug-force-legacy-core")
+    assert tflite.operator_types(tflite.load(compiled)).count(tflite.NPU_OPERATOR) > 2
+    assert verify(source, compiled).exact
 
 
 def test_expose_makes_inner_tensors_outputs(model_file, tmp_path):
@@ -240,3 +250,11 @@ def test_reference_rounds_fully_connected_twice(weight_zero_point):
     weights = b.constant([[weight_zero_point + 1]], "int8", (1.0, weight_zero_point))
     b.output(b.op("FULLY_CONNECTED", x, weights, None, quantisation=(1.0, 0)))
     assert LiteRtModel(b.model)([np.array([[7], [6]], np.int8)])[0].tolist() == [[2], [1]]
+
+
+def test_reference_does_not_work_in_place_on_a_tensor_that_is_needed():
+    b = Builder()
+    x = b.op("RELU", b.input((12, 16), "int16"))
+    b.output(b.op("MUL", x, x), b.op("QUANTIZE", x))
+    (inputs,) = values.random_inputs(b.model, 1)
+    np.testing.assert_equal(LiteRtModel(b.model)(inputs), Machine(b.model)(inputs))

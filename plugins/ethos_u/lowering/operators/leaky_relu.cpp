@@ -27,7 +27,7 @@ bool is_prelu(const Node& node) {
 }
 
 Slopes slopes_of(const Node& node) {
-    const float input = scale_of(node.input());
+    const double input = scale_of(node.input());
     const float output = scale_of(node.output());
     const float alpha = is_prelu(node) ? scale_of(node.input(1)) : node.attributes().alpha;
     Slopes slopes{quantise_scale(input / output), quantise_scale(std::abs(input * alpha / output))};

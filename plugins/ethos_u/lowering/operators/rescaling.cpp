@@ -12,11 +12,11 @@ namespace {
 
 using Kind = OperatorKind;
 
-/// QUANTIZE divides the scales in double, the others in float32.
+/// ABS divides the scales in float32, the others in double.
 Scale ratio_of(const Node& node) {
     const float input = scale_of(node.input());
     const float output = scale_of(node.output());
-    return quantise_scale(node.op.kind == Kind::Quantise ? double{input} / output : input / output);
+    return quantise_scale(node.op.kind == Kind::Abs ? input / output : double{input} / output);
 }
 
 Bounds result_bounds(const Node& node) {

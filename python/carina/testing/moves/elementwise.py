@@ -75,7 +75,8 @@ def _swish(g: RandomGraph, x: Value) -> Value:
 def _prelu(g: RandomGraph, x: Value) -> Value:
     shape = g.dice.choice((x.shape[-1:], (1,) * (len(x.shape) - 2) + x.shape[-1:], (1,)))
     reach = g.dice.choice((0.3, 0.9, 2))
-    return g.op("PRELU", x, g.random_constant(shape, x.dtype, g.fresh_quantisation(x.dtype, reach)))
+    dtype = "int8" if x.dtype == "int16" else x.dtype
+    return g.op("PRELU", x, g.random_constant(shape, dtype, g.fresh_quantisation(dtype, reach)))
 
 
 def _requantise(g: RandomGraph, x: Value) -> Value:
