@@ -22,6 +22,8 @@ namespace fs = std::filesystem;
 
 using Stream = std::unique_ptr<FILE, int (*)(FILE*)>;
 
+constexpr size_t largest_stream_bytes = size_t{64} << 20;
+
 std::mutex inputs_mutex;
 std::set<std::pair<dev_t, ino_t>> inputs;
 std::atomic<int> pending_signal = 0;
@@ -34,6 +36,9 @@ std::vector<uint8_t> read_all(const std::string& path, size_t limit_bytes, struc
     const Stream stream(std::fopen(path.c_str(), "rb"), std::fclose);
     if (!stream || fstat(fileno(stream.get()), &status) != 0) {
         fail("read", path);
+    }
+    if (!S_ISREG(status.st_mode)) {
+        limit_bytes = std::min(limit_bytes, largest_stream_bytes);
     }
     std::vector<uint8_t> bytes;
     // A pipe states no size, so it is read in growing pieces. One byte more shows the end.

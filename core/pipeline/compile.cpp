@@ -185,10 +185,11 @@ private:
         write_annotations(annotations, result_.binary.model);
         result_.file = write_tflite(result_.binary.model);
         if (pipeline_.sram_size_bytes && sram_bytes(result_) > *pipeline_.sram_size_bytes) {
-            result_.graph.notes.push_back(fmt::format(
-                "the model needs {} of SRAM, and the board {} has {}; set a budget to make it fit",
-                format_bytes(sram_bytes(result_)), pipeline_.board,
-                format_bytes(*pipeline_.sram_size_bytes)));
+            result_.graph.notes.push_back(
+                fmt::format("the model needs {} of SRAM, and the board {} has {}; a budget of that "
+                            "size makes it a hard limit",
+                            format_bytes(sram_bytes(result_)), pipeline_.board,
+                            format_bytes(*pipeline_.sram_size_bytes)));
         }
         log::debug("made the file");
     }

@@ -28,7 +28,7 @@ double read_quantity(const std::string& text, std::span<const Unit> units) {
     double value = 0;
     const auto [rest, error] = std::from_chars(text.data(), text.data() + text.size(), value);
     std::string name = lower_case(rest);
-    std::erase(name, ' ');
+    name.erase(0, name.find_first_not_of(" \u00a0\u202f")); // Data sheets use no-break spaces.
     for (const Unit& unit : units) {
         if (error == std::errc() && unit.name == name) {
             return value * unit.factor;

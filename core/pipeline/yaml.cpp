@@ -31,6 +31,18 @@ size_t footprint(const Node& node) {
     return bytes;
 }
 
+/// For a syntax error: what editors and web pages put in a file, and its author cannot see.
+std::string likely_cause(const std::string& text) {
+    const auto has = [&](const char* part) { return text.find(part) != std::string::npos; };
+    if (has("\n\t")) {
+        return "; indent with spaces and not tabs";
+    }
+    if (has("\u00a0")) {
+        return "; replace the no-break spaces (U+00A0) with plain ones";
+    }
+    return has("\r") && !has("\n") ? "; end the lines with LF or CRLF, not CR alone" : "";
+}
+
 class TreeBuilder : public YAML::EventHandler, private std::stringbuf {
 public:
     TreeBuilder(const std::string& source, bool has_lines)
@@ -46,11 +58,7 @@ public:
                 parser.HandleNextDocument(*this);
             }
         } catch (const YAML::Exception& error) {
-            const bool tabs = text.find("\n\t") != std::string::npos;
-            locate(error.mark)
-                .fail(fmt::format("not valid YAML{}: {}",
-                                  tabs ? ", which is indented with spaces and not tabs" : "",
-                                  error.msg));
+            locate(error.mark).fail("not valid YAML: " + error.msg + likely_cause(text));
         }
         return std::move(root_);
     }

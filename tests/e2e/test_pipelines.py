@@ -41,7 +41,18 @@ def test_another_component_starts_from_its_own_defaults(summary, step):
 
 
 @pytest.mark.parametrize(
-    "size", ["393216", "384k", "384K", "384KiB", "384 KiB", "384kb", "0.375 MiB", "393216 B"]
+    "size",
+    [
+        "393216",
+        "384k",
+        "384K",
+        "384KiB",
+        "384 KiB",
+        "384kb",
+        "0.375 MiB",
+        "393216 B",
+        "384\u00a0KiB",
+    ],
 )
 def test_sizes_as_people_write_them(summary, size):
     assert "within a budget of 384 KiB" in summary("--sram-budget", size)
@@ -85,6 +96,8 @@ MISTAKES = {
     "twice": ("clock: 1 MHz\nclock: 2 MHz\n", r"2:1: the key 'clock' is given twice"),
     "syntax": ("memory: {mode: a\n", r"\d+:\d+: not valid YAML"),
     "tabs": ("memory:\n\tmode: sram-only\n", r"2:\d+: .*spaces and not tabs"),
+    "no-break space": ("version:\u00a01\nclock: 1 MHz\n", r"\d+:\d+: .*no-break spaces"),
+    "bare CR": ("version: 1\rclock: 1 MHz\r", r"\d+:\d+: .*not CR alone"),
     "comma": (",", r"1:1: "),
     "version": ("version: 2\nnew_key: 1\n", r"1:10: 'version' must be 1"),
     "empty": ("# nothing\n", r"1:1: the file is empty"),
