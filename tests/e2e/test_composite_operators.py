@@ -141,8 +141,13 @@ def test_bilinear_resize(on_npu, dtype, centres):
     sizes = [[round(6 * factor) + corner for factor in pair] for pair in factors]
     results = [b.op("RESIZE_BILINEAR", x, size, **centres) for size in sizes]
     row = b.input((1, 1, 6 + corner, 3), dtype)
-    results += [b.op("RESIZE_BILINEAR", row, (rows, 24 + corner), **centres) for rows in (1, 3)]
+    results += [b.op("RESIZE_BILINEAR", row, (rows, 24 + corner), **centres) for rows in (1, 4)]
     on_npu(b, *results)
+
+
+def test_bilinear_resize_of_one_uint8_row_states_its_bound(on_npu):
+    b = Builder()
+    on_npu(b, b.op("RESIZE_BILINEAR", b.input((1, 1, 6, 3), "uint8"), (3, 24)), exact=False)
 
 
 def test_bilinear_resize_by_three_names_its_factor(compile_and_verify):

@@ -58,17 +58,17 @@ def test_unused_operators_go(rewritten):
     assert rewritten(b.build(x)) == []
 
 
-def test_a_dynamic_batch_settles_every_shape(compile_and_verify):
+def test_a_dynamic_batch_settles_every_shape(carina, compile_and_verify):
     b = Builder()
     x = b.input((1, 6, 8))
     rows = b.op("RESHAPE", x, [-1, 8])
-    y = b.op("RESHAPE", b.fully_connected(rows, 4), [-1, 6, 4])
+    y = b.op("RESHAPE", b.op("SOFTMAX", rows, beta=1.0), [-1, 6, 8])
     for tensor in b.graph.tensors:
         if tensor.buffer == 0:
             tensor.shapeSignature, tensor.shape = [-1, *tensor.shape[1:]], [1, *tensor.shape[1:]]
     compiled = compile_and_verify(b.build(y))
     assert compiled.cpu_operators == []
-    assert "dynamic batch" in compiled.stdout
+    assert "dynamic batch" in carina("compile", compiled.source).stderr
 
 
 def test_transposes_cancel_across_a_region(rewritten):
@@ -159,7 +159,7 @@ def test_dilation_in_one_dimension(rewritten):
     assert rewritten(b.build(y)) == ["RESHAPE", "PAD", "DEPTHWISE_CONV_2D", "RESHAPE"]
 
 
-def test_quantised_io_keeps_names_and_reports_scales(compile_and_verify):
+def test_quantised_io_keeps_names_and_reports_scales(carina, compile_and_verify):
     b = Builder()
     x = b.op("QUANTIZE", b.input((1, 4, 4, 3), "float32", name="image"), dtype="int8")
     y = b.op("DEQUANTIZE", b.conv(x, 4), dtype="float32", name="scores")
@@ -170,4 +170,5 @@ def test_quantised_io_keeps_names_and_reports_scales(compile_and_verify):
     assert [tflite.name_of(tensor) for tensor in edge] == ["image", "scores", "echo"]
     assert {tflite.dtype_of(tensor) for tensor in edge} == {np.dtype("int8")}
     assert compiled.cpu_operators == []
-    assert f"'image' is now int8, with scale {np.float32(x.scale)!s}" in compiled.stdout
+    notes = carina("compile", compiled.source, "--quantised-io").stderr
+    assert f"'image' is now int8, with scale {np.float32(x.scale)!s}" in notes

@@ -18,7 +18,7 @@ def small() -> Builder:
     return b
 
 
-def table(name: str, **fields):
+def table(name: str, /, **fields):
     made = getattr(schema, f"{name}T")()
     vars(made).update(fields)
     return made

@@ -74,7 +74,7 @@ View view_or_copy(Builder& builder, const Strided& value, Shape4 shape) {
         return *view;
     }
     const View copy = builder.temporary(value.type, shape);
-    emit_copy(builder, value, strided_of(copy));
+    emit_move(builder, value, strided_of(copy));
     return copy;
 }
 

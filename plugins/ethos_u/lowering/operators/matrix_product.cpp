@@ -60,7 +60,7 @@ void make_readable(Builder& builder, Matrices& matrices) {
         const DataType type = matrices.value.type;
         const Strided copy =
             dense_strided(builder.temporary(type, shape4_of(shape)).buffer, type, shape);
-        emit_copy(builder, matrices.value, copy);
+        emit_move(builder, matrices.value, copy);
         matrices.value = copy;
     }
 }

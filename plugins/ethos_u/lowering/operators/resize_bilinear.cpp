@@ -144,10 +144,19 @@ int pooled_factor(const Sampling& rows, const Sampling& columns, DataType type) 
     return alike && rows.period <= (type == DataType::Int16 ? 8 : 16) ? rows.period : 0;
 }
 
+/// Whether an axis of one pixel is sampled at fractions that floating point cannot hold.
+bool is_blurred(const Node& node, size_t axis) {
+    return node.input().shape[axis] == 1 && !node.attributes().align_corners &&
+           !std::has_single_bit(static_cast<unsigned>(node.output().shape[axis]));
+}
+
 void lower(Builder& builder, const Node& node) {
     const Sampling rows = sampling_of(node, 1), columns = sampling_of(node, 2);
     View result = builder.read(node.input_id());
     if (rows.from != rows.to || columns.from != columns.to) {
+        if (result.type == DataType::UInt8 && (is_blurred(node, 1) || is_blurred(node, 2))) {
+            builder.approximate(1, "the reference kernel's floating point breaks some ties");
+        }
         const View input = result;
         result = builder.temporary(input.type, {input.shape.n, rows.to, columns.to, input.shape.c});
         const int factor = pooled_factor(rows, columns, input.type);
@@ -199,6 +208,9 @@ void add_resize_bilinear(Catalogue& all) {
          .method =
              "Average pools over the hardware's upscaling; with half-pixel centres or unequal "
              "factors, interleaved depthwise convolutions.",
+         .deviation =
+             "uint8 may differ by 1 if one axis is interpolated while the other grows from "
+             "one pixel by a factor that is no power of two.",
          .constraints = {same_type({0}, quantised_types()),
                          constant_integers(1, "The new size"),
                          {"Only one of align_corners and half_pixel_centers is set",

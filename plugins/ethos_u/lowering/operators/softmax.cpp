@@ -119,14 +119,14 @@ void softmax_of_pairs(Builder& builder, const View& input, const DistanceTable& 
 }
 
 void softmax_16(Builder& builder, const View& input, float input_step, const View& output) {
-    constexpr float output_step = 2.0F / UINT16_MAX;
+    constexpr double output_step = 2.0 / UINT16_MAX;
     Words words(builder);
     // The first table spans [-10, 0].
     Arithmetic exponential;
     exponential.output_scale = quantise_scale(input_step / (10.0 / UINT16_MAX));
     exponential.output_zero_point = INT16_MAX;
     exponential.table = interpolating_table(reference_samples(
-        10.0F / UINT16_MAX, INT16_MAX, output_step, 0, [](float x) { return std::exp(x); }));
+        10.0 / UINT16_MAX, INT16_MAX, output_step, 0, [](double x) { return std::exp(x); }));
     const View maxima = emit_maximum(builder, over_depth(input));
     const View exponentials = builder.temporary(DataType::Int16, input.shape);
     emit_binary(builder, TaskKind::Subtract, input, maxima, exponentials, exponential);
@@ -135,8 +135,8 @@ void softmax_16(Builder& builder, const View& input, float input_step, const Vie
     const View sums = emit_depth_sum(builder, exponentials);
     const View headroom = words.power_of_two(words.leading_zeros(sums));
     Arithmetic invert;
-    invert.table = interpolating_table(reference_samples(
-        1.0F / UINT16_MAX, INT16_MIN, output_step, 0, [](float x) { return 1.0F / (1.0F + x); }));
+    invert.table = interpolating_table(reference_samples(1.0 / UINT16_MAX, INT16_MIN, output_step,
+                                                         0, [](double x) { return 1 / (1 + x); }));
     const View reciprocals = builder.temporary(DataType::Int16, sums.shape);
     const View mantissas = words.multiply(sums, headroom, 15);
     emit_binary(builder, TaskKind::Subtract, mantissas, words.constant(3 << 15), reciprocals,

@@ -1,10 +1,9 @@
 // SQUARED_DIFFERENCE. Like the reference kernel, it rounds each operand to a common scale first.
+#include "ethos_u/lowering/broadcasting.hpp"
 #include "ethos_u/lowering/catalogue.hpp"
 #include "ethos_u/lowering/constraints.hpp"
 #include "ethos_u/lowering/scales.hpp"
 #include "ethos_u/lowering/words.hpp"
-
-#include <fmt/core.h>
 
 #include <algorithm>
 
@@ -14,7 +13,8 @@ namespace {
 /// The operand as int16, times `gain` (1 or 128) and then times its scale over `common`.
 View widened(Builder& builder, const Node& node, size_t index, int gain, double common) {
     const Tensor& tensor = node.input(index);
-    const View input = builder.read(node.input_id(index));
+    const BroadcastShapes shapes = broadcast_shapes(node);
+    const View input = builder.read(node.input_id(index), index == 0 ? shapes.a : shapes.b);
     Arithmetic arithmetic;
     arithmetic.input_zero_point = zero_point_of(tensor);
     arithmetic.second_zero_point = bounds_of(tensor.type).min;
@@ -30,7 +30,8 @@ View widened(Builder& builder, const Node& node, size_t index, int gain, double 
 
 void lower(Builder& builder, const Node& node) {
     const Tensor &a = node.input(0), &b = node.input(1);
-    const View output = builder.write(node.output_id());
+    const BroadcastShapes shapes = broadcast_shapes(node);
+    const View output = builder.write(node.output_id(), shapes.output);
     const bool wide = a.type == DataType::Int16;
     const int gain = wide ? 1 : 128;
     const double common = 2 * std::max(scale_of(a), scale_of(b));
@@ -42,8 +43,8 @@ void lower(Builder& builder, const Node& node) {
         direct.input_zero_point = zero_point_of(a);
         direct.second_zero_point = zero_point_of(b);
         direct.output_scale = {static_cast<uint32_t>(gain / 2), 0};
-        emit_binary(builder, TaskKind::Subtract, builder.read(node.input_id(0)),
-                    builder.read(node.input_id(1)), difference, direct);
+        emit_binary(builder, TaskKind::Subtract, builder.read(node.input_id(0), shapes.a),
+                    builder.read(node.input_id(1), shapes.b), difference, direct);
     } else {
         const View first = widened(builder, node, 0, gain, common);
         const View second = widened(builder, node, 1, gain, common);
@@ -62,24 +63,15 @@ void lower(Builder& builder, const Node& node) {
     }
 }
 
-Finding check_rank(const Node& node) {
-    const size_t rank = node.output().shape.size();
-    return rank <= 4 || node.input(0).shape == node.input(1).shape
-               ? ""
-               : fmt::format("the output has {} axes", rank);
-}
-
 } // namespace
 
 void add_squared_difference(Catalogue& all) {
-    all.push_back({.operators = "SQUARED_DIFFERENCE",
-                   .kinds = {OperatorKind::SquaredDifference},
-                   .method = "A 16-bit difference, multiplied by itself.",
-                   .constraints = {same_type({0, 1}, quantised_types()),
-                                   quantised({0, 1}),
-                                   {"Operands that are broadcast have at most 4 axes",
-                                    "Merge axes with a RESHAPE", check_rank}},
-                   .lower = lower});
+    all.push_back(
+        {.operators = "SQUARED_DIFFERENCE",
+         .kinds = {OperatorKind::SquaredDifference},
+         .method = "A 16-bit difference, multiplied by itself.",
+         .constraints = {same_type({0, 1}, quantised_types()), quantised({0, 1}), broadcast_fits()},
+         .lower = lower});
 }
 
 } // namespace carina::ethos_u
