@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace carina::ethos_u {
 namespace {
@@ -87,9 +88,13 @@ void emit_negative_side(Builder& builder, const Node& node, const Slopes& slopes
                              arithmetic);
         return;
     }
+    View alpha = builder.read(node.input_id(1), shape);
+    if (alpha.type != input.type) {
+        const View wide = builder.temporary(input.type, shape);
+        emit_unary(builder, TaskKind::AveragePool, std::exchange(alpha, wide), wide, {});
+    }
     arithmetic.second_zero_point = slopes.factor_zero_point;
-    emit_binary(builder, TaskKind::Multiply, input, builder.read(node.input_id(1), shape), output,
-                arithmetic);
+    emit_binary(builder, TaskKind::Multiply, input, alpha, output, arithmetic);
 }
 
 void lower_slopes(Builder& builder, const Node& node) {
@@ -136,6 +141,13 @@ void lower_slopes(Builder& builder, const Node& node) {
                 join);
 }
 
+Finding alpha_type_finding(const Node& node) {
+    const DataType type = node.input(1).type;
+    const bool fits = type == node.input().type ||
+                      (type == DataType::Int8 && node.input().type == DataType::Int16);
+    return fits ? "" : "it is " + std::string(name_of(type));
+}
+
 Finding alpha_finding(const Node& node) {
     return node.input().elements() == node.output().elements()
                ? ""
@@ -157,7 +169,9 @@ void add_leaky_relu(Catalogue& all) {
                    .method = "With 8 bits and one alpha, a table. Otherwise two to four jobs, the "
                              "fewest that are exact for the values of alpha.",
                    .applies = is_integer,
-                   .constraints = {same_type({0, 1}, quantised_types()),
+                   .constraints = {same_type({0}, quantised_types()),
+                                   {"Alpha has the input's type, or is int8 for an int16 input",
+                                    "Convert the model again", alpha_type_finding},
                                    quantised({0, 1}),
                                    broadcast_fits(),
                                    {"Alpha is broadcast to the input, not the input to alpha",

@@ -1,8 +1,9 @@
 // The MAC array takes eight input channels and makes eight outputs at a time, so a shallow layer
-// leaves most of it idle. Two exact rewrites move pixels into the depth. Grouping reads several
+// leaves most of it idle. Three exact rewrites move pixels into the depth. Grouping reads several
 // input pixels as one and writes several output pixels as one, with zeros for the weights that
 // do not meet. Overlapping reads all the columns under the kernel as one pixel; it allows no
-// padding, so the columns at the edges stay as they were, in tasks of their own.
+// padding, so the columns at the edges stay as they were, in tasks of their own. Stacking writes
+// such pixels out first, padding included, which pays before a layer with many outputs.
 #include "ethos_u/lowering/cost.hpp"
 #include "ethos_u/lowering/tuning/tuning.hpp"
 
@@ -105,29 +106,82 @@ std::vector<DraftTask> overlapped_tasks(const DraftTask& task) {
     return tasks;
 }
 
+/// A task that stacks the columns under the kernel into the buffer `stack`, and one that reads
+/// that.
+std::vector<DraftTask> stacked_tasks(const DraftTask& task, BufferId stack) {
+    const Kernel& kernel = task.kernel;
+    const Shape4& input = task.input().shape;
+    const int depth = kernel.width * input.c;
+    if (task.kind != TaskKind::Convolution || kernel.width == 1 || depth > max_grouped_depth) {
+        return {};
+    }
+    const View stacked =
+        dense_view(stack, task.input().type, {input.n, input.h, task.output().shape.w, depth});
+    DraftTask stacker{TaskKind::Convolution,
+                      task.source,
+                      {.width = kernel.width,
+                       .stride_x = kernel.stride_x,
+                       .dilation_x = kernel.dilation_x,
+                       .pad_left = kernel.pad_left},
+                      {task.input()},
+                      {stacked}};
+    Weights picks{depth, 1, kernel.width, input.c,
+                  std::vector<int16_t>(static_cast<size_t>(depth) * depth)};
+    for (size_t i = 0; i < picks.values.size(); i += static_cast<size_t>(depth) + 1) {
+        picks.values[i] = 1;
+    }
+    stacker.arithmetic.weights = std::make_shared<const Weights>(std::move(picks));
+    stacker.arithmetic.channels.resize(static_cast<size_t>(depth));
+    stacker.arithmetic.input_zero_point = stacker.arithmetic.output_zero_point =
+        task.arithmetic.input_zero_point;
+
+    Weights weights = *task.arithmetic.weights;
+    weights.width = 1;
+    weights.inputs = depth;
+    return {stacker, with_window(task, {TaskKind::Convolution,
+                                        {.height = kernel.height,
+                                         .stride_y = kernel.stride_y,
+                                         .dilation_y = kernel.dilation_y,
+                                         .pad_top = kernel.pad_top},
+                                        stacked,
+                                        task.output(),
+                                        std::make_shared<const Weights>(std::move(weights))})};
+}
+
 /// The tasks to run instead; none if it is best as it is.
-std::vector<DraftTask> folded_tasks(const Accelerator& accelerator, const DraftTask& task) {
-    double best = worthwhile * cycles_of(accelerator, task);
-    int best_count = 0;
+std::vector<DraftTask> folded_tasks(Draft& draft, const DraftTask& task) {
+    const Accelerator& accelerator = *draft.accelerator;
+    double bar = worthwhile * cycles_of(accelerator, task);
+    const auto clears_bar = [&](double cycles) {
+        const bool clears = cycles < bar;
+        bar = clears ? cycles * (1 + worthwhile) / 2 : bar;
+        return clears;
+    };
+    int group = 0;
     for (int count = 1; count <= max_group; ++count) {
-        if (const std::optional<Window> window = grouped(window_of(task), count);
-            window && fits_kernel_limits(*window)) {
-            if (const double cycles = cycles_of(accelerator, with_window(task, *window));
-                cycles < best) {
-                best = cycles * (1 + worthwhile) / 2;
-                best_count = count;
-            }
+        const std::optional<Window> window = grouped(window_of(task), count);
+        if (window && fits_kernel_limits(*window) &&
+            clears_bar(cycles_of(accelerator, with_window(task, *window)))) {
+            group = count;
         }
     }
-    std::vector<DraftTask> parts = overlapped_tasks(task);
-    double cycles = 0;
-    for (const DraftTask& part : parts) {
-        cycles += cycles_of(accelerator, part);
+    const BufferId stack{static_cast<int32_t>(draft.buffers.size())};
+    std::vector<DraftTask> best;
+    for (const std::vector<DraftTask>& parts :
+         {overlapped_tasks(task), stacked_tasks(task, stack)}) {
+        double cycles = 0;
+        for (const DraftTask& part : parts) {
+            cycles += cycles_of(accelerator, part);
+        }
+        if (!parts.empty() && clears_bar(cycles)) {
+            best = parts;
+        }
     }
-    if (!parts.empty() && cycles < best) {
-        return parts;
+    if (!best.empty() && best[0].output().buffer == stack) {
+        const View& view = best[0].output();
+        draft.buffers.add({draft.buffers[task.input().buffer].name, view.type, view.shape});
     }
-    return best_count == 0 ? std::vector<DraftTask>{} : std::vector{grouped_task(task, best_count)};
+    return best.empty() && group > 0 ? std::vector{grouped_task(task, group)} : best;
 }
 
 } // namespace
@@ -140,7 +194,7 @@ void fold_pixels(Draft& draft) {
                                   task.input().shape.w > 1 && has_adjacent_pixels(task.input()) &&
                                   task.kernel.upscale == Upscale::None && !task.kernel.repeats_edge;
         std::vector<DraftTask> folded =
-            is_candidate ? folded_tasks(*draft.accelerator, task) : std::vector<DraftTask>{};
+            is_candidate ? folded_tasks(draft, task) : std::vector<DraftTask>{};
         if (folded.empty()) {
             folded.push_back(std::move(task));
         }
