@@ -144,10 +144,9 @@ def _agreement(options: argparse.Namespace) -> None:
     models = [model for model in select_models(options) if _uses_npu(model)]
     _header("Board", "Compilations", "Mean difference", "Worst", "Worst case")
     for board in options.boards:
-        printed = run_program(
-            *("compare", *models, "--board", board, "--variant", "speed", "--variant", "size"),
-            *("--model", "timeline", "--model", "analytic", "--json", "--jobs", str(options.jobs)),
-        )
+        flags = ("--board", board, "--variant", "speed", "--variant", "size", "--json")
+        judges = ("--model", "timeline", "--model", "analytic", "--jobs", str(options.jobs))
+        printed = run_program("compare", *models, *flags, *judges)
         rows = [row for row in json.loads(printed)["totals"] if row["model"] == "analytic"]
         errors = np.array([row["ratio_to_first_model"] - 1 for row in rows])
         worst = rows[int(np.abs(errors).argmax())]
