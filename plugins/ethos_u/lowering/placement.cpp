@@ -53,8 +53,8 @@ void require_no_variables(const Node& node) {
 [[noreturn]] void refuse_untraced(const Node& node) {
     Unmet unmet{placement_constraints()[Traced],
                 is_8_bit(node.input().type)
-                    ? "it depends on more than one"
-                    : fmt::format("its input is {} and does not", name_of(node.input().type))};
+                    ? "it combines different values"
+                    : "it works on float32 values that come from no such tensor"};
     if (node.op.kind == OperatorKind::Quantise &&
         std::ranges::find(node.graph.inputs, node.input_id()) != node.graph.inputs.end()) {
         unmet.found = "its input is a float32 input of the model";
@@ -152,8 +152,7 @@ const std::vector<Constraint>& placement_constraints() {
          "Take it out of architecture.cpu_operators"},
         {"Only LSTM and SVDF have variable tensors as operands",
          "Pass the state as an input and an output of the model"},
-        {"An operator that runs only as a table depends on a single 8-bit tensor, element by "
-         "element",
+        {"A float operator, or one that can only be a table, is a function of one 8-bit tensor",
          "Quantise the model to int8"},
         {"A float result goes only to operators that lead back to 8 bits",
          "Quantise the operators that read it, or the model's output"},
@@ -164,7 +163,7 @@ const std::vector<Constraint>& placement_constraints() {
 }
 
 Fallback fallback_of(OperatorId id, const Unmet& unmet) {
-    return {id, fmt::format("needs \"{}\", but {}", unmet.constraint.rule, unmet.found),
+    return {id, fmt::format("Constraint: {}. Found: {}", unmet.constraint.rule, unmet.found),
             unmet.constraint.remedy};
 }
 

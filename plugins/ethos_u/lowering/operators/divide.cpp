@@ -44,14 +44,17 @@ Evaluator evaluator_of(const Node& node) {
 } // namespace
 
 void add_divide(Catalogue& all) {
-    all.push_back({.operators = "DIV",
-                   .kinds = {OperatorKind::Divide},
-                   .method = "A table, so one operand is a constant with equal elements, or both "
-                             "are functions of one tensor. Division by zero saturates.",
-                   .applies = is_integer,
-                   .constraints = {same_type({0, 1}, {DataType::Int8, DataType::UInt8}),
-                                   quantised({0, 1}), clamping_activation()},
-                   .evaluator = evaluator_of});
+    all.push_back(
+        {.operators = "DIV",
+         .kinds = {OperatorKind::Divide},
+         .method = "A table, so one operand is a constant with equal elements, or both "
+                   "are functions of one tensor. Division by zero saturates. Where one step of the "
+                   "dividend is less than one of the result, the reference may shift by 32 bits or "
+                   "more, which is undefined; the table then holds the rounded quotient.",
+         .applies = is_integer,
+         .constraints = {same_type({0, 1}, {DataType::Int8, DataType::UInt8}), quantised({0, 1}),
+                         clamping_activation()},
+         .evaluator = evaluator_of});
 }
 
 } // namespace carina::ethos_u

@@ -1,26 +1,32 @@
 // The CPU and the NPU take turns, the CPU in the even ones. Each task goes into the first turn of
 // its kind in which its operands are ready, which gives the fewest calls of the NPU. CPU tasks may
-// have effects that no buffer shows, so they keep their order.
+// have effects that no buffer shows, so they keep their order. NPU tasks then move to the last
+// turn that will do, if less memory has to outlast the CPU's turns that way.
 #include "ethos_u/lowering/tuning/tuning.hpp"
 
 #include <algorithm>
 
 namespace carina::ethos_u {
+namespace {
 
-void order_tasks(Draft& draft) {
+using Turns = std::vector<size_t>; ///< One for each task.
+
+bool is_state(const Draft& draft, const View& view) {
+    return draft.buffers[view.buffer].role == BufferRole::State;
+}
+
+Turns earliest_turns(const Draft& draft) {
     IdVector<BufferId, size_t> written(draft.buffers.size());
     IdVector<BufferId, size_t> touched(draft.buffers.size());
-    std::vector<std::vector<DraftTask>> turns;
+    Turns turns;
     size_t last_cpu_turn = 0;
-    for (DraftTask& task : draft.tasks) {
+    for (const DraftTask& task : draft.tasks) {
         size_t turn = task.on_npu() ? 0 : last_cpu_turn;
         for (const View& view : task.inputs) {
             turn = std::max(turn, written[view.buffer]);
         }
         for (const View& view : task.outputs) {
-            if (draft.buffers[view.buffer].role == BufferRole::State) {
-                turn = std::max(turn, touched[view.buffer]);
-            }
+            turn = std::max(turn, is_state(draft, view) ? touched[view.buffer] : 0);
         }
         turn += (turn % 2 == 1) == task.on_npu() ? 0 : 1;
         last_cpu_turn = task.on_npu() ? last_cpu_turn : turn;
@@ -31,11 +37,78 @@ void order_tasks(Draft& draft) {
             written[view.buffer] = std::max(written[view.buffer], turn);
             touched[view.buffer] = std::max(touched[view.buffer], turn);
         }
-        turns.resize(std::max(turns.size(), turn + 1));
-        turns[turn].push_back(std::move(task));
+        turns.push_back(turn);
+    }
+    return turns;
+}
+
+Turns latest_turns(const Draft& draft, Turns turns) {
+    size_t last_npu_turn = 0;
+    for (const size_t turn : turns) {
+        last_npu_turn = std::max(last_npu_turn, turn % 2 * turn);
+    }
+    IdVector<BufferId, size_t> deadlines(draft.buffers.size(), last_npu_turn);
+    const auto holds_state = [&](const View& view) { return is_state(draft, view); };
+    for (size_t i = turns.size(); i-- > 0;) {
+        const DraftTask& task = draft.tasks[i];
+        if (task.on_npu() && !holds_state(task.output()) &&
+            std::ranges::none_of(task.inputs, holds_state)) {
+            turns[i] = deadlines[task.output().buffer];
+        }
+        for (const View& view : task.inputs) {
+            const size_t npu_turn = task.on_npu() || turns[i] == 0 ? turns[i] : turns[i] - 1;
+            deadlines[view.buffer] = std::min(deadlines[view.buffer], npu_turn);
+        }
+    }
+    return turns;
+}
+
+/// The most bytes that are in use at some time during one of the CPU's turns.
+int64_t cpu_peak(const Draft& draft, const Turns& turns) {
+    const size_t end = std::ranges::max(turns) + 1;
+    std::vector<int64_t> changes(end + 1);
+    const IdVector<BufferId, Uses> uses = uses_of(draft);
+    for (const BufferId id : draft.buffers.ids()) {
+        const Buffer& buffer = draft.buffers[id];
+        size_t first = buffer.role == BufferRole::Input ? 0 : end;
+        size_t last = buffer.role == BufferRole::Output ? end - 1 : 0;
+        for (const size_t writer : uses[id].writers) {
+            first = std::min(first, turns[writer]);
+        }
+        for (const size_t reader : uses[id].readers) {
+            last = std::max(last, turns[reader]);
+        }
+        if (first <= last) {
+            changes[first] += buffer.size_bytes();
+            changes[last + 1] -= buffer.size_bytes();
+        }
+    }
+    int64_t peak = 0;
+    int64_t live = 0;
+    for (size_t turn = 0; turn < end; ++turn) {
+        live += changes[turn];
+        peak = turn % 2 == 0 ? std::max(peak, live) : peak;
+    }
+    return peak;
+}
+
+} // namespace
+
+void order_tasks(Draft& draft) {
+    if (draft.tasks.empty()) {
+        return;
+    }
+    Turns turns = earliest_turns(draft);
+    if (const Turns late = latest_turns(draft, turns);
+        late != turns && cpu_peak(draft, late) < cpu_peak(draft, turns)) {
+        turns = late;
+    }
+    std::vector<std::vector<DraftTask>> tasks(std::ranges::max(turns) + 1);
+    for (size_t i = 0; i < turns.size(); ++i) {
+        tasks[turns[i]].push_back(std::move(draft.tasks[i]));
     }
     draft.tasks.clear();
-    for (std::vector<DraftTask>& turn : turns) {
+    for (std::vector<DraftTask>& turn : tasks) {
         std::ranges::move(turn, std::back_inserter(draft.tasks));
     }
 }
