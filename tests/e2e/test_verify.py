@@ -254,7 +254,7 @@ def test_reference_rounds_fully_connected_twice(weight_zero_point):
 
 def test_reference_does_not_work_in_place_on_a_tensor_that_is_needed():
     b = Builder()
-    x = b.op("RELU", b.input((12, 16), "int16"))
-    b.output(b.op("MUL", x, x), b.op("QUANTIZE", x))
+    x = b.fully_connected(b.input((12, 1), "int16"), 16)
+    b.output(b.concatenate([b.op("MUL", x, x), x]))
     (inputs,) = values.random_inputs(b.model, 1)
     np.testing.assert_equal(LiteRtModel(b.model)(inputs), Machine(b.model)(inputs))
