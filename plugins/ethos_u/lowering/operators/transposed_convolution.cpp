@@ -13,6 +13,9 @@ namespace {
 
 constexpr LayerInputs inputs{.data = 2, .bias = 3};
 
+/// Joined phases cannot be written into a concatenation, so they must save this much.
+constexpr double worthwhile = 0.85;
+
 /// One axis of the operator.
 struct Spread {
     int taps = 1, stride = 1, pad = 0;
@@ -96,7 +99,7 @@ bool joins_columns(const Accelerator& accelerator, const Layer& layer) {
     for (int phase = 0; phase < stride; ++phase) {
         apart += cycles_of(accelerator, phase_window(layer, 0, {phase, phase + 1}));
     }
-    return cycles_of(accelerator, phase_window(layer, 0, {0, stride})) < apart;
+    return cycles_of(accelerator, phase_window(layer, 0, {0, stride})) < worthwhile * apart;
 }
 
 void lower_transposed_convolution(Builder& builder, const Node& node) {

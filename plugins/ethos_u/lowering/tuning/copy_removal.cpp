@@ -8,6 +8,11 @@
 namespace carina::ethos_u {
 namespace {
 
+/// A concatenation may take 1 / `max_waste` of the largest buffer too early, or more for this many
+/// tasks.
+constexpr int max_waste = 8;
+constexpr size_t max_wait_tasks = 8;
+
 /// A byte's offset in the old buffer is a number with one digit for each loop, the last one lowest.
 /// In the new buffer each digit has another weight.
 std::optional<Nest> relocation_of(const View& old_view, const View& new_view, const Buffer& old) {
@@ -96,7 +101,12 @@ std::optional<Operands> relocated(const DraftTask& task, const Nest& relocation,
 
 class Remover {
 public:
-    explicit Remover(Draft& draft) : draft_(draft), uses_(uses_of(draft)) {}
+    explicit Remover(Draft& draft) : draft_(draft), uses_(uses_of(draft)) {
+        for (const Buffer& buffer : draft.buffers) {
+            largest_bytes_ = std::max(
+                largest_bytes_, buffer.role == BufferRole::Constant ? 0 : buffer.size_bytes());
+        }
+    }
 
     void try_copy(size_t index) {
         DraftTask& copy = draft_.tasks[index];
@@ -109,10 +119,22 @@ public:
             return;
         }
         copy.removed = true;
-        copy.removed = dissolve(from, to) || dissolve(to, from);
+        copy.removed = (!is_long_skip(index) && dissolve(from, to)) || dissolve(to, from);
     }
 
 private:
+    /// Whether the copy brings an early result into a large concatenation. Written there at once,
+    /// the result would keep room for all the other parts while it waits.
+    [[nodiscard]] bool is_long_skip(size_t index) const {
+        const BufferId source = draft_.tasks[index].input().buffer;
+        const Buffer& whole = draft_.buffers[draft_.tasks[index].output().buffer];
+        const int64_t others = whole.size_bytes() - draft_.buffers[source].size_bytes();
+        const Uses& uses = uses_[source];
+        return is_private(whole) && others * max_waste >= largest_bytes_ &&
+               uses.readers.size() > 1 && !uses.writers.empty() &&
+               index > uses.writers.back() + max_wait_tasks;
+    }
+
     /// Moves everything in the buffer of `old_view` to where `new_view` says.
     bool dissolve(const View& old_view, const View& new_view) {
         const Buffer& old = draft_.buffers[old_view.buffer];
@@ -148,6 +170,7 @@ private:
 
     Draft& draft_;
     IdVector<BufferId, Uses> uses_;
+    int64_t largest_bytes_ = 0;
 };
 
 } // namespace

@@ -46,6 +46,11 @@ public:
     void run() {
         const bool oversized = std::max({shape_.h, shape_.w, shape_.c}) > max_extent;
         best_cycles_ = oversized ? 1e30 : worthwhile * cycles_of(*draft_.accelerator, task_);
+        const Shape4 full{1, 2, 2, static_cast<int>(shape_.elements() / 4)};
+        if (!has_weights(task_.kind) && task_.kind != TaskKind::ReduceSum &&
+            cycles_of(*draft_.accelerator, task_, full, full) >= best_cycles_) {
+            return; // Not even full lanes would save enough.
+        }
         const int rows = shape_.n * shape_.h;
         consider({1, rows, shape_.w, shape_.c});
         consider({1, shape_.n, shape_.h * shape_.w, shape_.c});
