@@ -1,12 +1,12 @@
 """Holds LiteRT to the rounding that Ethos-U compilers target: that of TensorFlow Lite 2.19.
 
-Later LiteRT changed three kernels in ways that show in real networks. Each is rewritten here into
+Later LiteRT changed some kernels in ways that show in real networks. Each is rewritten here into
 operators that did not change, so the reference is still LiteRT's own code.
 
 - FULLY_CONNECTED now scales in floating point, where 2.19 and TFLite Micro round twice in fixed
   point. That moves about one value in 250 by a step. It becomes a 1x1 CONV_2D.
-- MUL and ABS now divide their scales in double, not float32, which moves far fewer. They are given
-  scales whose quotient is the same in both.
+- MUL, ABS and the uint8 convolutions now combine their scales in double, not float32, which moves
+  far fewer. They are given scales that combine alike in both.
 """
 
 import copy
@@ -34,15 +34,28 @@ def _is_convolution(graph: Subgraph, operator: Operator) -> bool:
     )
 
 
-def _add_like(graph: Subgraph, tensor: Tensor, shape: list[int], scale: float | None = None) -> int:
-    """Adds a copy of a tensor with another shape and, if given, another scale."""
+def _scale_product(a: Tensor, b: Tensor) -> float:
+    return float(np.float32(a.quantization.scale[0]) * np.float32(b.quantization.scale[0]))
+
+
+def _set_scale(tensor: Tensor, scale: float) -> None:
+    tensor.quantization = copy.copy(tensor.quantization)
+    tensor.quantization.scale = [scale]
+
+
+def _add_like(graph: Subgraph, tensor: Tensor, shape: list[int]) -> int:
+    """Adds a copy of a tensor, with that shape."""
     made = copy.copy(tensor)
     made.shape, made.shapeSignature, made.isVariable = shape, None, False
-    if scale is not None:
-        made.quantization = copy.copy(tensor.quantization)
-        made.quantization.scale = [scale]
     graph.tensors.append(made)
     return len(graph.tensors) - 1
+
+
+def _rescaled(graph: Subgraph, index: int, scale: float) -> int:
+    """Adds a copy of a tensor, with that scale."""
+    made = _add_like(graph, graph.tensors[index], graph.tensors[index].shape)
+    _set_scale(graph.tensors[made], scale)
+    return made
 
 
 def _operator(model: Model, kind: str, inputs: list[int], output: int, options: Any) -> Operator:
@@ -100,13 +113,12 @@ def _as_convolution(model: Model, graph: Subgraph, operator: Operator) -> list[O
         return _as_unsigned(model, graph, operator)
     depth, width = kernel.shape[0], kernel.shape[-1]
     rows = int(np.prod(source.shape)) // width
-    # With one scale for all weights, FULLY_CONNECTED multiplies the two scales in float32.
-    per_tensor = len(kernel.quantization.scale) == 1
-    product = float(
-        np.float32(source.quantization.scale[0]) * np.float32(kernel.quantization.scale[0])
-    )
-    x4 = _add_like(graph, source, [1, 1, rows, width], product if per_tensor else None)
-    w4 = _add_like(graph, kernel, [depth, 1, 1, width], 1.0 if per_tensor else None)
+    x4 = _add_like(graph, source, [1, 1, rows, width])
+    w4 = _add_like(graph, kernel, [depth, 1, 1, width])
+    product = _scale_product(source, kernel)
+    if len(kernel.quantization.scale) == 1:
+        _set_scale(graph.tensors[x4], product)
+        _set_scale(graph.tensors[w4], 1.0)
     y4 = _add_like(graph, result, [1, 1, rows, depth])
     given = operator.builtinOptions or schema.FullyConnectedOptionsT()
     if bias < 0:
@@ -132,19 +144,38 @@ def _with_float32_multiplier(model: Model, graph: Subgraph, operator: Operator) 
     multiplier = float(np.prod(scales[:-1]) / scales[-1])
     inner = copy.copy(operator)
     # MUL keeps its output's scale, which its fused activation needs; its second operand cancels it.
-    wanted = zip(operands, (multiplier, float(scales[-1])), strict=False)
-    inner.inputs = [_add_like(graph, tensor, tensor.shape, scale) for tensor, scale in wanted]
+    wanted = zip(operator.inputs, (multiplier, float(scales[-1])), strict=False)
+    inner.inputs = [_rescaled(graph, index, scale) for index, scale in wanted]
     before = _feed(model, graph, operator.inputs, inner.inputs)
     if len(operands) == 2:
         return [*before, inner]
-    inner.outputs = [_add_like(graph, result, result.shape, 1.0)]
+    inner.outputs = [_rescaled(graph, operator.outputs[0], 1.0)]
     return [*before, inner, *_feed(model, graph, inner.outputs, operator.outputs)]
+
+
+def _with_float32_product(
+    model: Model, graph: Subgraph, operator: Operator, source: int
+) -> list[Operator]:
+    """`source` is the position of a convolution's input; its weights are always the second."""
+    old = [operator.inputs[source], operator.inputs[1]]
+    operands = [graph.tensors[index] for index in old]
+    if not all(t.type == schema.TensorType.UINT8 and tflite.quantisation_of(t) for t in operands):
+        return [operator]
+    new = [_rescaled(graph, old[0], _scale_product(*operands)), _rescaled(graph, old[1], 1.0)]
+    inner = copy.copy(operator)
+    inner.inputs = list(operator.inputs)
+    inner.inputs[source], inner.inputs[1] = new
+    return [*_feed(model, graph, old, new), inner]
 
 
 def _rewritten(model: Model, graph: Subgraph, operator: Operator) -> list[Operator]:
     match tflite.operator_type(model, operator):
         case "FULLY_CONNECTED" if _is_convolution(graph, operator):
             return _as_convolution(model, graph, operator)
+        case "CONV_2D" | "DEPTHWISE_CONV_2D":
+            return _with_float32_product(model, graph, operator, 0)
+        case "TRANSPOSE_CONV":
+            return _with_float32_product(model, graph, operator, 2)
         case "MUL" | "ABS":
             return _with_float32_multiplier(model, graph, operator)
     return [operator]

@@ -258,3 +258,13 @@ def test_reference_does_not_work_in_place_on_a_tensor_that_is_needed():
     b.output(b.concatenate([b.op("MUL", x, x), x]))
     (inputs,) = values.random_inputs(b.model, 1)
     np.testing.assert_equal(LiteRtModel(b.model)(inputs), Machine(b.model)(inputs))
+
+
+def test_reference_multiplies_uint8_scales_in_float32():
+    """The product is just under 1/2, and rounds to it in float32: then 1 * 1 is a tie."""
+    b = Builder()
+    x = b.input((1, 1, 1, 1), "uint8", (1 + 2.0**-13, 0))
+    weights = b.constant([[[[1]]]], "uint8", (0.5 - 2.0**-14, 0))
+    bias = b.constant([0], "int32", (0.5, 0))
+    b.output(b.op("CONV_2D", x, weights, bias, stride_h=1, stride_w=1, quantisation=(1.0, 0)))
+    assert LiteRtModel(b.model)([np.ones(x.shape, np.uint8)])[0].item() == 1

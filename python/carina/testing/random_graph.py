@@ -15,6 +15,8 @@ from carina.tflite import Array
 DEPTHS = (1, 2, 3, 4, 5, 8, 8, 12, 16, 16, 17, 24, 32, 33, 48)
 MOST_ELEMENTS = 50_000
 MOST_MACS = 3_000_000
+# Below this, the bound of a RELU6 overflows in the reference kernels.
+_LEAST_SCALE = 1e-8
 
 
 class UnsuitableError(Exception):
@@ -76,7 +78,7 @@ class RandomGraph(Builder):
         if dtype != "int16" and self.chance(self.wildness):
             limits = np.iinfo(dtype)
             zero_point = self.dice.choice((limits.min, limits.max, 0))
-        return scale, zero_point
+        return max(scale, _LEAST_SCALE), zero_point
 
     def fresh_quantisation(self, dtype: str, reach: float) -> Quantisation | None:
         """Returns a quantisation for an input or a constant whose values go up to `reach`."""

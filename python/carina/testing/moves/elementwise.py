@@ -45,7 +45,9 @@ def _add_n(g: RandomGraph, x: Value) -> Value:
 
 def _divide_by_constant(g: RandomGraph, x: Value) -> Value:
     divisor = g.constant([g.dice.randint(3, 127)], x.dtype, (g.dice.uniform(0.01, 0.1), 0))
-    return g.op("DIV", x, divisor)
+    # With a coarser result, the reference kernel shifts zero by 32 bits or more: undefined.
+    scale = x.scale / float(divisor.sample[0]) / g.dice.uniform(1.01, 1.3)
+    return g.op("DIV", x, divisor, quantisation=x.quantisation and (scale, x.quantisation[1]))
 
 
 def _unary(kind: str, g: RandomGraph, x: Value) -> Value:
