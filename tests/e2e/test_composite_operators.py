@@ -205,3 +205,13 @@ def test_exact_leaves_lstm_on_the_cpu(compile_and_verify):
 def test_svdf_keeps_its_state(on_npu, batch, memory, rank):
     b = Builder()
     on_npu(b, b.svdf(b.input((batch, 19)), 12, memory, rank), inferences=10)
+
+
+def test_svdf_wraps_round_as_the_reference_does(on_npu):
+    b = Builder()
+    y = b.svdf(b.input((2, 19)), 12, 16, 2)
+    _, features, times, _, _ = (b.graph.tensors[i] for i in b.graph.operators[0].inputs)
+    features.quantization.scale[0] *= 100
+    times.quantization.scale[0] /= 300
+    b.model.buffers[times.buffer].data = np.frombuffer(b.rng.bytes(24 * 16 * 2), np.uint8)
+    on_npu(b, y, inferences=20)

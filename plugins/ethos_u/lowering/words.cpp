@@ -49,9 +49,11 @@ View Words::power_of_two(const View& exponent) {
 }
 
 View Words::reciprocal(const View& d) {
-    // With 29 fraction bits: 1, and the first guess 48/17 - 32/17 d.
-    const View one = constant(1 << 29), intercept = constant(1515870810);
-    const View slope = constant(-1010580540), four = constant(4);
+    // With 29 fraction bits: the first guess 48/17 - 32/17 d, and 1. One buffer is one transfer.
+    const View all = builder_.constant(DataType::Int32, {.c = 4},
+                                       std::vector<int64_t>{1515870810, -1010580540, 1 << 29, 4});
+    const auto word = [&](int index) { return sub_view(all, {0, 0, 0, index}, {}); };
+    const View intercept = word(0), slope = word(1), one = word(2), four = word(3);
     View x = add(times(d, slope), intercept);
     for (int step = 0; step < 3; ++step) {
         x = add(multiply(times(subtract(one, times(d, x)), x), four), x);

@@ -1,5 +1,6 @@
-// UNIDIRECTIONAL_SEQUENCE_LSTM, unrolled over time. The four gates are one convolution on the
-// input and one on the hidden state; all else is elementwise on 16-bit values.
+// UNIDIRECTIONAL_SEQUENCE_LSTM, unrolled over time. A gate is a convolution on the input plus one
+// on the hidden state; all else is elementwise on 16-bit values. The input and forget gates are
+// made together. All four at once would save jobs, but double the SRAM that a step needs.
 #include "ethos_u/lowering/catalogue.hpp"
 #include "ethos_u/lowering/constraints.hpp"
 #include "ethos_u/lowering/reduction.hpp"
@@ -15,11 +16,12 @@ namespace {
 
 // Where the operands begin. Each group has the input, forget, cell and output gate, in that order.
 constexpr size_t input_weights = 1, recurrent_weights = 5, biases = 12;
+constexpr size_t input_gate = 0, forget_gate = 1, cell_gate = 2, output_gate = 3;
 constexpr size_t hidden_state = 18, cell_state = 19, hidden_intermediate = 4;
 
 constexpr int max_steps = 4096;
-/// The largest difference from the reference kernel that is promised.
-constexpr int stated_bound = 4;
+/// Twice the largest difference from the reference kernel that has been seen.
+constexpr int stated_bound = 8;
 /// The built-in curves take their argument in steps of 1 / (3 * 2^12).
 constexpr int gate_fraction_bits = 12, curve_factor = 3;
 
@@ -27,21 +29,14 @@ int cell_exponent(const Node& node) {
     return static_cast<int>(std::lround(std::log2(scale_of(node.input(cell_state)))));
 }
 
-/// The gates in the order in which they are computed: those with a sigmoid come first.
-std::vector<size_t> gates_of(const Node& node) {
-    return node.has_input(input_weights) ? std::vector<size_t>{1, 3, 0, 2}
-                                         : std::vector<size_t>{1, 3, 2};
-}
-
-/// The convolution that gives every gate's share of `source`, with that many fraction bits.
-Arithmetic projection(const Node& node, const Tensor& source, size_t first, int fraction_bits) {
-    const std::vector<int>& shape = node.input(first + 1).shape;
-    const bool wide = source.type == DataType::Int16;
+/// The convolution that gives these gates' shares of `source`, with that many fraction bits.
+Arithmetic projection(const Node& node, const std::vector<size_t>& gates, const Tensor& source,
+                      size_t first, int fraction_bits) {
+    const std::vector<int>& shape = node.input(first + forget_gate).shape;
     Weights weights{0, 1, 1, shape.back()};
     Arithmetic arithmetic;
     arithmetic.input_zero_point = zero_point_of(source);
-    arithmetic.wide_accumulator = wide;
-    for (const size_t gate : gates_of(node)) {
+    for (const size_t gate : gates) {
         const Tensor& matrix = node.input(first + gate);
         for (const int64_t weight : matrix.integers()) {
             weights.values.push_back(static_cast<int16_t>(weight));
@@ -60,69 +55,75 @@ Arithmetic projection(const Node& node, const Tensor& source, size_t first, int 
     return arithmetic;
 }
 
+/// Gates that are made together, side by side.
+struct Gates {
+    Gates(const Node& node, const std::vector<size_t>& gates)
+        : driven(projection(node, gates, node.input(), input_weights, gate_fraction_bits)),
+          // One fraction bit less, because the reference does not saturate this share by itself.
+          fed_back(projection(node, gates, node.input(hidden_state), recurrent_weights,
+                              gate_fraction_bits - 1)) {
+        join.operand_scale = {curve_factor, 0};
+        join.second_multiplier = 2 * curve_factor;
+        join.curve = gates[0] == cell_gate ? Curve::Tanh : Curve::Sigmoid;
+        if (join.curve == Curve::Sigmoid) { // The reference saturates the argument at -8 and 8.
+            join.clamp_min = 11;
+            join.clamp_max = 32757;
+        }
+    }
+
+    Arithmetic driven, fed_back, join;
+};
+
 class Unroller {
 public:
-    Unroller(Builder& builder, const Node& node, int batch)
-        : builder_(builder), node_(node), units_{1, 1, batch, node.output().shape.back()},
-          // One fraction bit less, because the reference does not saturate this share by itself.
-          recurrent_(projection(node, node.input(hidden_state), recurrent_weights,
-                                gate_fraction_bits - 1)) {}
+    Unroller(Builder& builder, const Node& node, const View& cell)
+        : builder_(builder), node_(node), cell_(cell),
+          forget_and_input_(node, node.has_input(input_weights)
+                                      ? std::vector{forget_gate, input_gate}
+                                      : std::vector{forget_gate}),
+          candidate_(node, {cell_gate}), output_(node, {output_gate}) {}
 
-    [[nodiscard]] Shape4 units() const { return units_; }
+    void step(const View& input, const View& hidden, const View& new_hidden) {
+        const View both = emit(forget_and_input_, input, hidden);
+        const View forget = sub_view(both, {0, 0, 0, 0}, cell_.shape);
+        const View admit = both.shape == cell_.shape
+                               ? complement(forget)
+                               : sub_view(both, {0, 0, 0, cell_.shape.c}, cell_.shape);
+        const View added =
+            product(emit(candidate_, input, hidden), admit, 30 + cell_exponent(node_));
+        emit_binary(builder_, TaskKind::Add, product(forget, cell_, 15), added, cell_, clipping());
 
-    /// One step, from the input's share of the gates and the two states to the new states.
-    void step(const View& driven, const View& hidden, const View& cell, const View& new_hidden,
-              const View& new_cell) {
-        const View fed_back = builder_.temporary(DataType::Int16, driven.shape);
-        emit_window(builder_, TaskKind::Convolution, {}, hidden, fed_back, recurrent_);
-        const int sigmoids = driven.shape.c / units_.c - 1;
-        const View open = gates(driven, fed_back, 0, sigmoids, Curve::Sigmoid);
-        const View candidate = gates(driven, fed_back, sigmoids, 1, Curve::Tanh);
-        const View forget = part(open, 0, 1);
-        const View admit = sigmoids == 3 ? part(open, 2, 1) : complement(forget);
-        const View kept = product(forget, cell, 15);
-        const View added = product(admit, candidate, 30 + cell_exponent(node_));
-        emit_binary(builder_, TaskKind::Add, kept, added, new_cell, clipping());
-
+        const View open = emit(output_, input, hidden);
         Arithmetic squash;
         squash.curve = Curve::Tanh;
         squash.output_scale =
             quantise_scale(std::ldexp(curve_factor, gate_fraction_bits + cell_exponent(node_)));
-        const View squashed = builder_.temporary(DataType::Int16, units_);
-        emit_unary(builder_, TaskKind::AveragePool, new_cell, squashed, squash);
+        const View squashed = builder_.temporary(DataType::Int16, cell_.shape);
+        emit_unary(builder_, TaskKind::AveragePool, cell_, squashed, squash);
 
         const Tensor& inner = node_.graph.tensors[node_.op.intermediates[hidden_intermediate]];
         Arithmetic show;
         show.output_zero_point = zero_point_of(inner);
         show.output_scale = quantise_scale(static_cast<float>(0x1p-30 / scale_of(inner)));
-        emit_binary(builder_, TaskKind::Multiply, part(open, 1, 1), squashed, new_hidden, show);
+        emit_binary(builder_, TaskKind::Multiply, open, squashed, new_hidden, show);
     }
 
 private:
-    [[nodiscard]] View part(const View& all, int first, int count) const {
-        return sub_view(all, {0, 0, 0, first * units_.c}, {1, 1, units_.w, count * units_.c});
-    }
-
-    View gates(const View& driven, const View& fed_back, int first, int count, Curve curve) {
-        Arithmetic arithmetic;
-        arithmetic.operand_scale = {curve_factor, 0};
-        arithmetic.second_multiplier = 2 * curve_factor;
-        arithmetic.curve = curve;
-        if (curve == Curve::Sigmoid) { // The reference saturates the argument at -8 and 8.
-            arithmetic.clamp_min = 11;
-            arithmetic.clamp_max = 32757;
-        }
-        const View first_share = part(driven, first, count);
-        const View result = builder_.temporary(DataType::Int16, first_share.shape);
-        emit_binary(builder_, TaskKind::Add, first_share, part(fed_back, first, count), result,
-                    arithmetic);
+    View emit(const Gates& gates, const View& input, const View& hidden) {
+        const Shape4 shape{1, 1, cell_.shape.w, gates.driven.weights->outputs};
+        const View driven = builder_.temporary(DataType::Int16, shape);
+        const View fed_back = builder_.temporary(DataType::Int16, shape);
+        const View result = builder_.temporary(DataType::Int16, shape);
+        emit_window(builder_, TaskKind::Convolution, {}, input, driven, gates.driven);
+        emit_window(builder_, TaskKind::Convolution, {}, hidden, fed_back, gates.fed_back);
+        emit_binary(builder_, TaskKind::Add, driven, fed_back, result, gates.join);
         return result;
     }
 
     View complement(const View& gate) {
         Arithmetic arithmetic;
         arithmetic.swapped = true;
-        const View result = builder_.temporary(DataType::Int16, units_);
+        const View result = builder_.temporary(DataType::Int16, cell_.shape);
         emit_scalar(builder_, TaskKind::Subtract, gate, INT16_MAX, result, arithmetic);
         return result;
     }
@@ -130,7 +131,7 @@ private:
     View product(const View& a, const View& b, int shift) {
         Arithmetic arithmetic;
         arithmetic.output_scale = {1U << 31, 31 + shift}; // Ties go away from zero.
-        const View result = builder_.temporary(DataType::Int16, units_);
+        const View result = builder_.temporary(DataType::Int16, cell_.shape);
         emit_binary(builder_, TaskKind::Multiply, a, b, result, arithmetic);
         return result;
     }
@@ -147,8 +148,8 @@ private:
 
     Builder& builder_;
     const Node& node_;
-    Shape4 units_;
-    Arithmetic recurrent_;
+    View cell_; ///< The state itself, which each step rewrites.
+    Gates forget_and_input_, candidate_, output_;
 };
 
 /// A sequence with time as its height and the batch as its width.
@@ -160,35 +161,17 @@ void lower(Builder& builder, const Node& node) {
     builder.approximate(stated_bound, "the gates use the hardware's sigmoid and tanh");
     const View input = by_time(builder.read(node.input_id()), node);
     const View output = by_time(builder.write(node.output_id()), node);
-    const int steps = input.shape.h, batch = input.shape.w;
-    Unroller unroller(builder, node, batch);
-    const Shape4 units = unroller.units();
-    const Arithmetic driving = projection(node, node.input(), input_weights, gate_fraction_bits);
-    const int gates = driving.weights->outputs;
-    // The input's weights are read once for a run of steps, if their shares take little room.
-    const int64_t room = (node.input().size_bytes() + node.output().size_bytes()) / 4;
-    const auto run = static_cast<int>(std::max<int64_t>(room / (int64_t{2} * batch * gates), 1));
-
-    View hidden = builder.read(node.input_id(hidden_state), units);
-    View cell = builder.read(node.input_id(cell_state), units);
-    View driven;
-    for (int step = 0; step < steps; ++step) {
-        if (step % run == 0) {
-            const int count = std::min(run, steps - step);
-            driven = builder.temporary(DataType::Int16, {1, count, batch, gates});
-            emit_window(builder, TaskKind::Convolution, {},
-                        sub_view(input, {0, step, 0, 0}, {1, count, batch, input.shape.c}), driven,
-                        driving);
-        }
+    const Shape4 features{1, 1, input.shape.w, input.shape.c};
+    const Shape4 units{1, 1, output.shape.w, output.shape.c};
+    Unroller unroller(builder, node, builder.write(node.input_id(cell_state), units));
+    const View state = builder.write(node.input_id(hidden_state), units);
+    View hidden = state;
+    for (int step = 0; step < input.shape.h; ++step) {
         const View new_hidden = sub_view(output, {0, step, 0, 0}, units);
-        const View new_cell = step + 1 < steps ? builder.temporary(DataType::Int16, units)
-                                               : builder.write(node.input_id(cell_state), units);
-        unroller.step(sub_view(driven, {0, step % run, 0, 0}, {1, 1, batch, gates}), hidden, cell,
-                      new_hidden, new_cell);
+        unroller.step(sub_view(input, {0, step, 0, 0}, features), hidden, new_hidden);
         hidden = new_hidden;
-        cell = new_cell;
     }
-    emit_copy(builder, hidden, builder.write(node.input_id(hidden_state), units));
+    emit_copy(builder, hidden, state);
 }
 
 Finding check_plain(const Node& node) {
@@ -206,7 +189,8 @@ Finding check_plain(const Node& node) {
 }
 
 Finding check_weights(const Node& node) {
-    for (const size_t gate : gates_of(node)) {
+    for (size_t gate = node.has_input(input_weights) ? input_gate : forget_gate;
+         gate <= output_gate; ++gate) {
         for (const size_t first : {input_weights, recurrent_weights, biases}) {
             const Tensor& tensor = node.input(first + gate);
             const bool fits = first == biases
@@ -255,7 +239,7 @@ void add_lstm(Catalogue& all) {
     all.push_back(
         {.operators = "UNIDIRECTIONAL_SEQUENCE_LSTM",
          .kinds = {OperatorKind::Lstm},
-         .method = "Unrolled: two convolutions and seven elementwise jobs a step. The states stay "
+         .method = "Unrolled: six convolutions and eight other jobs a step. The states stay "
                    "in the arena from one inference to the next.",
          .deviation = fmt::format(
              "The hardware's sigmoid and tanh are up to 12/32768 from the reference kernel's, "

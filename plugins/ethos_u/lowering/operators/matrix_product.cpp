@@ -120,7 +120,6 @@ void multiply_and_sum(Builder& builder, Product product, const View& result) {
     multiply.output_zero_point = product_zero_point(*product.left.tensor, *product.right.tensor);
     Arithmetic sum = result.type == DataType::Int32 ? Arithmetic() : product.output_stage;
     sum.input_zero_point = multiply.output_zero_point;
-    sum.wide_accumulator = result.type != DataType::Int32;
     for (int batch = 0; batch < product.batch_count(); ++batch) {
         const View left = transposed(rows_of(product.left.at(batch, product.batches)));
         const View right = stacked(builder, product.right.at(batch, product.batches), piece);

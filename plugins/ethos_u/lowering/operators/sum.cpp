@@ -99,8 +99,6 @@ void lower_quantised(Builder& builder, const Node& node) {
     }
     if (reduction.count() <= max_pool_taps) {
         arithmetic.output_scale = scale;
-        arithmetic.wide_accumulator =
-            reduction.over_depth() && reduction.input.type == DataType::Int16;
         emit_window(builder, reduction.over_depth() ? TaskKind::ReduceSum : TaskKind::AveragePool,
                     reduction.window(), reduction.input,
                     builder.write(node.output_id(), reduction.result), arithmetic);
