@@ -9,6 +9,8 @@
 #include "plan/plan.hpp"
 #include "tflite/tflite.hpp"
 
+#include <carina/outcome.hpp>
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -45,6 +47,13 @@ std::optional<int64_t> budget_of(const Pipeline& pipeline) {
                                                     : pipeline.sram_budget_bytes;
 }
 
+/// One lowering of the model, and what its scheduling gave.
+struct Candidate {
+    Form form = Form::Quick;
+    Lowering lowering;
+    Plan plan;
+};
+
 /// One compilation's components, and the stages that fill in its result.
 class Driver {
 public:
@@ -68,16 +77,18 @@ public:
     Compilation run(const SourceModel& model) && {
         result_.model_name = model.name;
         rewrite(model.graph);
-        lower();
-        if (std::ranges::none_of(result_.workload.tasks, &Task::on_npu)) {
+        Candidate first = lower(options_.schedule ? read_form(*options_.schedule) : Form::Quick);
+        if (std::ranges::none_of(first.lowering.workload.tasks, &Task::on_npu)) {
             result_.graph.notes.emplace_back(
                 "nothing in this model runs on the NPU, so it is written unchanged");
+            result_.workload = std::move(first.lowering.workload);
             result_.binary.model = model.graph;
             result_.file = model.graph.source;
             result_.estimate.model = pipeline_.judge.name();
             return std::move(result_);
         }
-        plan();
+        adopt(options_.schedule ? replay(std::move(first), *options_.schedule)
+                                : search(std::move(first)));
         encode_and_check();
         finish(model.graph);
         return std::move(result_);
@@ -100,64 +111,94 @@ private:
         reached("graph", [&] { return print(result_.graph); });
     }
 
-    void lower() {
-        result_.workload = pipeline_.architecture.guard(
-            "lowering the graph", [&] { return architecture_->lower(result_.graph); });
-        hold_to_rules(pipeline_.architecture, [&] { verify_workload(result_.workload); });
-        reached("workload", [&] { return print(result_.workload); });
+    [[nodiscard]] Candidate lower(Form form) const {
+        Candidate candidate{form, pipeline_.architecture.guard("lowering the graph", [&] {
+                                return architecture_->lower(result_.graph, form);
+                            })};
+        hold_to_rules(pipeline_.architecture,
+                      [&] { verify_workload(candidate.lowering.workload); });
+        reached("workload", [&] { return print(candidate.lowering.workload); });
+        return candidate;
     }
 
-    [[nodiscard]] Binary encode(const Program& program) const {
+    [[nodiscard]] Binary encode(const Workload& workload, const Program& program) const {
         return pipeline_.encoder.guard(
-            "encoding", [&] { return encoder_->encode(result_.graph, result_.workload, program); });
+            "encoding", [&] { return encoder_->encode(result_.graph, workload, program); });
     }
 
-    [[nodiscard]] double judge(const Program& program) const {
+    [[nodiscard]] double judge(const Workload& workload, const Program& program) const {
         double cycles = 0;
-        for (const Call& call : encode(program).calls) {
+        for (const Call& call : encode(workload, program).calls) {
             cycles += judge_->time(decoder_->trace(call)).cycles;
         }
         return cycles;
     }
 
-    [[nodiscard]] Plan replay(const PlanInputs& inputs, const Node& saved) const {
-        const Schedule schedule = read_schedule(saved, result_.workload);
+    [[nodiscard]] PlanInputs inputs_for(const Workload& workload) const {
+        return {workload,
+                *architecture_,
+                *guide_,
+                [this, &workload](const Program& program) { return judge(workload, program); },
+                result_.target,
+                {result_.budget_bytes, pipeline_.keep_inputs, pipeline_.cpu_alignment_bytes,
+                 pipeline_.sram_size_bytes}};
+    }
+
+    [[nodiscard]] Candidate replay(Candidate candidate, const Node& saved) const {
+        const Workload& workload = candidate.lowering.workload;
+        const Schedule schedule = read_schedule(saved, workload);
         try {
-            return make_plan(inputs, schedule);
+            candidate.plan = make_plan(inputs_for(workload), schedule);
         } catch (const ScheduleError& error) {
             throw Error(fmt::format("{}: the schedule breaks a rule: {}", *saved.where.source,
                                     error.what()));
         }
+        return candidate;
     }
 
-    [[nodiscard]] Plan search(const PlanInputs& inputs) const {
+    /// The lean lowering gets a turn if SRAM is the goal, or is limited.
+    [[nodiscard]] Candidate search(Candidate quick) const {
         const auto scheduler = pipeline_.scheduler.make<Scheduler>(result_.target);
-        try {
-            return pipeline_.scheduler.guard("scheduling",
-                                             [&] { return make_plan(inputs, *scheduler); });
-        } catch (const BudgetError& error) {
-            throw BudgetError(fmt::format("{}\n(scheduled by {})", error.what(),
-                                          pipeline_.scheduler.description()));
+        const auto schedule = [&](Candidate& candidate) {
+            candidate.plan = pipeline_.scheduler.guard("scheduling", [&] {
+                return make_plan(inputs_for(candidate.lowering.workload), *scheduler);
+            });
+        };
+        schedule(quick);
+        const int64_t room =
+            result_.budget_bytes.value_or(pipeline_.sram_size_bytes.value_or(INT64_MAX));
+        const bool for_size = scheduler->minimises_memory();
+        if (!quick.lowering.depends_on_form ||
+            !(for_size || pipeline_.sram_budget_bytes || quick.plan.sram_bytes > room)) {
+            return quick;
         }
+        Candidate lean = lower(Form::Lean);
+        schedule(lean);
+        const auto outcome = [&](const Candidate& candidate) {
+            return Outcome{candidate.plan.sram_bytes,
+                           judge(candidate.lowering.workload, candidate.plan.program)};
+        };
+        const std::array outcomes{outcome(quick), outcome(lean)};
+        return std::move(best_outcome(outcomes, for_size, room) == 0 ? quick : lean);
     }
 
-    void plan() {
-        const PlanInputs inputs{result_.workload,
-                                *architecture_,
-                                *guide_,
-                                [this](const Program& program) { return judge(program); },
-                                result_.target,
-                                {result_.budget_bytes, pipeline_.keep_inputs,
-                                 pipeline_.cpu_alignment_bytes, pipeline_.sram_size_bytes}};
-        Plan made = options_.schedule ? replay(inputs, *options_.schedule) : search(inputs);
-        result_.schedule = std::move(made.schedule);
-        result_.program = std::move(made.program);
+    void adopt(Candidate candidate) {
+        if (!candidate.plan.over_budget.empty()) {
+            throw BudgetError(options_.schedule
+                                  ? candidate.plan.over_budget
+                                  : fmt::format("{}\n(scheduled by {})", candidate.plan.over_budget,
+                                                pipeline_.scheduler.description()));
+        }
+        result_.form = candidate.form;
+        result_.workload = std::move(candidate.lowering.workload);
+        result_.schedule = std::move(candidate.plan.schedule);
+        result_.program = std::move(candidate.plan.program);
         reached("schedule", [&] { return schedule_text(result_); });
         reached("program", [&] { return print(result_.workload, result_.program); });
     }
 
     void encode_and_check() {
-        result_.binary = encode(result_.program);
+        result_.binary = encode(result_.workload, result_.program);
         const std::vector<Call>& calls = result_.binary.calls;
         reached("binary", [&] {
             std::string text;

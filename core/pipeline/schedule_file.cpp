@@ -13,6 +13,7 @@ namespace {
 constexpr int format_version = 1;
 
 // Each in the order of its enumeration.
+const std::vector<std::string> form_names{"quick", "lean"};
 const std::vector<std::string> role_names{"weights", "scales", "operand", "table"};
 const std::vector<std::string> mode_names{"direct", "staged", "kept"};
 const std::vector<std::string> memory_names{"constants", "arena", "cache", "internal"};
@@ -215,8 +216,8 @@ Group read_group(const Node& node, const Names<TaskId>& tasks) {
 }
 
 void check_header(const Node& document, const Workload& workload) {
-    document.allow_keys({"version", "model", "fingerprint", "tight_rings", "overwrite_rows",
-                         "groups", "tasks", "buffers"});
+    document.allow_keys({"version", "model", "fingerprint", "lowering", "tight_rings",
+                         "dense_rings", "overwrite_rows", "groups", "tasks", "buffers"});
     if (const Node& version = document.at("version"); version.integer() != format_version) {
         version.expected(fmt::format("{}, the one that this Carina reads", format_version));
     }
@@ -237,9 +238,11 @@ std::string schedule_text(const Compilation& compilation) {
     const Schedule& schedule = compilation.schedule;
     std::string text = fmt::format(
         "# A Carina schedule. Replay it with --schedule; whatever you delete gets its default.\n"
-        "version: {}\nmodel: {}\nfingerprint: {}\ntight_rings: {}\noverwrite_rows: {}\n",
+        "version: {}\nmodel: {}\nfingerprint: {}\nlowering: {}\n"
+        "tight_rings: {}\ndense_rings: {}\noverwrite_rows: {}\n",
         format_version, yaml_scalar(compilation.model_name), fingerprint(workload),
-        schedule.tight_rings, schedule.overwrite_rows);
+        form_names[index_of(compilation.form)], schedule.tight_rings, schedule.dense_rings,
+        schedule.overwrite_rows);
     text += "groups:\n";
     for (const Group& group : schedule.groups) {
         text += fmt::format("  - {}\n", group_text(group, workload));
@@ -265,11 +268,16 @@ std::string schedule_text(const Compilation& compilation) {
     return text;
 }
 
+Form read_form(const Node& document) {
+    return choice_at<Form>(document, "lowering", form_names).value_or(Form::Quick);
+}
+
 Schedule read_schedule(const Node& document, const Workload& workload) {
     check_header(document, workload);
     const Names<TaskId> tasks("task", workload.tasks, &Task::id);
     const Names<BufferId> buffers("buffer", workload.buffers, &Buffer::name);
     Schedule schedule{.tight_rings = flag_at(document, "tight_rings", true),
+                      .dense_rings = flag_at(document, "dense_rings", true),
                       .overwrite_rows = flag_at(document, "overwrite_rows", true)};
     schedule.tasks.resize(workload.tasks.size());
     schedule.buffers.resize(workload.buffers.size());

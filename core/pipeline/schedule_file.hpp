@@ -11,6 +11,8 @@ namespace carina {
 inline constexpr size_t largest_schedule_bytes = size_t{8} << 20;
 
 std::string schedule_text(const Compilation& compilation);
+/// The lowering that a schedule is for.
+Form read_form(const Node& document);
 /// Throws `Error`, with the location, for a mistake or for the schedule of another model. The
 /// rules of scheduling are left to `make_plan`.
 Schedule read_schedule(const Node& document, const Workload& workload);

@@ -131,12 +131,12 @@ public:
     Plan finish(const Schedule& schedule, bool searched) {
         Draft draft = make_draft(context_, schedule);
         Program program = expand(context_, draft);
-        if (const auto budget = usage_.limits.sram_budget_bytes;
-            budget && sram_bytes_of(program, target()) > *budget) {
-            throw BudgetError(explain_peak(context_, draft, program, searched));
-        }
         replay(workload(), program, target().chip, usage_.limits);
-        return {std::move(draft.schedule), std::move(program)};
+        const int64_t size = sram_bytes_of(program, target());
+        std::string over_budget = size > usage_.limits.sram_budget_bytes.value_or(size)
+                                      ? explain_peak(context_, draft, program, searched)
+                                      : "";
+        return {std::move(draft.schedule), std::move(program), size, std::move(over_budget)};
     }
 
 private:

@@ -28,13 +28,15 @@ struct PlanInputs {
 struct Plan {
     Schedule schedule; ///< With every default filled in, so that it replays to the same Program.
     Program program;   ///< It has passed the replay check.
+    int64_t sram_bytes = 0;
+    /// If that is over the budget: the size needed, and the layers and tensors at the peak.
+    std::string over_budget;
 };
 
 /// Throws `Error` if an architecture's Workload is inconsistent.
 void verify_workload(const Workload& workload);
 
-/// Both throw `ScheduleError` for a broken rule, and `BudgetError`, which names the layers and
-/// tensors at the peak, if the result is over the budget.
+/// Both throw `ScheduleError` for a broken rule.
 Plan make_plan(const PlanInputs& inputs, const Scheduler& scheduler);
 Plan make_plan(const PlanInputs& inputs, const Schedule& schedule);
 

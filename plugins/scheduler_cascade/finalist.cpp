@@ -102,29 +102,13 @@ Finalist realise(const Route& route, int64_t limit_bytes) {
     return best;
 }
 
-Finalist smallest_of(Problem& problem, std::vector<Finalist> finalists) {
-    const auto least = static_cast<double>(
-        std::ranges::min_element(finalists, {}, &Finalist::sram_bytes)->sram_bytes);
-    std::erase_if(finalists, [&](const Finalist& f) {
-        return static_cast<double>(f.sram_bytes) > least * tolerance;
-    });
-    std::vector<double> cycles;
+Finalist best_of(Problem& problem, std::vector<Finalist> finalists, bool for_size) {
+    std::vector<Outcome> outcomes;
     for (const Finalist& finalist : finalists) {
-        cycles.push_back(finalists.size() > 1 ? problem.judge(finalist.schedule) : 0);
+        outcomes.push_back(
+            {finalist.sram_bytes, finalists.size() > 1 ? problem.judge(finalist.schedule) : 0});
     }
-    return std::move(
-        finalists[static_cast<size_t>(std::ranges::min_element(cycles) - cycles.begin())]);
-}
-
-Finalist quickest_of(Problem& problem, std::vector<Finalist> finalists) {
-    std::ranges::stable_sort(finalists, {}, &Finalist::sram_bytes);
-    std::vector<double> cycles;
-    for (const Finalist& finalist : finalists) {
-        cycles.push_back(finalists.size() > 1 ? problem.judge(finalist.schedule) : 0);
-    }
-    const double enough = std::ranges::min(cycles) * tolerance;
-    const auto first = std::ranges::find_if(cycles, [&](double c) { return c <= enough; });
-    return std::move(finalists[static_cast<size_t>(first - cycles.begin())]);
+    return std::move(finalists[best_outcome(outcomes, for_size)]);
 }
 
 } // namespace carina::cascade

@@ -3,6 +3,8 @@
 
 #include "fastest_cuts.hpp"
 
+#include <carina/outcome.hpp>
+
 namespace carina::cascade {
 
 struct Finalist {
@@ -14,11 +16,7 @@ struct Finalist {
 /// out the route's count.
 Finalist realise(const Route& route, int64_t limit_bytes);
 
-/// The quickest of the finalists within 1% of the least size, by the judging model.
-Finalist smallest_of(Problem& problem, std::vector<Finalist> finalists);
-/// The smallest of the finalists within 1% of the fewest cycles.
-Finalist quickest_of(Problem& problem, std::vector<Finalist> finalists);
-
-inline constexpr double tolerance = 1.01;
+/// By the judging model; see `best_outcome`.
+Finalist best_of(Problem& problem, std::vector<Finalist> finalists, bool for_size);
 
 } // namespace carina::cascade

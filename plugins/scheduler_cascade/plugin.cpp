@@ -63,6 +63,8 @@ public:
         return std::move(smallest.schedule);
     }
 
+    [[nodiscard]] bool minimises_memory() const override { return for_size_; }
+
 private:
     /// The runtime reserves room for the cache in the arena too, so the size is the larger of them.
     Schedule with_cache(Problem& problem, const Order& order, int64_t budget_bytes,
@@ -79,7 +81,7 @@ private:
                 finalists.push_back(resized(std::move(*cached)));
             }
         }
-        return smallest_of(problem, std::move(finalists)).schedule;
+        return best_of(problem, std::move(finalists), true).schedule;
     }
 
     bool for_size_;

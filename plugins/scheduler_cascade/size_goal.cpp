@@ -31,7 +31,7 @@ Finalist smallest_arena(Problem& problem, const Features& features,
         return std::move(finalists[0]);
     }
     const int64_t limit =
-        std::min(budget, static_cast<int64_t>(static_cast<double>(least) * tolerance));
+        std::min(budget, static_cast<int64_t>(static_cast<double>(least) * goal_tolerance));
     for (const int percent : {100, 97, 92, 85, 70, 50}) {
         const int64_t slack = percent == 97 ? (limit - least) / 2 : 0;
         Finalist quicker =
@@ -41,7 +41,7 @@ Finalist smallest_arena(Problem& problem, const Features& features,
             break;
         }
     }
-    return smallest_of(problem, std::move(finalists));
+    return best_of(problem, std::move(finalists), true);
 }
 
 } // namespace carina::cascade

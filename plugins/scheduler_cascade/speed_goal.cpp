@@ -141,7 +141,7 @@ std::optional<Finalist> quickest_within(Problem& problem, const Features& featur
         }
     }
     return finalists.empty() ? std::nullopt
-                             : std::optional(quickest_of(problem, std::move(finalists)));
+                             : std::optional(best_of(problem, std::move(finalists), false));
 }
 
 } // namespace carina::cascade

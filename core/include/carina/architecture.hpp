@@ -14,6 +14,15 @@ struct ConstantNeed {
     int64_t estimated_bytes = 0;
 };
 
+/// Some operators have a quick lowering and another that needs less SRAM, or reads fewer constants
+/// when SRAM is too short to hold them. The host schedules both where that may matter.
+enum class Form : uint8_t { Quick, Lean };
+
+struct Lowering {
+    Workload workload;
+    bool depends_on_form = false;
+};
+
 /// A plugin component. Its methods may be called from several threads at once.
 class Architecture {
 public:
@@ -21,7 +30,7 @@ public:
 
     [[nodiscard]] virtual Chip chip() const = 0;
     /// Every operator becomes NPU tasks, a view, or a CPU task with its Fallback.
-    [[nodiscard]] virtual Workload lower(const Graph& graph) const = 0;
+    [[nodiscard]] virtual Lowering lower(const Graph& graph, Form form) const = 0;
     /// The Markdown page of what `lower` accepts.
     [[nodiscard]] virtual std::string operator_manual() const = 0;
 

@@ -1,6 +1,7 @@
 // Exporters, and the finished compilation that they are given.
 #pragma once
 
+#include <carina/architecture.hpp>
 #include <carina/binary.hpp>
 
 namespace carina {
@@ -36,6 +37,7 @@ struct Compilation {
     Target target;
     std::optional<int64_t> budget_bytes;
     Graph graph; ///< After the passes: what the Workload's ids refer to.
+    Form form = Form::Quick;
     Workload workload;
     Schedule schedule;
     Program program;

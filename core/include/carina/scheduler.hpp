@@ -98,6 +98,9 @@ class Scheduler {
 public:
     virtual ~Scheduler() = default;
     [[nodiscard]] virtual Schedule schedule(Problem& problem) const = 0;
+    /// Of the schedules for two lowerings of a model, the host keeps the quicker; or with this,
+    /// the smaller.
+    [[nodiscard]] virtual bool minimises_memory() const { return false; }
 };
 
 } // namespace carina

@@ -37,8 +37,12 @@ public:
 
     [[nodiscard]] Chip chip() const override { return target_.chip; }
 
-    [[nodiscard]] Workload lower(const Graph& graph) const override {
-        return finish_workload(accelerator_, ethos_u::lower(graph, target_, lowering_));
+    [[nodiscard]] Lowering lower(const Graph& graph, Form form) const override {
+        LoweringOptions options = lowering_;
+        options.form = form;
+        Lowering lowering = ethos_u::lower(graph, target_, options);
+        lowering.workload = finish_workload(accelerator_, std::move(lowering.workload));
+        return lowering;
     }
 
     [[nodiscard]] std::string operator_manual() const override {

@@ -29,10 +29,11 @@ void expect_elements(const Tensor& tensor, int64_t count) {
 
 } // namespace
 
-Builder::Builder(const Graph& graph, const Accelerator& accelerator, bool exact)
+Builder::Builder(const Graph& graph, const Accelerator& accelerator, bool exact, bool lean)
     : graph_(graph), exact_(exact), is_output_(graph.tensors.size()), values_(graph.tensors.size()),
       npu_producers_(graph.tensors.size()), weights_(graph.tensors.size()) {
     draft_.accelerator = &accelerator;
+    draft_.wants_lean = lean;
     for (const TensorId id : graph.outputs) {
         is_output_[index_of(id)] = true;
     }

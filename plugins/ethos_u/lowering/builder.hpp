@@ -14,7 +14,7 @@ namespace carina::ethos_u {
 
 class Builder {
 public:
-    Builder(const Graph& graph, const Accelerator& accelerator, bool exact);
+    Builder(const Graph& graph, const Accelerator& accelerator, bool exact, bool lean);
 
     [[nodiscard]] const Graph& graph() const { return graph_; }
     [[nodiscard]] const Accelerator& accelerator() const { return *draft_.accelerator; }
@@ -56,6 +56,8 @@ public:
     /// Declares that the operator may be off by `bound` steps. Throws `Unmet` under `exact`.
     void approximate(int bound, std::string reason);
     [[nodiscard]] bool exact() const { return exact_; }
+    /// See `Draft::lean`.
+    bool lean() { return draft_.lean(); }
 
     // For the driver.
 

@@ -30,6 +30,15 @@ struct Draft {
     std::vector<DraftTask> tasks; ///< In an order in which they can run.
     std::vector<Fallback> fallbacks;
     std::vector<Approximation> approximations;
+    bool wants_lean = false;
+    bool was_asked = false;
+
+    /// Whether to prefer little SRAM and few constants to few cycles. Ask only where the answer
+    /// changes the result, since asking has the model lowered and scheduled both ways.
+    bool lean() {
+        was_asked = true;
+        return wants_lean;
+    }
 };
 
 } // namespace carina::ethos_u

@@ -52,7 +52,7 @@ void lower_operator(Builder& builder, const Node& node, const Lowering& lowering
 Draft draft_of(const Graph& graph, const Accelerator& accelerator, const LoweringOptions& options) {
     Tracer tracer(graph);
     IdVector<OperatorId, Choice> choices = choose_lowerings(graph, options, tracer);
-    Builder builder(graph, accelerator, options.exact);
+    Builder builder(graph, accelerator, options.exact, options.form == Form::Lean);
     for (const OperatorId id : choices.ids()) {
         Choice& choice = choices[id];
         try {
@@ -117,7 +117,7 @@ Workload workload_of(Draft draft, const Graph& graph) {
 
 } // namespace
 
-Workload lower(const Graph& graph, const Target& target, const LoweringOptions& options) {
+carina::Lowering lower(const Graph& graph, const Target& target, const LoweringOptions& options) {
     Draft draft = draft_of(graph, accelerator_of(target.chip), options);
     // A function reaches its producers once the copies between them are gone, and leaves a copy.
     for (const auto pass :
@@ -125,7 +125,8 @@ Workload lower(const Graph& graph, const Target& target, const LoweringOptions& 
           fill_lanes, cut_oversized, drop_dead_tasks, shape_buffers, order_tasks}) {
         pass(draft);
     }
-    return workload_of(std::move(draft), graph);
+    const bool depends_on_form = draft.was_asked;
+    return {workload_of(std::move(draft), graph), depends_on_form};
 }
 
 } // namespace carina::ethos_u

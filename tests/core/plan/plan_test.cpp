@@ -17,7 +17,7 @@ using testing::ThrowsMessage;
 class AnyChip final : public Architecture {
 public:
     [[nodiscard]] Chip chip() const override { return {}; }
-    [[nodiscard]] Workload lower(const Graph&) const override { return {}; }
+    [[nodiscard]] Lowering lower(const Graph&, Form) const override { return {}; }
     [[nodiscard]] std::string operator_manual() const override { return {}; }
     void describe(const Task&, Job&) const override {}
     [[nodiscard]] std::vector<Block> blocks(const Job&) const override { return {{2, 2, 16}}; }
