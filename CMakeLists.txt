@@ -22,6 +22,7 @@ if(CARINA_WERROR)
   add_compile_options(-Werror)
 endif()
 
+include(cmake/Sanitizers.cmake)
 find_package(fmt REQUIRED)
 include(cmake/CarinaPlugin.cmake)
 include(cmake/ShippedPlugin.cmake)

@@ -38,7 +38,7 @@ KNOWN = {
 
 def _problems(reference: Reference, compiled: Path) -> tuple[dict[str, str], set[str]]:
     """Returns an example of each kind of problem, and the rules that gave warnings."""
-    command = [find_program(), "check", compiled]
+    command = [str(find_program()), "check", str(compiled)]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     found = re.findall(r"(error|warning): (.*) \[([a-z-]+)\]$", done.stdout, re.MULTILINE)
     problems = {rule: message for severity, message, rule in found if severity == "error"}
