@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <set>
 
 namespace carina {
@@ -67,9 +68,16 @@ Range life_of(const Usage& usage, const Order& order, BufferId buffer) {
 } // namespace
 
 std::vector<TaskId> order_with_few_switches(const Usage& usage) {
-    Runs from_npu = runs_starting_on(usage, true);
-    Runs from_cpu = runs_starting_on(usage, false);
-    return std::move(from_npu.npu_calls <= from_cpu.npu_calls ? from_npu.tasks : from_cpu.tasks);
+    Runs given;
+    bool on_npu = false;
+    for (const TaskId id : usage.workload.tasks.ids()) {
+        given.npu_calls += usage.workload.tasks[id].on_npu() && !on_npu ? 1 : 0;
+        on_npu = usage.workload.tasks[id].on_npu();
+        given.tasks.push_back(id);
+    }
+    return std::ranges::min({given, runs_starting_on(usage, true), runs_starting_on(usage, false)},
+                            {}, &Runs::npu_calls)
+        .tasks;
 }
 
 Order make_order(const Usage& usage, std::vector<TaskId> tasks) {

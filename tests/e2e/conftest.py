@@ -118,6 +118,18 @@ def compile_and_verify(carina, model_file, tmp_path):
     return run
 
 
+@pytest.fixture
+def on_npu(compile_and_verify):
+    """The same for a builder and its outputs, all of whose operators must go to the NPU."""
+
+    def run(builder, *outputs, flags=(), **more):
+        compiled = compile_and_verify(builder.build(*outputs), *flags, **more)
+        assert compiled.cpu_operators == [], compiled.stdout
+        return compiled
+
+    return run
+
+
 @pytest.fixture(scope="session")
 def small_network(tmp_path_factory) -> Path:
     """Convolutions whose inner maps are larger than their input, then one CPU operator."""

@@ -9,16 +9,6 @@ from carina.tflite import schema
 TYPES = ["int8", "uint8", "int16"]
 
 
-@pytest.fixture
-def on_npu(compile_and_verify):
-    def run(builder, *outputs, flags=(), **more):
-        compiled = compile_and_verify(builder.build(*outputs), *flags, **more)
-        assert compiled.cpu_operators == [], compiled.stdout
-        return compiled
-
-    return run
-
-
 @pytest.mark.parametrize("dtype", TYPES)
 @pytest.mark.parametrize(
     "shape", [(3, 1), (1, 12), (1, 1001), (2, 5, 7), (1, 3, 37, 67), (1, 40, 30, 5)]

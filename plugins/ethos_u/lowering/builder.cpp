@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 
 namespace carina::ethos_u {
@@ -25,6 +26,17 @@ void expect_elements(const Tensor& tensor, int64_t count) {
         refuse_malformed(fmt::format("'{}' is {}, where {} elements are expected", tensor.name,
                                      shape_text(tensor.shape), count));
     }
+}
+
+/// A job takes the two longest axes as rows and columns, and the last if its elements are adjacent.
+int64_t jobs_to_copy(const Strided& value) {
+    Strided loops = merged(value);
+    if (!loops.axes.empty() && loops.axes.back().stride == size_of(value.type)) {
+        loops.axes.pop_back();
+    }
+    std::vector<int> sizes = loops.shape();
+    std::ranges::sort(sizes, std::greater{});
+    return product(sizes, 2, sizes.size());
 }
 
 } // namespace
@@ -83,8 +95,11 @@ Strided Builder::densify(TensorId tensor) {
     const Strided from = value(tensor);
     add_tensor_buffer(tensor);
     const size_t first = draft_.tasks.size();
+    // The copy is the work of the operator that scattered the elements, and `define` has bounded
+    // it.
+    const int64_t jobs = std::exchange(jobs_, INT64_MIN);
     emit_move(*this, from, *values_[tensor]);
-    // The copy is the work of the operator that scattered the elements.
+    jobs_ = jobs;
     for (DraftTask& task : std::span(draft_.tasks).subspan(first)) {
         task.source = npu_producers_[tensor].value_or(current_);
     }
@@ -131,6 +146,9 @@ void Builder::define(TensorId tensor, Strided value) {
     const Tensor& source = graph_.tensors[tensor];
     expect_elements(source, value.elements());
     value.type = source.type;
+    if (jobs_to_copy(value) > max_jobs_per_operator) {
+        refuse_size("gathering its result needs more");
+    }
     set_value(tensor, std::move(value));
 }
 
@@ -216,7 +234,6 @@ void Builder::expose(TensorId tensor) {
     const bool is_free = home.role == BufferRole::Temporary && !home.tensor;
     if (!is_free || home.type != source.type || home.size_bytes() != source.size_bytes() ||
         now != merged(dense_strided(now.buffer, source.type, source.shape))) {
-        jobs_ = INT64_MIN; // The operator has been accepted, so this copy is not held to the limit.
         densify(tensor);
     }
     Buffer& buffer = draft_.buffers[values_[tensor]->buffer];

@@ -12,6 +12,7 @@ namespace {
 
 /// Up to this many repetitions are copies of their own; more are one broadcast.
 constexpr int max_plain_repeats = 2;
+constexpr int max_uniform_depth = 512;
 
 /// The same bytes in a type that a pool can move.
 Strided poolable(Strided value) {
@@ -38,8 +39,25 @@ View uniform_view(Builder& builder, DataType type, Shape4 shape, int64_t value) 
     return view;
 }
 
-void set_depth(Nest& nest, int depth) {
-    nest.from.shape.c = nest.to.shape.c = depth;
+/// Like `for_each_part` with `depth` as the channels, but never more of them than the short
+/// constant should hold.
+void for_each_shallow_part(Nest nest, Loop depth,
+                           const std::function<void(const View&, const View&)>& visit) {
+    if (depth.size > max_uniform_depth) {
+        const int length = max_uniform_depth / 4;
+        const int count = depth.size / length;
+        Nest body = nest;
+        body.loops.push_back({count, depth.from * length, depth.to * length});
+        for_each_shallow_part(std::move(body), {length, depth.from, depth.to}, visit);
+        nest.from.offset += depth.from * length * count;
+        nest.to.offset += depth.to * length * count;
+        depth.size %= length;
+    }
+    if (depth.size > 0) {
+        nest.to.shape.c = depth.size;
+        nest.from.shape.c = depth.from == 0 ? 1 : depth.size;
+        for_each_part(std::move(nest), 3, visit);
+    }
 }
 
 void emit_plain(Builder& builder, Nest nest) {
@@ -47,7 +65,7 @@ void emit_plain(Builder& builder, Nest nest) {
     const auto is_adjacent = [&](const Loop& loop) {
         return loop.from == element && loop.to == element;
     };
-    set_depth(nest, take_loop(nest, is_adjacent).size);
+    nest.from.shape.c = nest.to.shape.c = take_loop(nest, is_adjacent).size;
     for_each_part(std::move(nest), 3, [&](const View& from, const View& to) {
         set_copy(builder.emit(TaskKind::MaxPool, {}, {from}, to, {}));
     });
@@ -59,9 +77,7 @@ void emit_broadcast(Builder& builder, Nest nest) {
     const Loop depth = take_loop(nest, [&](const Loop& loop) {
         return loop.to == element && (loop.from == element || loop.from == 0);
     });
-    nest.to.shape.c = depth.size;
-    nest.from.shape.c = depth.from == 0 ? 1 : depth.size;
-    for_each_part(std::move(nest), 3, [&](View from, const View& to) {
+    for_each_shallow_part(std::move(nest), depth, [&](View from, const View& to) {
         for (const auto& [size, stride] : {std::pair{&from.shape.n, &from.stride_n},
                                            {&from.shape.h, &from.stride_y},
                                            {&from.shape.w, &from.stride_x}}) {
@@ -130,8 +146,8 @@ void emit_fill(Builder& builder, int64_t value, const Strided& to) {
     const Strided target = poolable(to);
     const int element = size_of(target.type);
     Nest nest = nest_of(target, target);
-    set_depth(nest, take_loop(nest, [&](const Loop& loop) { return loop.to == element; }).size);
-    for_each_part(std::move(nest), 3, [&](const View&, const View& part) {
+    const Loop depth = take_loop(nest, [&](const Loop& loop) { return loop.to == element; });
+    for_each_shallow_part(std::move(nest), depth, [&](const View&, const View& part) {
         builder.emit(TaskKind::MaxPool, {}, {uniform_view(builder, part.type, part.shape, value)},
                      part, {});
     });

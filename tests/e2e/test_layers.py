@@ -1,0 +1,90 @@
+"""Convolutions, pools and fully connected layers, above all beyond the hardware's own limits."""
+
+import pytest
+
+from carina.testing.builder import Builder
+
+# Input shape, kernel, stride, dilation, padding.
+WINDOWS = [
+    ((1, 24, 24, 3), 4, 4, 1, "VALID"),
+    ((1, 23, 22, 5), 7, 4, 1, "SAME"),
+    ((2, 17, 30, 4), (2, 3), (7, 5), 1, "SAME"),
+    ((1, 1, 700, 1), (1, 80), (1, 4), 1, "SAME"),
+    ((1, 300, 1, 6), (100, 1), 1, 1, "SAME"),
+    ((1, 2, 400, 2), (1, 301), 1, 1, "SAME"),
+    ((1, 3, 3, 17), 9, 1, 1, "SAME"),
+    ((1, 20, 21, 9), 11, 2, 1, "SAME"),
+    ((1, 12, 13, 8), 1, 6, 1, "SAME"),
+]
+DILATED = [
+    ((1, 33, 33, 40), 3, 1, 4, "SAME"),
+    ((1, 33, 33, 24), 3, 1, 12, "SAME"),
+    ((1, 9, 9, 8), 3, 1, 18, "SAME"),
+    ((1, 6, 7, 8), 2, 1, 9, "SAME"),
+    ((2, 25, 26, 16), 3, 2, 3, "SAME"),
+    ((1, 30, 30, 4), 3, 4, 6, "VALID"),
+    ((1, 30, 30, 4), 2, 5, 3, "SAME"),
+    ((1, 1, 1000, 16), (1, 3), 1, (1, 128), "SAME"),
+    ((1, 515, 1, 16), (2, 1), 1, (64, 1), "VALID"),
+]
+
+
+@pytest.mark.parametrize(("shape", "kernel", "stride", "dilation", "padding"), WINDOWS + DILATED)
+def test_convolutions(on_npu, shape, kernel, stride, dilation, padding):
+    b = Builder()
+    window = {"kernel": kernel, "stride": stride, "dilation": dilation, "padding": padding}
+    x, wide = b.input(shape), b.input(shape, "int16")
+    on_npu(b, b.conv(x, 17, **window), b.depthwise(x, **window), b.conv(wide, 3, **window))
+
+
+@pytest.mark.parametrize(("shape", "kernel", "stride", "_", "padding"), WINDOWS)
+def test_pools(on_npu, shape, kernel, stride, _, padding):
+    b = Builder()
+    inputs = [b.input(shape, dtype) for dtype in ("int8", "uint8", "int16")]
+    kinds = ("MAX", "AVERAGE")
+    on_npu(b, *(b.pool(k, x, kernel, stride, padding=padding) for x in inputs for k in kinds))
+
+
+@pytest.mark.parametrize("dtype", ["int8", "uint8", "int16"])
+def test_shallow_layers(on_npu, accelerator, dtype):
+    b = Builder()
+    grey, colour = b.input((1, 49, 10, 1), dtype), b.input((1, 48, 64, 3), dtype)
+    outputs = [b.conv(grey, 64, (10, 4), 2), b.depthwise(grey, (10, 8), 2, multiplier=8)]
+    outputs += [b.conv(colour, 32, 3, 2), b.conv(colour, 24, 5), b.conv(colour, 2)]
+    outputs += [b.conv(colour, 8, 3, dilation=2), b.depthwise(colour), b.depthwise(colour, 5, 2)]
+    on_npu(b, *outputs, accelerator=accelerator)
+
+
+@pytest.mark.parametrize(("depth", "groups", "outputs"), [(12, 3, 6), (64, 2, 48), (40, 20, 60)])
+def test_groups_and_multipliers(on_npu, depth, groups, outputs):
+    b = Builder()
+    x = b.input((1, 9, 10, depth))
+    multiplied = [b.depthwise(x, multiplier=count) for count in (2, 9)]
+    on_npu(b, b.conv(x, outputs, 3, groups=groups), *multiplied)
+
+
+@pytest.mark.parametrize("padding", ["SAME", "VALID"])
+@pytest.mark.parametrize(
+    ("kernel", "stride"), [(3, 1), (2, 2), (3, 2), (1, 3), (8, 4), (4, (5, 3))]
+)
+def test_transposed_convolution(on_npu, kernel, stride, padding):
+    b = Builder()
+    inputs = [b.input((1, 5, 6, 7)), b.input((2, 1, 3, 20), "uint8")]
+    layers = [(x, depth) for x in inputs for depth in (1, 24)]
+    on_npu(b, *(b.transpose_conv(x, depth, kernel, stride, padding=padding) for x, depth in layers))
+
+
+@pytest.mark.parametrize("bias", ["int32", "int64", None])
+def test_16_bit_biases(on_npu, bias):
+    b = Builder()
+    on_npu(b, b.fully_connected(b.input((30, 50), "int16"), 40, bias=bias, per_channel=True))
+
+
+def test_axes_longer_than_65536(on_npu):
+    b = Builder()
+    line, column = b.input((1, 1, 140_001, 1)), b.input((1, 70_001, 2, 1))
+    outputs = [b.conv(line, 2, (1, 5), (1, 2)), b.pool("MAX", column, (3, 1), 1, padding="SAME")]
+    outputs.append(b.fully_connected(b.input((2, 70_000)), 2))
+    outputs.append(b.fully_connected(b.input((1, 2)), 66_000))
+    prime = b.input((65_537,))
+    on_npu(b, *outputs, b.op("ADD", prime, b.input(prime.shape)), inferences=1)
