@@ -160,9 +160,13 @@ private:
         const auto by_time = [&](size_t i) { return std::pair(items_[i].steps.begin, by_size(i)); };
         const std::vector<bool> low(count);
         const std::vector<bool> sided = sides_for_overwriting();
-        return {{sorted_by(count, by_size), low},       {sorted_by(count, by_pressure), low},
-                {sorted_by(count, still_first), sided}, {sorted_by(count, by_size), sided},
-                {sorted_by(count, by_pressure), sided}, {sorted_by(count, by_time), sided}};
+        const auto yielding_last = [&](size_t i) {
+            return std::pair(items_[i].yields, by_size(i));
+        };
+        return {{sorted_by(count, yielding_last), low}, {sorted_by(count, by_size), low},
+                {sorted_by(count, by_pressure), low},   {sorted_by(count, still_first), sided},
+                {sorted_by(count, by_size), sided},     {sorted_by(count, by_pressure), sided},
+                {sorted_by(count, by_time), sided}};
     }
 
     int64_t fit(size_t index, bool high, int64_t ceiling) {

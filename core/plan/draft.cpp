@@ -1,5 +1,6 @@
 #include "plan/draft.hpp"
 
+#include "plan/block_choice.hpp"
 #include "plan/loads.hpp"
 #include "plan/schedule_check.hpp"
 #include "plan/storage.hpp"
@@ -37,6 +38,7 @@ public:
                 area.item.steps.end = std::max(draft_.step_count(), 1);
             }
         }
+        choose_blocks(context_, given_, draft_);
         add_loads(context_, given_, draft_);
         context_.constants.pack();
         return std::move(draft_);
@@ -63,7 +65,6 @@ private:
     void add_group(const Group& group, Range positions) {
         const std::vector<Stripe> stripes =
             fire_stripes(usage_, order_, positions, given_, group.bottom_up);
-        choose_blocks(group, stripes);
         std::vector<int> first_steps;
         for (const Stripe& stripe : stripes) {
             first_steps.push_back(draft_.step_count());
@@ -73,20 +74,6 @@ private:
         draft_.group_steps.push_back({first_steps.front(), first_steps.back()});
         for (const Storage& storage : group_storage(usage_, order_, positions, given_, stripes)) {
             add_storage(storage, first_steps);
-        }
-    }
-
-    void choose_blocks(const Group& group, const std::vector<Stripe>& stripes) {
-        const int first = order_.positions[group.tasks.front()];
-        std::vector<int> tallest(group.tasks.size());
-        for (const Stripe& stripe : stripes) {
-            int& rows = tallest[static_cast<size_t>(order_.positions[stripe.task] - first)];
-            rows = std::max(rows, stripe.rows.size());
-        }
-        for (size_t i = 0; i < group.tasks.size(); ++i) {
-            if (const TaskId id = group.tasks[i]; workload_.tasks[id].on_npu()) {
-                draft_.schedule.tasks[id].block = context_.pricer.block_for(given_, id, tallest[i]);
-            }
         }
     }
 
@@ -109,8 +96,7 @@ private:
                      stripe.task,
                      batch,
                      stripe.rows,
-                     {channel, std::min(shape.c, channel + depth)},
-                     choice.block.value_or(Block{})});
+                     {channel, std::min(shape.c, channel + depth)}});
             }
         }
     }

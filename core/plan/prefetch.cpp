@@ -148,6 +148,7 @@ private:
         for (const Copy& copy : copies_) {
             fixed_.items.push_back(item_of(context_, copy, 0));
             fixed_.items.back().steps = home_steps(copy);
+            fixed_.items.back().yields = true;
         }
         Allocation allocation = allocate(fixed_.items, limit_bytes);
         offsets_ = std::move(allocation.offsets);

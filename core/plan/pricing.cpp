@@ -130,9 +130,48 @@ void Pricer::set_block(const Task& task, const Block& block, Job& job) const {
     job.block = block;
     job.overlap_blocks = static_cast<int>(std::min<int64_t>(blocks / 2, 3));
     inputs_.architecture.describe(task, job);
+    // Input buffers that fill the internal memory lie on the accumulators of most neighbours.
+    if (is_elementwise(job.kind) && job.input_buffers_end > 0) {
+        job.overlap_blocks = 0;
+    }
 }
 
-Block Pricer::best_block(const Task& task, Job job, const std::optional<Block>& packed_like) {
+std::vector<BlockOption> Pricer::rank(const Task& task, Job& job,
+                                      const std::vector<Block>& blocks) const {
+    const auto score = [&] {
+        const Cost cost = inputs_.guide.cost(job);
+        return cost.cycles + cost.port_cycles[0] * port_weights[0] +
+               cost.port_cycles[1] * port_weights[1];
+    };
+    std::vector<BlockOption> options;
+    for (const Block& block : blocks) {
+        set_block(task, block, job);
+        const BlockOption option{block, score(), 0, job.input_buffers_end, job.accumulators_start};
+        const auto alike = std::ranges::find_if(options, [&](const BlockOption& other) {
+            return other.input_buffers_end == option.input_buffers_end &&
+                   other.accumulators_start == option.accumulators_start;
+        });
+        if (alike == options.end()) {
+            options.push_back(option);
+        } else if (option.score < alike->score) {
+            *alike = option;
+        }
+    }
+    std::ranges::stable_sort(options, {}, &BlockOption::score);
+    for (size_t i = 0; i < options.size(); ++i) {
+        if (i > 0 && options[i].score >= options[0].score + options[0].drain_cycles) {
+            options.resize(i);
+            break;
+        }
+        set_block(task, options[i].block, job);
+        job.overlap_blocks = 0;
+        options[i].drain_cycles = score() - options[i].score;
+    }
+    return options;
+}
+
+const std::vector<BlockOption>& Pricer::best_blocks(const Task& task, Job job,
+                                                    const std::optional<Block>& packed_like) {
     set_block(task, {1, 1, usage_.target.chip.brick_depth}, job);
     const Kernel& k = job.kernel;
     const Access second = job.second.value_or(Access{.shape = {0, 0, 0, 0}});
@@ -168,22 +207,10 @@ Block Pricer::best_block(const Task& task, Job job, const std::optional<Block>& 
     if (blocks.empty()) {
         throw Error(fmt::format("the architecture offers no block for task {}", task.id));
     }
-    Block best = blocks.front();
-    double least = std::numeric_limits<double>::infinity();
-    for (const Block& block : blocks) {
-        set_block(task, block, job);
-        const Cost cost = inputs_.guide.cost(job);
-        const double score = cost.cycles + cost.port_cycles[0] * port_weights[0] +
-                             cost.port_cycles[1] * port_weights[1];
-        if (score < least) {
-            least = score;
-            best = block;
-        }
-    }
-    return blocks_[key] = best;
+    return blocks_[key] = rank(task, job, blocks);
 }
 
-Block Pricer::block_for(const Schedule& choices, TaskId id, int rows) {
+std::vector<BlockOption> Pricer::blocks_for(const Schedule& choices, TaskId id, int rows) {
     const Task& task = usage_.workload.tasks[id];
     const TaskChoice& choice = choices.tasks[id];
     const int depth = slice_depth_of(task, choice);
@@ -199,15 +226,15 @@ Block Pricer::block_for(const Schedule& choices, TaskId id, int rows) {
             throw ScheduleError(fmt::format("task {} cannot have a block of {}x{}x{}: {}", task.id,
                                             block->height, block->width, block->depth, reason));
         }
-        return *block;
+        return rank(task, job, {*block});
     }
     std::optional<Block> packed_like;
     if (const std::optional<TaskId> first = first_sharer_[id]) {
         const Task& leader = usage_.workload.tasks[*first];
         const Step step = typical_step(leader, *first, leader.output().shape.h, depth);
-        packed_like = best_block(leader, job_for(neutral_, step), std::nullopt);
+        packed_like = best_blocks(leader, job_for(neutral_, step), std::nullopt)[0].block;
     }
-    return best_block(task, job, packed_like);
+    return best_blocks(task, job, packed_like);
 }
 
 StepCost Pricer::step_cost(const Schedule& choices, const Step& step, bool repeats) const {
@@ -222,7 +249,10 @@ StepCost Pricer::step_cost(const Schedule& choices, const Step& step, bool repea
 }
 
 double Pricer::transfer_cycles(Memory from, Memory to, int64_t size_bytes) const {
-    return inputs_.guide.cost(Transfer{from, to, size_bytes}).cycles +
+    // Transfers that are in flight together wait out their latencies together.
+    const double cycles = inputs_.guide.cost(Transfer{from, to, size_bytes}).cycles;
+    const double flowing = std::min(cycles, cycles_per_byte_ * static_cast<double>(size_bytes));
+    return flowing + (cycles - flowing) / usage_.target.chip.transfers_in_flight +
            cycles_per_byte_ * usage_.target.chip.transfer_command_bytes;
 }
 
@@ -266,7 +296,7 @@ TaskCost Pricer::compute_price(const Schedule& choices, TaskId id, bool grouped)
     const Shape4& shape = task.output().shape;
     const int rows = stripe_rows_of(task, choices.tasks[id]);
     const int depth = slice_depth_of(task, choices.tasks[id]);
-    TaskCost cost{.block = block_for(choices, id, rows)};
+    TaskCost cost{.block = blocks_for(choices, id, rows)[0].block};
     // Whole slices cost the same, unless some have loads of their own.
     const int alike = choices.tasks[id].loads.empty() ? shape.c / depth : 1;
     for (int channel = 0; channel < shape.c; channel += alike * depth) {

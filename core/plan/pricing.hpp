@@ -12,12 +12,20 @@ struct StepCost {
     double port_cycles = 0; ///< On the port of the constants, commands included.
 };
 
+/// A block that is the best of those with its layout of the chip's internal memory.
+struct BlockOption {
+    Block block;
+    double score = 0; ///< Cycles for one job, with a charge for the ports that it keeps busy.
+    double drain_cycles = 0; ///< More, if it can overlap with neither of its neighbours.
+    int input_buffers_end = 0, accumulators_start = 0;
+};
+
 class Pricer {
 public:
     Pricer(const PlanInputs& inputs, const Usage& usage);
 
-    /// The chosen block, checked, or else the best one, for stripes of at most `rows`.
-    Block block_for(const Schedule& choices, TaskId task, int rows);
+    /// For stripes of at most `rows`: the chosen block, checked, or else a few, the best first.
+    std::vector<BlockOption> blocks_for(const Schedule& choices, TaskId task, int rows);
     /// `repeats`: the job before it is of the same task.
     [[nodiscard]] StepCost step_cost(const Schedule& choices, const Step& step, bool repeats) const;
     [[nodiscard]] double transfer_cycles(Memory from, Memory to, int64_t size_bytes) const;
@@ -40,7 +48,10 @@ private:
     void find_sharers();
     [[nodiscard]] Job job_for(const Schedule& choices, const Step& step) const;
     void set_block(const Task& task, const Block& block, Job& job) const;
-    Block best_block(const Task& task, Job job, const std::optional<Block>& packed_like);
+    const std::vector<BlockOption>& best_blocks(const Task& task, Job job,
+                                                const std::optional<Block>& packed_like);
+    [[nodiscard]] std::vector<BlockOption> rank(const Task& task, Job& job,
+                                                const std::vector<Block>& blocks) const;
     TaskCost compute_price(const Schedule& choices, TaskId id, bool grouped);
     void add_constants(const Schedule& choices, TaskId id, bool grouped, TaskCost& cost) const;
 
@@ -51,7 +62,7 @@ private:
     /// For a task that shares its weights, the first task that has them.
     IdVector<TaskId, std::optional<TaskId>> first_sharer_;
     Schedule neutral_; ///< The choices under which a first sharer's block is found.
-    std::unordered_map<Key<30>, Block, Hash> blocks_;
+    std::unordered_map<Key<30>, std::vector<BlockOption>, Hash> blocks_;
     std::unordered_map<Key<9>, TaskCost, Hash> prices_;
 };
 

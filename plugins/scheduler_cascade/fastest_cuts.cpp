@@ -12,11 +12,14 @@ namespace carina::cascade {
 namespace {
 
 constexpr std::array<double, 3> credit_values{0.02, 0.5, 0.98};
+/// A transfer of this share of the free SRAM, or more, strands as much again.
+constexpr double stranding_share = 0.125;
 
 struct Label {
     double cycles = std::numeric_limits<double>::infinity();
     double credit = 0;
-    size_t before = 0; ///< The label that it extends, at the segment's first cut.
+    double capacity = 0; ///< The most credit that there was room for.
+    size_t before = 0;   ///< The label that it extends, at the segment's first cut.
     Segment segment;
 };
 using Labels = std::array<Label, credit_values.size()>;
@@ -111,28 +114,32 @@ private:
         for (const Segment& segment : segments_) {
             const Labels& from = labels_[static_cast<size_t>(positions.begin)];
             for (size_t i = 0; i < from.size(); ++i) {
-                const auto [cycles, credit] =
+                Label next =
                     follow(from[i], segment, on_cpu ? 0 : limit_bytes - segment.peak_bytes);
+                next.before = i;
                 Labels& to = labels_[static_cast<size_t>(positions.end)];
                 for (size_t k = 0; k < to.size(); ++k) {
-                    if (cycles - credit * credit_values[k] <
+                    if (next.cycles - next.credit * credit_values[k] <
                         to[k].cycles - to[k].credit * credit_values[k]) {
-                        to[k] = {cycles, credit, i, segment};
+                        to[k] = next;
                     }
                 }
             }
         }
     }
 
-    /// The time and the credit after `segment`.
-    [[nodiscard]] std::pair<double, double> follow(const Label& label, const Segment& segment,
-                                                   int64_t room_bytes) const {
+    [[nodiscard]] Label follow(const Label& label, const Segment& segment,
+                               int64_t room_bytes) const {
         const double rate = groupings_.problem.transfer_cycles_per_byte();
         const double usable = groupings_.features.prefetch_far
                                   ? static_cast<double>(room_bytes) * rate
                                   : segment.transfer_cycles / segment.slices;
-        const double credit = std::min(label.credit, usable);
         const double fetch = segment.transfer_cycles;
+        // A transfer needs its room in one piece, so a large one strands some of the free SRAM.
+        const double slice = fetch / segment.slices;
+        const double stranded =
+            slice * std::min(1.0, slice / std::max(label.capacity * stranding_share, 1.0));
+        const double credit = std::max(std::min(label.credit, usable) - stranded, 0.0);
         const double first_late = std::max(fetch / segment.slices - credit, 0.0);
         const double last_slice = (segment.cycles - segment.port_cycles) / segment.slices;
         const double cycles = std::max(segment.cycles + first_late,
@@ -140,7 +147,8 @@ private:
         const double held =
             static_cast<double>(std::max<int64_t>(room_bytes - segment.held_bytes, 0)) * rate;
         return {label.cycles + cycles,
-                std::clamp(credit + cycles - segment.port_cycles - fetch, 0.0, held)};
+                std::clamp(credit + cycles - segment.port_cycles - fetch, 0.0, held), held, 0,
+                segment};
     }
 
     Groupings& groupings_;

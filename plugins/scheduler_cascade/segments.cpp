@@ -149,12 +149,17 @@ void SegmentMaker::add_whole_task(int position, int64_t limit_bytes,
         while (depth * 2 < full) {
             depth *= 2;
         }
-        for (int tried = 0; depth >= task.depth_granule && depth < full && tried < 3; depth /= 2) {
+        // The deepest slices that fit twice, and ever shallower ones.
+        for (int64_t most = room / 2; depth >= task.depth_granule && depth < full; depth /= 2) {
             const int64_t slice_bytes = bytes * depth / full;
-            if (slice_bytes * 2 <= room &&
-                (slice_bytes >= least_useful_slice_bytes || (tried == 0 && bytes > room))) {
+            const bool last =
+                depth == task.depth_granule || slice_bytes < 2 * least_useful_slice_bytes;
+            if (slice_bytes <= most || (last && slice_bytes <= room / 2)) {
                 add_way(true, depth);
-                ++tried;
+                most = slice_bytes / 3;
+                if (last || slice_bytes * 32 < room) {
+                    break;
+                }
             }
         }
     }

@@ -30,8 +30,10 @@ Finalist smallest_arena(Problem& problem, const Features& features,
     if (least > budget) {
         return std::move(finalists[0]);
     }
+    // Where a CPU operator makes the peak, the NPU's layers have room to spare already.
+    const double allowance = peak > cpu_peak_bytes(*groupings) ? goal_tolerance : 1;
     const int64_t limit =
-        std::min(budget, static_cast<int64_t>(static_cast<double>(least) * goal_tolerance));
+        std::min(budget, static_cast<int64_t>(static_cast<double>(least) * allowance));
     for (const int percent : {100, 97, 92, 85, 70, 50}) {
         const int64_t slack = percent == 97 ? (limit - least) / 2 : 0;
         Finalist quicker =

@@ -52,16 +52,24 @@ std::vector<Path> best_paths(Groupings& groupings, int64_t most_bytes, Extend ex
 
 } // namespace
 
-int64_t least_peak_bytes(Groupings& groupings) {
-    int64_t layer_by_layer = 0;
-    int64_t unavoidable = std::max(groupings.live_bytes(0), groupings.live_bytes(groupings.size()));
+int64_t cpu_peak_bytes(Groupings& groupings) {
+    int64_t peak = 0;
     for (int at = 0; at < groupings.size(); ++at) {
-        const int64_t peak = groupings.peak_bytes({at, at + 1}, {});
-        layer_by_layer = std::max(layer_by_layer, peak);
         if (!groupings.problem.workload().tasks[groupings.task(at)].on_npu()) {
-            unavoidable = std::max(unavoidable, peak);
+            peak = std::max(peak, groupings.peak_bytes({at, at + 1}, {}));
         }
     }
+    return peak;
+}
+
+int64_t least_peak_bytes(Groupings& groupings) {
+    int64_t layer_by_layer = 0;
+    for (int at = 0; at < groupings.size(); ++at) {
+        layer_by_layer = std::max(layer_by_layer, groupings.peak_bytes({at, at + 1}, {}));
+    }
+    const int64_t unavoidable =
+        std::max({groupings.live_bytes(0), groupings.live_bytes(groupings.size()),
+                  cpu_peak_bytes(groupings)});
     const auto highest = [&](double before, int64_t peak, int) {
         return std::max(before, static_cast<double>(std::max(peak, unavoidable)));
     };

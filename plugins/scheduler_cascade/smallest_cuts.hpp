@@ -12,6 +12,8 @@ struct SmallestCuts {
     std::vector<int64_t> group_peaks;
 };
 
+/// The peak while CPU operators run, which no cut can lower.
+int64_t cpu_peak_bytes(Groupings& groupings);
 int64_t least_peak_bytes(Groupings& groupings);
 
 /// Of the cuts with that peak, ones whose other groups stay well below it, since an allocator

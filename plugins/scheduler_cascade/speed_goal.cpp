@@ -46,7 +46,7 @@ public:
             buffers = std::max(buffers, all.peak_bytes({at, at + 1}, {}));
             constants += problem_.price(all.task(at), all.choices, false).constant_bytes;
         }
-        return (buffers + constants) * 5 / 4 + 64;
+        return (buffers + constants) * 5 / 4 + (16 << 10);
     }
 
     const Route& route(int rung) {

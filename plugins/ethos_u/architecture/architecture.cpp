@@ -60,6 +60,9 @@ public:
         job.table = !arithmetic.table.empty() || arithmetic.curve != Curve::None;
         job.clamps = clamp_of(task) != output_range(task);
         job.wide_scaling = arithmetic.operand_scaling != OperandScaling::Both16;
+        const ShramLayout layout = shram_layout(accelerator_, job).value_or(ShramLayout{});
+        job.input_buffers_end = layout.input_end;
+        job.accumulators_start = layout.accumulators_start;
     }
 
     [[nodiscard]] std::vector<Block> blocks(const Job& job) const override {

@@ -109,6 +109,10 @@ std::optional<ShramLayout> shram_layout(const Accelerator& accelerator, const Bu
                : std::nullopt;
 }
 
+std::optional<ShramLayout> shram_layout(const Accelerator& accelerator, const Job& job) {
+    return shram_layout(accelerator, needs_of(job), job.block);
+}
+
 // For each depth and height: the widest blocks that fit, and a narrow one, which leaves less of the
 // pipeline's start and end exposed.
 std::vector<Block> candidate_blocks(const Accelerator& accelerator, const Job& job) {
@@ -163,7 +167,7 @@ std::string refuse_block(const Accelerator& accelerator, const Job& job) {
         (block.order != part_kernel_first || job.kind != TaskKind::Convolution)) {
         return "its order must be 0, or for a convolution 1";
     }
-    if (!shram_layout(accelerator, needs_of(job), block)) {
+    if (!shram_layout(accelerator, job)) {
         return fmt::format("its buffers do not fit the {} KiB of SHRAM", accelerator.banks);
     }
     return {};

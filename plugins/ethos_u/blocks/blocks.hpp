@@ -29,6 +29,7 @@ struct ShramLayout {
 /// Unset if the block does not fit.
 std::optional<ShramLayout> shram_layout(const Accelerator& accelerator, const BufferNeeds& needs,
                                         const Block& block);
+std::optional<ShramLayout> shram_layout(const Accelerator& accelerator, const Job& job);
 
 /// The input channels that a convolution or sum takes at a time.
 int input_slice_depth(TaskKind kind, int input_element_bytes, int order);
