@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from carina import tflite
 from carina.testing.builder import Builder
 from carina.tflite import schema
 
@@ -106,6 +107,19 @@ def test_squared_difference(on_npu, other, quantisation):
     on_npu(b, b.op("SQUARED_DIFFERENCE", x, y), b.op("SQUARED_DIFFERENCE", y, x))
 
 
+def test_squared_difference_on_16_bits_follows_real_arithmetic(carina, model_file, tmp_path):
+    """LiteRT has no kernel for it."""
+    b = Builder()
+    inputs = [b.input((50, 9), "int16", (scale, 0)) for scale in (1e-4, 7e-5)]
+    y = b.op("SQUARED_DIFFERENCE", *inputs)
+    carina("compile", model_file(b.build(y)), "-o", "square.tflite")
+    for x in inputs:
+        np.round(x.sample / x.scale).astype(np.int16).tofile(tmp_path / x.name)
+    carina("run", "square.tflite", "--input", "t0", "--input", "t1", "--output", "y")
+    found = np.fromfile(tmp_path / "y", np.int16)
+    assert np.abs(found - y.sample.ravel() / y.scale).max() < 4
+
+
 CENTRES = [{}, {"half_pixel_centers": True}, {"align_corners": True}]
 
 
@@ -182,6 +196,33 @@ def test_lstm_is_within_its_bound(on_npu, shape, time_major, cell_clip):
     b = Builder()
     y = b.lstm(b.input(shape), 20, time_major=time_major, cell_clip=cell_clip)
     on_npu(b, y, exact=False, inferences=5)
+
+
+def test_lstm_on_16_bits_follows_real_arithmetic(carina, model_file, tmp_path):
+    """LiteRT has no kernel for it."""
+    b = Builder()
+    x = b.input((1, 12, 10), "int16")
+    y = b.lstm(x, 7)
+    operator = b.graph.operators[0]
+    for index in (operator.inputs[18], operator.intermediates[4], y.index):
+        quantisation = b.graph.tensors[index].quantization
+        quantisation.scale, quantisation.zeroPoint = [2.0**-15], [0]
+    carina("compile", model_file(b.build(y)), "-o", "lstm.tflite")
+    np.round(x.sample / x.scale).astype(np.int16).tofile(tmp_path / "x.bin")
+    carina("run", "lstm.tflite", "--input", "x.bin", "--output", "y.bin")
+
+    def real(position):
+        tensor = b.graph.tensors[operator.inputs[position]]
+        return tflite.constant_of(b.model, tensor) * tensor.quantization.scale[0]
+
+    hidden = cell = np.zeros(7)
+    found = np.fromfile(tmp_path / "y.bin", np.int16).reshape(12, 7) / 2**15
+    for features, result in zip(x.sample[0], found, strict=True):
+        gates = [real(1 + g) @ features + real(5 + g) @ hidden + real(12 + g) for g in range(4)]
+        admit, forget, _, show = (1 / (1 + np.exp(-gate)) for gate in gates)
+        cell = forget * cell + admit * np.tanh(gates[2])
+        hidden = show * np.tanh(cell)
+        assert np.abs(result - hidden).max() < 0.002
 
 
 def test_exact_leaves_lstm_on_the_cpu(compile_and_verify):

@@ -36,6 +36,9 @@ Arithmetic projection(const Node& node, const std::vector<size_t>& gates, const 
     Weights weights{0, 1, 1, shape.back()};
     Arithmetic arithmetic;
     arithmetic.input_zero_point = zero_point_of(source);
+    const bool wide = source.type == DataType::Int16;
+    arithmetic.wide_accumulator = wide;
+    arithmetic.rounding = wide ? Rounding::Natural : Rounding::Double;
     for (const size_t gate : gates) {
         const Tensor& matrix = node.input(first + gate);
         for (const int64_t weight : matrix.integers()) {
@@ -47,7 +50,7 @@ Arithmetic projection(const Node& node, const std::vector<size_t>& gates, const 
                                                  ? node.input(biases + gate).integers()
                                                  : std::vector<int64_t>(shape[0]);
         for (const int64_t offset : offsets) {
-            arithmetic.channels.push_back({offset, scale});
+            arithmetic.channels.push_back({offset, wide ? narrowed_scale(scale) : scale});
         }
     }
     weights.outputs = static_cast<int>(arithmetic.channels.size());
@@ -158,7 +161,8 @@ View by_time(const View& sequence, const Node& node) {
 }
 
 void lower(Builder& builder, const Node& node) {
-    builder.approximate(stated_bound, "the gates use the hardware's sigmoid and tanh");
+    builder.approximate(stated_bound * (node.input().type == DataType::Int16 ? 256 : 1),
+                        "the gates use the hardware's sigmoid and tanh");
     const View input = by_time(builder.read(node.input_id()), node);
     const View output = by_time(builder.write(node.output_id()), node);
     const Shape4 features{1, 1, input.shape.w, input.shape.c};
@@ -188,13 +192,20 @@ Finding check_plain(const Node& node) {
     return node.attributes().activation == Activation::Tanh ? "" : "its activation is not tanh";
 }
 
+bool is_bias(const Tensor& tensor) {
+    constexpr int64_t limit = int64_t{1} << 39;
+    return (tensor.type == DataType::Int32 || tensor.type == DataType::Int64) &&
+           std::ranges::all_of(tensor.integers(),
+                               [](int64_t bias) { return bias > -limit && bias < limit; });
+}
+
 Finding check_weights(const Node& node) {
     for (size_t gate = node.has_input(input_weights) ? input_gate : forget_gate;
          gate <= output_gate; ++gate) {
         for (const size_t first : {input_weights, recurrent_weights, biases}) {
             const Tensor& tensor = node.input(first + gate);
             const bool fits = first == biases
-                                  ? tensor.type == DataType::Int32 || tensor.type == DataType::Int64
+                                  ? is_bias(tensor)
                                   : tensor.type == DataType::Int8 && tensor.shape.size() == 2 &&
                                         tensor.quantisation.scales.size() == 1;
             if (!fits || !tensor.constant()) {
@@ -242,19 +253,19 @@ void add_lstm(Catalogue& all) {
          .method = "Unrolled: six convolutions and eight other jobs a step. The states stay "
                    "in the arena from one inference to the next.",
          .deviation = fmt::format(
-             "The hardware's sigmoid and tanh are up to 12/32768 from the reference kernel's, "
-             "which "
-             "moves an 8-bit output by up to {} steps. The bound is measured, not proven: a "
-             "network that amplifies its own state can exceed it.",
+             "The hardware's sigmoid and tanh are up to 12/32768 from the reference kernel's. "
+             "That moves an int8 output by up to {} steps, and an int16 one by the same share of "
+             "its range. The bound is measured, not proven: a network that amplifies its own "
+             "state can exceed it.",
              stated_bound),
          .takes_variables = true,
-         .constraints = {same_type({0, hidden_state}, {DataType::Int8}),
+         .constraints = {same_type({0, hidden_state}, {DataType::Int8, DataType::Int16}),
                          quantised({0, hidden_state, cell_state}),
                          {"It has tanh as its activation, and no peepholes, projection, layer "
                           "normalisation or diagonal weights",
                           "Use a plain LSTM, or unroll it when converting", check_plain},
                          {"The weights are int8 constants with one scale each, and the biases "
-                          "constant integers",
+                          "constants of up to 40 bits",
                           convert, check_weights},
                          {"The states are variables, and the cell is int16 with a scale that is a "
                           "power of two from 2^-15 to 2^-9",
