@@ -121,14 +121,15 @@ Job Pricer::job_for(const Schedule& choices, const Step& step) const {
     return job;
 }
 
-// The job before is not known here. It is taken to have as many blocks as this one, of which the
-// first block of this one needs the first half.
+// The job before is not known here, and often shares rows or internal buffers with this one. So
+// only a job of several blocks is taken to overlap it, by one block; an elementwise job never is,
+// as its input buffers reach into its neighbours' accumulators.
 void Pricer::set_block(const Task& task, const Block& block, Job& job) const {
     const Shape4& shape = job.output.shape;
     const int64_t blocks = int64_t{divide_up(shape.h, block.height)} *
                            divide_up(shape.w, block.width) * divide_up(shape.c, block.depth);
     job.block = block;
-    job.overlap_blocks = static_cast<int>(std::min<int64_t>(blocks / 2, 3));
+    job.overlap_blocks = blocks >= 4 && !is_elementwise(job.kind) ? 1 : 0;
     inputs_.architecture.describe(task, job);
     // Input buffers that fill the internal memory lie on the accumulators of most neighbours.
     if (is_elementwise(job.kind) && job.input_buffers_end > 0) {

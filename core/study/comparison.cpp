@@ -41,28 +41,79 @@ bool is_already_compiled(const Network& network) {
     }
 }
 
-/// A network that is already compiled is timed as it is, in place of whatever would compile it.
-std::vector<Variant> variants_of(const Experiment& experiment, const Network& network) {
-    std::vector<Variant> variants = experiment.variants;
-    if (is_already_compiled(network)) {
-        std::erase_if(variants, [](const Variant& variant) { return variant.compiled.empty(); });
-        variants.insert(variants.begin(), {.name = "as compiled", .compiled = network.path});
+/// The shapes of a model's inputs and outputs; empty for any other file.
+std::vector<std::vector<int>> interface_of(const Network& network) {
+    std::vector<std::vector<int>> shapes;
+    try {
+        const Graph graph = read_tflite(read_file(network.path));
+        for (const auto* ends : {&graph.inputs, &graph.outputs}) {
+            for (const TensorId id : *ends) {
+                shapes.push_back(graph.tensors[id].shape);
+            }
+        }
+    } catch (const Error&) {
+        return {};
     }
+    return shapes;
+}
+
+/// `compare a.tflite b.tflite` means A against B, if B is a compiled form of the same network.
+/// Measurements name each file as a network, so with them it stays one.
+Experiment with_rivals_as_variants(Experiment experiment) {
+    const auto rivals = std::span(experiment.networks).subspan(1);
+    const auto is_rival = [&](const Network& other) {
+        return is_already_compiled(other) &&
+               interface_of(other) == interface_of(experiment.networks[0]);
+    };
+    if (experiment.measured.empty() && std::ranges::all_of(rivals, is_rival)) {
+        for (const Network& rival : rivals) {
+            experiment.variants.push_back({.name = rival.name, .compiled = rival.path});
+        }
+        experiment.networks.resize(1);
+    }
+    return experiment;
+}
+
+/// A network that is already compiled is timed as it is, in place of whatever would compile it.
+std::vector<Variant> variants_of(const Experiment& experiment, const Network& network,
+                                 Comparison& comparison) {
+    std::vector<Variant> variants = experiment.variants;
+    if (!is_already_compiled(network)) {
+        return variants;
+    }
+    if (std::erase_if(variants, [](const Variant& variant) { return variant.compiled.empty(); }) >
+        1) {
+        comparison.warnings.push_back(
+            network.path +
+            " is compiled already, so it is timed as it is; give its source to compile variants");
+    }
+    variants.insert(variants.begin(), {.name = variants.empty() ? "as compiled" : network.name,
+                                       .compiled = network.path});
     return variants;
 }
 
-Subject make_subject(const Experiment& experiment, const Network& network, const Variant& variant,
-                     Case& result) {
-    PipelineRequest request = experiment.request_of(variant);
-    const bool all_compiled = std::ranges::none_of(
-        experiment.variants, [](const Variant& other) { return other.compiled.empty(); });
-    // Beside a variant that is compiled here, a file is timed on the same board.
-    if (request.board.empty() && !all_compiled && variant.compiled != network.path) {
-        request.board = PipelineRequest{}.board;
+/// Where no board is given, files are timed on that of the variants which are compiled here, or
+/// else on the one that a file of Carina's among them names.
+Subject open_file(const Network& network, const Variant& variant,
+                  const std::vector<Variant>& rivals, PipelineRequest request) {
+    std::optional<Annotations> notes;
+    for (const Variant& rival : rivals) {
+        if (request.board.empty() && rival.compiled.empty()) {
+            request.board = rival.board.empty() ? PipelineRequest{}.board : rival.board;
+        } else if (request.board.empty() && !notes) {
+            try {
+                notes = open_compiled(path_for(rival.compiled, network)).annotations;
+            } catch (const Error&) {
+                continue; // Its own case reports that.
+            }
+        }
     }
-    if (!variant.compiled.empty()) {
-        return open_subject(path_for(variant.compiled, network), request);
-    }
+    return open_subject(path_for(variant.compiled, network), request, notes);
+}
+
+Subject compile_variant(const Network& network, const Variant& variant, PipelineRequest request,
+                        Case& result) {
+    request.board = request.board.empty() ? PipelineRequest{}.board : request.board;
     const Pipeline pipeline = load_pipeline(request);
     CompileOptions options;
     if (variant.searches()) {
@@ -150,24 +201,18 @@ bool Comparison::all_ran() const {
     });
 }
 
-Comparison compare(const Experiment& experiment) {
-    struct Work {
-        const Network* network;
-        Variant variant;
-        Case* result;
-    };
+Comparison compare(const Experiment& given) {
+    const Experiment experiment = with_rivals_as_variants(given);
     Comparison comparison{.judges = experiment.judges};
-    comparison.networks.resize(experiment.networks.size());
-    std::vector<Work> work;
+    std::vector<std::vector<Variant>> variants;
+    std::vector<std::pair<size_t, size_t>> work; // The network and the variant of each case.
     std::vector<std::string> labels;
-    for (size_t index = 0; index < experiment.networks.size(); ++index) {
-        const Network& network = experiment.networks[index];
-        const std::vector<Variant> variants = variants_of(experiment, network);
-        std::vector<Case>& cases = comparison.networks[index];
-        cases.reserve(variants.size());
-        for (const Variant& variant : variants) {
+    for (const Network& network : experiment.networks) {
+        std::vector<Case>& cases = comparison.networks.emplace_back();
+        for (const Variant& variant :
+             variants.emplace_back(variants_of(experiment, network, comparison))) {
+            work.emplace_back(variants.size() - 1, cases.size());
             cases.push_back({.network = network.name, .variant = variant.name});
-            work.push_back({&network, variant, &cases.back()});
             labels.push_back(network.name + ", " + variant.name);
         }
     }
@@ -175,12 +220,19 @@ Comparison compare(const Experiment& experiment) {
         attach_measurements(experiment, comparison);
     }
     const std::vector<std::string> errors = run_batch(labels, [&](size_t index) {
-        const auto& [network, variant, result] = work[index];
-        judge(make_subject(experiment, *network, variant, *result), experiment.judges, *result);
+        const auto [row, column] = work[index];
+        const Network& network = experiment.networks[row];
+        const Variant& variant = variants[row][column];
+        const PipelineRequest request = experiment.request_of(variant);
+        Case& result = comparison.networks[row][column];
+        judge(variant.compiled.empty() ? compile_variant(network, variant, request, result)
+                                       : open_file(network, variant, variants[row], request),
+              experiment.judges, result);
     });
     for (size_t index = 0; index < work.size(); ++index) {
-        work[index].result->error = errors[index];
-        for (const std::string& warning : work[index].result->warnings) {
+        Case& result = comparison.networks[work[index].first][work[index].second];
+        result.error = errors[index];
+        for (const std::string& warning : result.warnings) {
             comparison.warnings.push_back(labels[index] + ": " + warning);
         }
     }

@@ -270,7 +270,7 @@ Table disagreements(const Comparison& comparison, size_t count) {
                  {"share_of_network", "Of network", Style::Offset},
                  {"first_model_cause", "Cause"},
                  {"type", "Type"},
-                 {"layer", "Layer"}}};
+                 {"layer", "Layer", Style::Layer}}};
     for (size_t judge = 1; judge < comparison.judges.size(); ++judge) {
         for (const auto& [entry, index, share] : widest_gaps(comparison, judge, count)) {
             const LayerEstimate& layer = entry->estimates[0].layers[index];

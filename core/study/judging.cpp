@@ -23,8 +23,8 @@ std::string board_for(const Chip& chip) {
     throw Error(fmt::format("no shipped board has an {}; give one with --board", chip.family));
 }
 
-void choose_board(Subject& subject, PipelineRequest& request) {
-    const std::optional<Annotations>& notes = subject.file.annotations;
+void choose_board(Subject& subject, PipelineRequest& request,
+                  const std::optional<Annotations>& notes) {
     if (notes && !notes->mode.empty()) {
         request.overrides.insert(request.overrides.begin(),
                                  {"memory.mode", yaml_scalar(notes->mode), "the compiled file"});
@@ -81,7 +81,7 @@ Table layer_table(const Estimate& estimate, const Chip& chip) {
                  {"", "Written", Style::Count},
                  {"", "Jobs", Style::Count},
                  {"", "Type"},
-                 {"", "Layer"}}};
+                 {"", "Layer", Style::Layer}}};
     for (const LayerEstimate& layer : estimate.layers) {
         double read = 0;
         double written = 0;
@@ -164,7 +164,8 @@ Estimate Subject::estimate(const std::string& model) const {
     return make_estimate(choice, target(), traces, file.annotations);
 }
 
-Subject open_subject(const std::string& path, PipelineRequest request) {
+Subject open_subject(const std::string& path, PipelineRequest request,
+                     const std::optional<Annotations>& rival) {
     const bool board_given = !request.board.empty();
     PipelineRequest with_board = request;
     with_board.board = board_given ? request.board : PipelineRequest{}.board;
@@ -175,7 +176,7 @@ Subject open_subject(const std::string& path, PipelineRequest request) {
         throw Error(fmt::format("{}: {}", path, error.what()));
     }
     if (!board_given) {
-        choose_board(subject, request);
+        choose_board(subject, request, subject.file.annotations ? subject.file.annotations : rival);
     }
     subject.pipeline = load_pipeline(request);
     if (board_given) {

@@ -23,8 +23,10 @@ struct Subject {
 };
 
 /// The file names its own chip. If `request.board` is empty, the board and the memory mode are
-/// those that the file was compiled for, or else a shipped board with that kind of chip.
-Subject open_subject(const std::string& path, PipelineRequest request);
+/// those that the file was compiled for, or else its `rival`, or else a shipped board
+/// with that kind of chip.
+Subject open_subject(const std::string& path, PipelineRequest request,
+                     const std::optional<Annotations>& rival = {});
 /// For a model that `pipeline` has just compiled.
 Subject subject_of(const Bytes& compiled, const Pipeline& pipeline);
 

@@ -10,7 +10,7 @@ namespace carina::study {
 namespace {
 
 bool is_numeric(Style style) {
-    return style != Style::Text && style != Style::Group;
+    return style >= Style::Count;
 }
 
 /// Names come from users' files, and must not break a line or steer the terminal.
@@ -22,7 +22,7 @@ std::string on_one_line(std::string text) {
 
 std::string for_people(const Cell& cell, Style style) {
     if (const auto* text = std::get_if<std::string>(&cell)) {
-        return on_one_line(*text);
+        return on_one_line(style == Style::Layer ? text->substr(0, text->find(';', 1)) : *text);
     }
     if (const auto* flag = std::get_if<bool>(&cell)) {
         return *flag ? "yes" : "no";

@@ -13,6 +13,7 @@ using Cell = std::variant<std::monostate, std::string, double, bool>;
 enum class Style : uint8_t {
     Text,
     Group,   ///< Text that people are shown only where it, or a group to its left, changes.
+    Layer,   ///< People are shown the first of the names that a converter has joined with ";".
     Count,   ///< A whole number.
     Decimal, ///< Three places.
     Share,   ///< A fraction, which people are shown in per cent.

@@ -70,6 +70,18 @@ def test_every_kind_of_variant_gives_what_compile_and_estimate_give(carina, comp
         assert row["ratio_to_first_variant"] == pytest.approx(ratio, abs=1e-3)
 
 
+def test_two_compiled_forms_of_a_network_are_a_against_b(carina, compare):
+    for pipeline in ("speed", "size"):
+        flags = ("--board", "himax-we2", "--pipeline", pipeline)
+        carina("compile", "nets/a.tflite", *flags, "-o", f"{pipeline}.tflite")
+    [row] = compare("speed.tflite", "size.tflite", "--model", "timeline")["ratios"]
+    ratio = cycles_of(carina, "size.tflite") / cycles_of(carina, "speed.tflite")
+    assert (row["variant"], row["against"]) == ("size", "speed")
+    assert row["worst"] == pytest.approx(ratio, abs=1e-3)
+    carina("compile", "nets/b.tflite", "-o", "other.tflite")
+    assert compare("speed.tflite", "other.tflite")["ratios"] == []
+
+
 def test_an_experiment_is_the_same_as_its_flags(compare, tmp_path):
     (tmp_path / "study").mkdir()
     (tmp_path / "study/e.yaml").write_text(
