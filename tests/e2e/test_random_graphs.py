@@ -51,11 +51,12 @@ def stand_in_program(monkeypatch, tmp_path, script):
     monkeypatch.setenv("CARINA_PROGRAM", str(path))
 
 
-def test_hang_is_a_failure(monkeypatch, tmp_path):
+def test_hangs_are_failures_and_end_the_campaign(monkeypatch, tmp_path):
     stand_in_program(monkeypatch, tmp_path, "exec sleep 60")
-    monkeypatch.setattr(trial, "TIMEOUT_SECONDS", 2)
-    outcome = trial.run_trial(partial(generate, 0, ["TANH"]), trial.Settings())
-    assert (outcome.stage, outcome.message) == ("compile", "no answer after 2 seconds")
+    monkeypatch.setattr(trial, "TIMEOUT_SECONDS", 1)
+    findings = run_campaign(Campaign(range(100), operators=["TANH"]))
+    assert list(findings.failures) == ["compile: no answer after _ seconds"]
+    assert sum(len(failure.seeds) for failure in findings.failures.values()) == 3
 
 
 def test_wrong_values_are_found_and_shrunk(program, monkeypatch, tmp_path):

@@ -17,6 +17,7 @@ from carina.testing.trial import Outcome, Settings, run_trial
 SHIPPED_PIPELINES = ("speed", "speed", "size", "size", "conservative", "greedy")
 # Wrong values all read alike until they are shrunk, so more of them are.
 _MOST_SHRUNK_MISMATCHES = 12
+_MOST_HANGS = 3
 
 
 @dataclass(frozen=True)
@@ -77,9 +78,9 @@ def _operators(outcome: Outcome) -> str:
 def run_campaign(
     campaign: Campaign, progress: Callable[[Findings], None] = lambda _: None
 ) -> Findings:
-    """Tries every seed, and shrinks the first failure of each kind."""
+    """Tries every seed, and shrinks the first failure of each kind. A few hangs end it early."""
     select_moves(campaign.operators)
-    findings, seen = Findings(), Counter[str]()
+    findings, seen, hangs = Findings(), Counter[str](), 0
     for seed in campaign.seeds:
         settings = campaign.settings(seed)
         outcome = run_trial(partial(generate, seed, campaign.operators), settings)
@@ -88,7 +89,9 @@ def run_campaign(
         elif outcome.failed:
             kind = outcome.kind
             seen[kind] += 1
-            if outcome.stage == "compare" and seen[kind] <= _MOST_SHRUNK_MISMATCHES:
+            if outcome.hung:
+                hangs += 1
+            elif outcome.stage == "compare" and seen[kind] <= _MOST_SHRUNK_MISMATCHES:
                 outcome = shrink(outcome, settings)
                 kind += f" from {_operators(outcome)}"
             elif seen[kind] == 1:
@@ -98,6 +101,8 @@ def run_campaign(
             findings.passed += 1
             findings.on_npu += outcome.npu_operators > 0
         progress(findings)
+        if hangs == _MOST_HANGS:
+            break
     return findings
 
 

@@ -22,7 +22,7 @@ from carina.program import run_program
 from carina.reference import Reference
 from carina.verification import compare
 
-TIMEOUT_SECONDS = 120
+TIMEOUT_SECONDS = 60
 _BUDGET_STEP = 1.3
 _BUDGET_TRIES = 4
 
@@ -47,6 +47,7 @@ class Outcome:
     #: With the budget that was used.
     flags: tuple[str, ...] = ()
     npu_operators: int = 0
+    hung: bool = False
 
     @property
     def skipped(self) -> bool:
@@ -131,7 +132,7 @@ def run_trial(make: Callable[[], bytes], settings: Settings) -> Outcome:
         try:
             while receiver.poll(TIMEOUT_SECONDS):
                 outcome = receiver.recv()
-            return replace(outcome, message=f"no answer after {TIMEOUT_SECONDS} seconds")
+            return replace(outcome, message=f"no answer after {TIMEOUT_SECONDS} seconds", hung=True)
         except EOFError:
             child.join()
         finally:
