@@ -1,6 +1,7 @@
 #include "compat/vela_printout.hpp"
 
 #include "cli/summary.hpp"
+#include "reporting/text.hpp"
 
 #include <fmt/core.h>
 
@@ -74,7 +75,8 @@ std::string layers_text(const VelaFigures& figures) {
         text += fmt::format(row, vela_type(figures.compilation.graph.operators[layer.source]),
                             layer.on_npu ? "NPU" : "CPU", layer.sram_bytes,
                             std::llround(layer.estimate.cycles), layer.macs,
-                            layer.on_npu ? name_of(layer.limit()) : "", layer.estimate.name);
+                            layer.on_npu ? name_of(layer.limit()) : "",
+                            reporting::short_name(layer.estimate.name));
     }
     return text;
 }

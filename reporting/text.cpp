@@ -27,8 +27,8 @@ std::string bytes_text(int64_t bytes) {
     if (value < kibi) {
         return fmt::format("{} B", bytes);
     }
-    return value < kibi * kibi ? three_digits(value / kibi, "KiB")
-                               : three_digits(value / (kibi * kibi), "MiB");
+    return value < kibi * kibi ? fmt::format("{:.4g} KiB", value / kibi)
+                               : fmt::format("{:.4g} MiB", value / (kibi * kibi));
 }
 
 std::string seconds_text(double seconds) {
@@ -44,6 +44,11 @@ std::string shape_text(const std::vector<int>& shape) {
         text += fmt::format("{}{}", text.empty() ? "" : "×", size);
     }
     return text.empty() ? "scalar" : text;
+}
+
+std::string short_name(std::string_view name) {
+    const size_t end = name.find(';', 1);
+    return std::string(name.size() > 80 ? name.substr(0, end) : name);
 }
 
 std::string html_text(std::string_view text) {

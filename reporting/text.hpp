@@ -17,6 +17,9 @@ std::string seconds_text(double seconds);
 /// "1×96×96×3", or "scalar".
 std::string shape_text(const std::vector<int>& shape);
 
+/// TensorFlow names a fused operator after all its parts, as "a;b;c". Of a long one, the first.
+std::string short_name(std::string_view name);
+
 /// Safe between tags and in a quoted attribute.
 std::string html_text(std::string_view text);
 /// One CSV field. A leading ' keeps a spreadsheet from taking it for a formula.

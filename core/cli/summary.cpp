@@ -1,8 +1,8 @@
 #include "cli/summary.hpp"
 
 #include "pipeline/compile.hpp"
-#include "pipeline/quantities.hpp"
 #include "pipeline/sections.hpp"
+#include "reporting/text.hpp"
 
 #include <fmt/core.h>
 
@@ -13,18 +13,19 @@ std::string memory_lines(const Compilation& compilation) {
     const Program& program = compilation.program;
     const MemoryMode mode = compilation.target.memory.mode;
     const int64_t sram = sram_bytes(compilation);
-    std::string text = fmt::format("  SRAM   {} ({} bytes) of {}", format_bytes(sram), sram,
-                                   mode == MemoryMode::DedicatedSram ? "cache" : "arena");
+    std::string text = fmt::format("  SRAM   {} ({} bytes) of {}", reporting::bytes_text(sram),
+                                   sram, mode == MemoryMode::DedicatedSram ? "cache" : "arena");
     if (compilation.budget_bytes) {
-        text += fmt::format(", within a budget of {}", format_bytes(*compilation.budget_bytes));
+        text += fmt::format(", within a budget of {}",
+                            reporting::bytes_text(*compilation.budget_bytes));
     }
     if (mode == MemoryMode::DedicatedSram) {
         text += fmt::format("\n  Arena  {} ({} bytes), outside the SRAM",
-                            format_bytes(program.arena_bytes), program.arena_bytes);
+                            reporting::bytes_text(program.arena_bytes), program.arena_bytes);
     }
     return text + fmt::format("\n  Flash  {}, of which {} are the NPU's constants{}\n",
-                              format_bytes(static_cast<int64_t>(compilation.file.size())),
-                              format_bytes(program.constant_bytes),
+                              reporting::bytes_text(static_cast<int64_t>(compilation.file.size())),
+                              reporting::bytes_text(program.constant_bytes),
                               mode == MemoryMode::SramOnly ? "; in this mode it lies in SRAM" : "");
 }
 

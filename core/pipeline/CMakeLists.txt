@@ -4,5 +4,5 @@ find_package(ZLIB REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(carina_pipeline STATIC ${sources})
-target_link_libraries(carina_pipeline PUBLIC carina_host carina_graph carina_plan carina_tflite
+target_link_libraries(carina_pipeline PUBLIC carina_host carina_graph carina_plan carina_reporting carina_tflite
                       PRIVATE nlohmann_json::nlohmann_json yaml-cpp ZLIB::ZLIB)

@@ -4,9 +4,9 @@
 #include "host/log.hpp"
 #include "pipeline/compiled_file.hpp"
 #include "pipeline/estimate.hpp"
-#include "pipeline/quantities.hpp"
 #include "pipeline/schedule_file.hpp"
 #include "plan/plan.hpp"
+#include "reporting/text.hpp"
 #include "tflite/tflite.hpp"
 
 #include <carina/outcome.hpp>
@@ -229,8 +229,8 @@ private:
             result_.graph.notes.push_back(
                 fmt::format("the model needs {} of SRAM, and the board {} has {}; a budget of that "
                             "size makes it a hard limit",
-                            format_bytes(sram_bytes(result_)), pipeline_.board,
-                            format_bytes(*pipeline_.sram_size_bytes)));
+                            reporting::bytes_text(sram_bytes(result_)), pipeline_.board,
+                            reporting::bytes_text(*pipeline_.sram_size_bytes)));
         }
         log::debug("made the file");
     }

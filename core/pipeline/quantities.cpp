@@ -2,8 +2,6 @@
 
 #include "host/names.hpp"
 
-#include <fmt/core.h>
-
 #include <charconv>
 #include <cmath>
 #include <span>
@@ -53,15 +51,6 @@ double read_hertz(const Node& node) {
         node.expected("a frequency from 10 kHz to 1000 GHz, such as 500 MHz");
     }
     return hertz;
-}
-
-std::string format_bytes(int64_t bytes) {
-    const auto value = static_cast<double>(bytes);
-    if (value < kibi) {
-        return fmt::format("{} B", bytes);
-    }
-    return value < mebi ? fmt::format("{:.4g} KiB", value / kibi)
-                        : fmt::format("{:.4g} MiB", value / mebi);
 }
 
 } // namespace carina

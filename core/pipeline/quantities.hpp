@@ -1,4 +1,4 @@
-// Quantities with units, as users write and read them.
+// Quantities with units, as users write them.
 #pragma once
 
 #include "pipeline/document.hpp"
@@ -9,8 +9,5 @@ namespace carina {
 int64_t read_bytes(const Node& node);
 /// "500 MHz", "1GHz", "400e6".
 double read_hertz(const Node& node);
-
-/// "912 B", "384 KiB", "1.27 MiB".
-std::string format_bytes(int64_t bytes);
 
 } // namespace carina

@@ -1,7 +1,7 @@
 #include "study/frontier.hpp"
 
 #include "pipeline/compile.hpp"
-#include "pipeline/quantities.hpp"
+#include "reporting/text.hpp"
 #include "study/batch.hpp"
 
 #include <fmt/core.h>
@@ -203,14 +203,14 @@ Report report_of(const Frontier& frontier) {
                  {"fits_board", "Fits board"},
                  {"command", "Command"}}};
     for (const Point& point : frontier.points) {
-        table.rows.push_back({format_bytes(point.sram_bytes), static_cast<double>(point.sram_bytes),
-                              point.cycles, point.cycles / frontier.clock_hz * 1e3,
-                              point.cycles / std::max(frontier.points.back().cycles, 1.0),
-                              static_cast<double>(point.file_bytes),
-                              frontier.board_sram_bytes
-                                  ? Cell(point.sram_bytes <= *frontier.board_sram_bytes)
-                                  : Cell(),
-                              command_of(frontier, point.overrides)});
+        table.rows.push_back(
+            {reporting::bytes_text(point.sram_bytes), static_cast<double>(point.sram_bytes),
+             point.cycles, point.cycles / frontier.clock_hz * 1e3,
+             point.cycles / std::max(frontier.points.back().cycles, 1.0),
+             static_cast<double>(point.file_bytes),
+             frontier.board_sram_bytes ? Cell(point.sram_bytes <= *frontier.board_sram_bytes)
+                                       : Cell(),
+             command_of(frontier, point.overrides)});
     }
     Table failures{"failures", "Compilations that failed", {{"failure", "Why"}}};
     for (const std::string& failure : frontier.failures) {

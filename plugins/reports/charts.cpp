@@ -46,12 +46,12 @@ std::vector<double> step_times(const Compilation& compilation) {
 std::pair<Content, std::string> describe(const Compilation& compilation, const Allocation& one) {
     if (!one.buffer) {
         const OperatorId source = compilation.workload.tasks[one.task].source;
-        return {StagedConstant, "Constants of " + name_of(compilation.graph, source)};
+        return {StagedConstant, "Constants of " + short_name(name_of(compilation.graph, source))};
     }
     const Buffer& buffer = compilation.workload.buffers[*one.buffer];
     const auto [n, h, w, c] = buffer.shape;
-    const std::string text =
-        fmt::format("{}\n{} {}", buffer.name, shape_text({n, h, w, c}), name_of(buffer.type));
+    const std::string text = fmt::format("{}\n{} {}", short_name(buffer.name),
+                                         shape_text({n, h, w, c}), name_of(buffer.type));
     if (const int rows = compilation.program.buffers[*one.buffer].rows; rows < buffer.rows()) {
         return {Ring, fmt::format("{}, {} rows at a time", text, rows)};
     }
@@ -110,8 +110,8 @@ BoxChart timeline(const Compilation& compilation, const std::vector<Layer>& laye
         if (layer.on_npu) {
             colours[layer.estimate_index] = static_cast<int>(layer.limit());
             chart.labels[layer.estimate_index] = fmt::format(
-                "{}\n{}: {} cycles in all, limited by {}", layer.estimate.name, layer.estimate.type,
-                count_text(layer.estimate.cycles), name_of(layer.limit()));
+                "{}\n{}: {} cycles in all, limited by {}", short_name(layer.estimate.name),
+                layer.estimate.type, count_text(layer.estimate.cycles), name_of(layer.limit()));
         }
     }
     for (const Activity& activity : estimate.activities) {

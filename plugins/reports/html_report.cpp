@@ -103,8 +103,9 @@ Table cause_table(const Estimate& estimate) {
 }
 
 void add_pictures(Page& page, const Compilation& compilation, const std::vector<Layer>& layers) {
-    page.section("Memory map", "What lies where in SRAM, over one inference. Point at a box to "
-                               "name it; drag to zoom; double-click to zoom out.");
+    page.section("Memory map",
+                 "What lies where in SRAM. Boxes overlap where an output overwrites its input. "
+                 "Point at one to name it; drag to zoom; double-click to zoom out.");
     page.chart(memory_map(compilation, compilation.target.memory.sram()));
     page.section("Timeline", "Each job has the colour of what limits its layer.");
     page.chart(timeline(compilation, layers));
@@ -120,8 +121,10 @@ void add_fallbacks(Page& page, const Graph& graph, const std::vector<Fallback>& 
     page.section("CPU operators", fallbacks.empty() ? "None." : "");
     Table table{.columns = {"Operator", "Type", "Reason", "Remedy"}, .wraps = true};
     for (const auto& [source, reason, remedy] : fallbacks) {
-        table.rows.push_back(
-            {{name_of(graph, source)}, {graph.operators[source].type}, {reason}, {remedy}});
+        table.rows.push_back({{short_name(name_of(graph, source))},
+                              {graph.operators[source].type},
+                              {reason},
+                              {remedy}});
     }
     if (!fallbacks.empty()) {
         page.table(table);
@@ -136,7 +139,7 @@ void add_approximations(Page& page, const Graph& graph, const std::vector<Approx
                                    "bound, in steps of their output's quantisation.");
     Table table{.columns = {"Operator", "Type", "Bound", "Reason"}, .wraps = true};
     for (const auto& [source, bound, reason] : all) {
-        table.rows.push_back({{name_of(graph, source)},
+        table.rows.push_back({{short_name(name_of(graph, source))},
                               {graph.operators[source].type},
                               count_cell(bound),
                               {reason}});

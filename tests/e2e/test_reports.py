@@ -18,7 +18,8 @@ ODD_NAME = "</li></script><script>document.title='run'</script><img src=x onerro
 # Appended to the page, this uses it as a person would and leaves what it saw in the document.
 PROBE = """<script>{
 const seen = {errors, title: document.title, images: document.images.length};
-const table = [...document.querySelectorAll("table")].find((t) => t.textContent.includes("Stripes"));
+const tables = [...document.querySelectorAll("table")];
+const table = tables.find((t) => t.textContent.includes("Stripes"));
 const headers = [...table.tHead.rows[0].cells];
 const at = (name) => headers.findIndex((header) => header.textContent === name);
 const column = (name) =>

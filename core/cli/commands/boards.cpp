@@ -1,7 +1,7 @@
 #include "cli/command.hpp"
 #include "pipeline/pipeline.hpp"
-#include "pipeline/quantities.hpp"
 #include "pipeline/sections.hpp"
+#include "reporting/text.hpp"
 
 #include <fmt/core.h>
 
@@ -13,10 +13,11 @@ ExitCode boards(const Arguments& /*arguments*/) {
     fmt::print(row, "Board", "NPU", "Clock", "Memory mode", "SRAM", "Description");
     for (const std::string& name : shipped_names("board")) {
         const Pipeline pipeline = load_pipeline({.board = name});
-        fmt::print(
-            row, name, pipeline.target().chip.name,
-            fmt::format("{:g} MHz", pipeline.memory.clock_hz / 1e6), name_of(pipeline.memory.mode),
-            format_bytes(pipeline.sram_size_bytes.value_or(0)), description_of("board", name));
+        fmt::print(row, name, pipeline.target().chip.name,
+                   fmt::format("{:g} MHz", pipeline.memory.clock_hz / 1e6),
+                   name_of(pipeline.memory.mode),
+                   reporting::bytes_text(pipeline.sram_size_bytes.value_or(0)),
+                   description_of("board", name));
     }
     return Success;
 }

@@ -15,7 +15,8 @@ Bytes constant_bytes(const Program& program) {
     std::vector<uint8_t> bytes(
         static_cast<size_t>(std::max<int64_t>(program.constant_bytes, alignment)));
     for (const StoredConstant& constant : program.constants) {
-        std::ranges::copy(constant.packed.bytes.span(), bytes.begin() + constant.offset);
+        const Bytes& packed = constant.packed.bytes;
+        std::copy_n(packed.data(), packed.size(), bytes.data() + constant.offset);
     }
     return Bytes(std::move(bytes));
 }
