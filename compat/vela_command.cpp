@@ -138,9 +138,9 @@ void print_results(const VelaFigures& figures, const Arguments& arguments) {
     }
     if (const auto target = figures.config.arena_cache_bytes;
         target && sram_bytes(compilation) > *target) {
-        log::warning(fmt::format("the arena cache size of {} bytes is exceeded: even optimised for "
-                                 "size, the model needs {} bytes of SRAM",
-                                 *target, sram_bytes(compilation)));
+        log::warning(fmt::format(
+            "the arena cache size of {} bytes is exceeded: the model needs {} bytes of SRAM",
+            *target, sram_bytes(compilation)));
     }
     if (arguments.has("--quiet")) {
         return;
