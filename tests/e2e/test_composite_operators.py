@@ -16,9 +16,11 @@ TYPES = ["int8", "uint8", "int16"]
 )
 def test_softmax(on_npu, shape, dtype):
     b = Builder()
-    scales = [2e-4, 4e-5] if dtype == "int16" else [0.04, 0.3]
+    scales = [2e-4, 4e-5, 0.01] if dtype == "int16" else [0.04, 0.3, 25]
     inputs = [b.input(shape, dtype, (scale, 0)) for scale in scales]
-    on_npu(b, *(b.op("SOFTMAX", x, beta=beta) for x, beta in zip(inputs, [1.0, 0.7], strict=True)))
+    on_npu(
+        b, *(b.op("SOFTMAX", x, beta=beta) for x, beta in zip(inputs, [1.0, 0.7, 1.0], strict=True))
+    )
 
 
 @pytest.mark.parametrize("scale", [0.004, 0.03, 0.2])
@@ -35,7 +37,7 @@ def test_softmax_to_16_bits(on_npu, depth):
     on_npu(b, b.op("SOFTMAX", x, beta=1.0, dtype="int16", quantisation=(1 / 65536, -32768)))
 
 
-@pytest.mark.parametrize("scale", [0.01, 0.08, 0.6])
+@pytest.mark.parametrize("scale", [0.01, 0.08, 0.6, 25])
 @pytest.mark.parametrize(("dtype", "top"), [("int8", 127), ("uint8", 255)])
 def test_log_softmax(on_npu, dtype, top, scale):
     b = Builder()

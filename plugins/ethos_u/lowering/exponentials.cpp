@@ -16,7 +16,8 @@ DistanceTable scaled_distances(const Tensor& input, float beta) {
     if (!(step > 1)) {
         refuse_scale(fmt::format("beta times the input's scale is {}", beta * scale_of(input)));
     }
-    const Scale scale = quantise_scale(std::min<double>(step, INT32_MAX));
+    // From a step of 16 on, all but the maximum comes to nothing.
+    const Scale scale = quantise_scale(std::min<double>(step, (1 << 30) - 1));
     const int64_t farthest = (int64_t{31} << fraction_bits) >> (31 - scale.shift);
     DistanceTable table;
     for (int distance = 255; distance >= 0; --distance) {
