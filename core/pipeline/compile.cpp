@@ -9,8 +9,6 @@
 #include "reporting/text.hpp"
 #include "tflite/tflite.hpp"
 
-#include <carina/outcome.hpp>
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -174,12 +172,13 @@ private:
         }
         Candidate lean = lower(Form::Lean);
         schedule(lean);
-        const auto outcome = [&](const Candidate& candidate) {
-            return Outcome{candidate.plan.sram_bytes,
-                           judge(candidate.lowering.workload, candidate.plan.program)};
+        // Each has had its 1% of tolerance already, so the goal's own measure decides.
+        const auto rank = [&](const Candidate& candidate) {
+            const int64_t size = candidate.plan.sram_bytes;
+            return std::pair(for_size ? size : std::max(size, room),
+                             judge(candidate.lowering.workload, candidate.plan.program));
         };
-        const std::array outcomes{outcome(quick), outcome(lean)};
-        return std::move(best_outcome(outcomes, for_size, room) == 0 ? quick : lean);
+        return std::move(rank(quick) <= rank(lean) ? quick : lean);
     }
 
     void adopt(Candidate candidate) {

@@ -132,14 +132,15 @@ private:
     }
 
     /// In a group whose tasks take turns, for the whole group. Else a depth slice has its home
-    /// from the slice before it on, so that the two can be a double buffer.
+    /// from the slice before it on, so that the two can be a double buffer, unless it is told to
+    /// wait.
     [[nodiscard]] Range home_steps(const Copy& copy) const {
         const size_t group = group_of(copy.steps.begin);
         const Range steps = draft_.group_steps[group];
         if (draft_.schedule.groups[group].tasks.size() > 1) {
             return hull(steps, copy.steps);
         }
-        return {std::max(steps.begin, copy.steps.begin - 1), copy.steps.end};
+        return {std::max(steps.begin, std::max(copy.start, copy.steps.begin - 1)), copy.steps.end};
     }
 
     int64_t allocate_with_homes(int64_t limit_bytes) {

@@ -14,6 +14,8 @@ namespace {
 constexpr std::array<double, 3> credit_values{0.02, 0.5, 0.98};
 /// A transfer of this share of the free SRAM, or more, strands as much again.
 constexpr double stranding_share = 0.125;
+/// A longer group is only tried between cuts that are lighter than their inner neighbours.
+constexpr int short_group = 3;
 
 struct Label {
     double cycles = std::numeric_limits<double>::infinity();
@@ -26,16 +28,16 @@ using Labels = std::array<Label, credit_values.size()>;
 
 class Search {
 public:
-    Search(Groupings& groupings, int64_t limit_bytes, const SmallestCuts* smallest,
-           int64_t slack_bytes)
-        : groupings_(groupings),
-          smallest_(smallest), route_{&groupings, choose_residents(groupings, limit_bytes)},
+    Search(Groupings& groupings, const Room& room)
+        : groupings_(groupings), smallest_(room.smallest),
+          thrift_(room.thrift), route_{&groupings, choose_residents(groupings, room.limit_bytes)},
           maker_(groupings, route_.residents), labels_(groupings.order.tasks.size() + 1) {
         for (int at = 0; at < groupings.size(); ++at) {
             const int64_t needed =
-                smallest != nullptr ? smallest->group_peaks[static_cast<size_t>(at)] + slack_bytes
-                                    : 0;
-            limits_.push_back(std::max(limit_bytes, needed));
+                smallest_ != nullptr
+                    ? smallest_->group_peaks[static_cast<size_t>(at)] + room.slack_bytes
+                    : 0;
+            limits_.push_back(std::max(room.limit_bytes, needed));
             crowded_.push_back(maker_.is_crowded(at, limits_.back()));
         }
     }
@@ -94,13 +96,14 @@ private:
                     return;
                 }
             }
-            if (groupings_.live_bytes(end) > room || planned == Range{begin, end}) {
+            const Range group{begin, end};
+            if (groupings_.live_bytes(end) > room || group == planned ||
+                (group.size() > short_group && !groupings_.has_light_ends(group))) {
                 continue;
             }
-            const int64_t least = groupings_.least_peak_bytes({begin, end});
-            if (least <= room) {
-                extend({begin, end}, room);
-            } else if (least - groupings_.live_bytes(end) > room) {
+            extend(group, room);
+            if (segments_.empty() &&
+                groupings_.least_peak_bytes(group) - groupings_.live_bytes(end) > room) {
                 return;
             }
         }
@@ -108,15 +111,19 @@ private:
 
     void extend(Range positions, int64_t limit_bytes) {
         segments_.clear();
-        maker_.add(positions, limit_bytes, crowded(positions.begin), segments_);
+        maker_.add(positions, limit_bytes, crowded(positions.begin), thrift_ > 0 ? 4 : 2,
+                   segments_);
         const bool on_cpu =
             !groupings_.problem.workload().tasks[groupings_.task(positions.begin)].on_npu();
         for (const Segment& segment : segments_) {
+            const double fullness = static_cast<double>(segment.peak_bytes + segment.held_bytes) /
+                                    static_cast<double>(limit_bytes + 1);
             const Labels& from = labels_[static_cast<size_t>(positions.begin)];
             for (size_t i = 0; i < from.size(); ++i) {
                 Label next =
                     follow(from[i], segment, on_cpu ? 0 : limit_bytes - segment.peak_bytes);
                 next.before = i;
+                next.cycles += thrift_ * segment.cycles * fullness;
                 Labels& to = labels_[static_cast<size_t>(positions.end)];
                 for (size_t k = 0; k < to.size(); ++k) {
                     if (next.cycles - next.credit * credit_values[k] <
@@ -142,8 +149,10 @@ private:
         const double credit = std::max(std::min(label.credit, usable) - stranded, 0.0);
         const double first_late = std::max(fetch / segment.slices - credit, 0.0);
         const double last_slice = (segment.cycles - segment.port_cycles) / segment.slices;
-        const double cycles = std::max(segment.cycles + first_late,
-                                       fetch + segment.port_cycles - credit + last_slice);
+        const double cycles = segment.takes_turns
+                                  ? segment.cycles + fetch
+                                  : std::max(segment.cycles + first_late,
+                                             fetch + segment.port_cycles - credit + last_slice);
         const double held =
             static_cast<double>(std::max<int64_t>(room_bytes - segment.held_bytes, 0)) * rate;
         return {label.cycles + cycles,
@@ -153,6 +162,7 @@ private:
 
     Groupings& groupings_;
     const SmallestCuts* smallest_;
+    double thrift_;
     Route route_;
     SegmentMaker maker_;
     std::vector<Labels> labels_; ///< By cut.
@@ -163,9 +173,8 @@ private:
 
 } // namespace
 
-Route fastest_cuts(Groupings& groupings, int64_t limit_bytes, const SmallestCuts* smallest,
-                   int64_t slack_bytes) {
-    return Search(groupings, limit_bytes, smallest, slack_bytes).run();
+Route fastest_cuts(Groupings& groupings, const Room& room) {
+    return Search(groupings, room).run();
 }
 
 } // namespace carina::cascade

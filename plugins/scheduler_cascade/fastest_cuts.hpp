@@ -13,9 +13,16 @@ struct Route {
     double cycles = std::numeric_limits<double>::infinity(); ///< Infinite if nothing fits.
 };
 
-/// With `smallest`, a group of that plan may exceed the limit by as much as it must, up to
-/// `slack_bytes` more than it does there.
-Route fastest_cuts(Groupings& groupings, int64_t limit_bytes,
-                   const SmallestCuts* smallest = nullptr, int64_t slack_bytes = 0);
+struct Room {
+    int64_t limit_bytes = 0;
+    /// A group that fills the limit counts as slower by this share, which leaves the allocator
+    /// play.
+    double thrift = 0;
+    /// A group of this plan may exceed the limit by as much as it must, and by `slack_bytes`.
+    const SmallestCuts* smallest = nullptr;
+    int64_t slack_bytes = 0;
+};
+
+Route fastest_cuts(Groupings& groupings, const Room& room);
 
 } // namespace carina::cascade

@@ -102,13 +102,18 @@ Finalist realise(const Route& route, int64_t limit_bytes) {
     return best;
 }
 
-Finalist best_of(Problem& problem, std::vector<Finalist> finalists, bool for_size) {
-    std::vector<Outcome> outcomes;
+Schedule best_of(std::vector<Finalist> finalists, bool for_size, int64_t budget_bytes) {
+    const auto size = [](const Finalist& f) { return static_cast<double>(f.sram_bytes); };
+    const auto goal = [&](const Finalist& f) { return for_size ? size(f) : f.cycles; };
+    double least = std::numeric_limits<double>::infinity();
     for (const Finalist& finalist : finalists) {
-        outcomes.push_back(
-            {finalist.sram_bytes, finalists.size() > 1 ? problem.judge(finalist.schedule) : 0});
+        least = finalist.sram_bytes <= budget_bytes ? std::min(least, goal(finalist)) : least;
     }
-    return std::move(finalists[best_outcome(outcomes, for_size)]);
+    const auto rank = [&](const Finalist& f) {
+        return std::tuple(std::max(f.sram_bytes, budget_bytes), goal(f) > least * goal_tolerance,
+                          for_size ? f.cycles : size(f), goal(f));
+    };
+    return std::move(std::ranges::min_element(finalists, {}, rank)->schedule);
 }
 
 } // namespace carina::cascade

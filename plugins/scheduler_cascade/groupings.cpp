@@ -23,6 +23,12 @@ Groupings::Groupings(Problem& the_problem, const Features& the_features, const O
         }
     }
     weights_ = problem.live_bytes(order, unspilled, memory);
+    spills_.push_back(false);
+    for (const TaskId id : order.tasks) {
+        const Task& t = problem.workload().tasks[id];
+        spills_.push_back(t.on_npu() && unspilled.buffers[t.output().buffer] !=
+                                            choices.buffers[t.output().buffer]);
+    }
 }
 
 bool Groupings::stages() const {

@@ -28,8 +28,13 @@ public:
         return order.tasks[static_cast<size_t>(position)];
     }
     [[nodiscard]] int64_t live_bytes(int cut) const { return live_[static_cast<size_t>(cut)]; }
-    /// Whether a buffer that could be in the cache crosses the cut in the arena.
-    [[nodiscard]] bool spills(int cut) const { return weight(cut) > live_bytes(cut); }
+    /// Whether the task before the cut makes a buffer in the arena that could be in the cache.
+    [[nodiscard]] bool spills(int cut) const { return spills_[static_cast<size_t>(cut)]; }
+    /// Whether neither end of the group could move inwards to a lighter cut.
+    [[nodiscard]] bool has_light_ends(Range positions) const {
+        return weight(positions.begin) <= weight(positions.begin + 1) &&
+               weight(positions.end) <= weight(positions.end - 1);
+    }
 
     /// False if the constants lie in SRAM anyway, or the memory counted is not the SRAM.
     [[nodiscard]] bool stages() const;
@@ -62,7 +67,9 @@ private:
 
     Memory memory_;
     IdVector<BufferId, BufferChoice> whole_; ///< The choices for buffers that are not rings.
-    std::vector<int64_t> live_, weights_;
+    std::vector<int64_t> live_;
+    std::vector<int64_t> weights_; ///< By cut: the live bytes if nothing were spilled.
+    std::vector<bool> spills_;
     std::vector<std::optional<std::vector<int>>> ends_;
     std::unordered_map<uint64_t, int64_t> peaks_;
 };

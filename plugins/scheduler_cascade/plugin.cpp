@@ -50,17 +50,14 @@ public:
         const std::vector<Order> orders = task_orders(problem, features_.reorder);
         const int64_t budget =
             problem.budget_bytes().value_or(problem.target().chip.address_space_bytes);
-        if (!for_size_) {
-            if (std::optional<Finalist> quickest =
-                    quickest_within(problem, features_, orders[0], budget)) {
-                return std::move(quickest->schedule);
-            }
+        std::vector<Finalist> finalists;
+        if (for_size_ || !add_quick_finalists(problem, features_, orders[0], budget, finalists)) {
+            add_small_finalists(problem, features_, orders, finalists);
         }
-        Finalist smallest = smallest_arena(problem, features_, orders);
         if (for_size_ && problem.target().memory.sram() == Memory::Cache) {
-            return with_cache(problem, orders[0], budget, std::move(smallest));
+            return with_cache(problem, orders[0], budget, std::move(finalists));
         }
-        return std::move(smallest.schedule);
+        return best_of(std::move(finalists), for_size_, budget);
     }
 
     [[nodiscard]] bool minimises_memory() const override { return for_size_; }
@@ -68,20 +65,14 @@ public:
 private:
     /// The runtime reserves room for the cache in the arena too, so the size is the larger of them.
     Schedule with_cache(Problem& problem, const Order& order, int64_t budget_bytes,
-                        Finalist uncached) const {
-        const auto resized = [&](Finalist finalist) {
+                        std::vector<Finalist> finalists) const {
+        const int64_t uncached = problem.evaluate(finalists[0].schedule).arena_bytes;
+        add_quick_finalists(problem, features_, order, std::min(budget_bytes, uncached), finalists);
+        for (Finalist& finalist : finalists) {
             finalist.sram_bytes =
                 std::max(finalist.sram_bytes, problem.evaluate(finalist.schedule).arena_bytes);
-            return finalist;
-        };
-        std::vector<Finalist> finalists{resized(std::move(uncached))};
-        const int64_t most = std::min(budget_bytes, finalists[0].sram_bytes);
-        for (const int percent : {100, 75, 50}) {
-            if (auto cached = quickest_within(problem, features_, order, most * percent / 100)) {
-                finalists.push_back(resized(std::move(*cached)));
-            }
         }
-        return best_of(problem, std::move(finalists), true).schedule;
+        return best_of(std::move(finalists), true, INT64_MAX);
     }
 
     bool for_size_;

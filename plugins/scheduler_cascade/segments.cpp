@@ -94,13 +94,25 @@ void SegmentMaker::apply(const Segment& segment, Schedule& schedule) const {
         choose(groupings_.task(at), staged, segment.slice_depth,
                schedule.tasks[groupings_.task(at)]);
     }
+    const TaskId first = groupings_.task(segment.positions.begin);
+    const int batch =
+        segment.takes_turns ? groupings_.problem.workload().tasks[first].output().shape.n : 0;
+    for (int slice = residents_.depth[first] > 0 ? 1 : 0;
+         segment.takes_turns && slice < segment.slices; ++slice) {
+        schedule.tasks[first].loads.push_back(
+            {ConstantRole::Weights, slice, LoadMode::Staged, StepName{first, slice * batch}});
+    }
 }
 
 bool SegmentMaker::is_crowded(int position, int64_t limit_bytes) {
     const Segment whole = start({position, position + 1}, {});
     const int64_t wanted = stages_ ? price(position, true, 0, false).staged_bytes : 0;
     groupings_.reset(whole.positions);
-    return whole.peak_bytes + std::min(wanted, limit_bytes / 8) > limit_bytes;
+    const Task& task = groupings_.problem.workload().tasks[groupings_.task(position)];
+    const int64_t two_slices = wanted > 0 && task.depth_granule > 0
+                                   ? 2 * wanted * task.depth_granule / task.output().shape.c
+                                   : 0;
+    return whole.peak_bytes + std::min(wanted, std::max(limit_bytes / 8, two_slices)) > limit_bytes;
 }
 
 Segment SegmentMaker::start(Range positions, Striping striping) {
@@ -134,7 +146,8 @@ void SegmentMaker::add_whole_task(int position, int64_t limit_bytes,
         const int used_depth = groupings_.choices.tasks[id].slice_depth;
         segment.slices =
             staged && used_depth > 0 ? divide_up(task.output().shape.c, used_depth) : 1;
-        if (std::min(cost.slice_bytes * 2, cost.staged_bytes) <= room) {
+        segment.takes_turns = std::min(cost.slice_bytes * 2, cost.staged_bytes) > room;
+        if (cost.slice_bytes <= room) {
             segments.push_back(segment);
         }
         return cost;
@@ -152,9 +165,9 @@ void SegmentMaker::add_whole_task(int position, int64_t limit_bytes,
         // The deepest slices that fit twice, and ever shallower ones.
         for (int64_t most = room / 2; depth >= task.depth_granule && depth < full; depth /= 2) {
             const int64_t slice_bytes = bytes * depth / full;
-            const bool last =
-                depth == task.depth_granule || slice_bytes < 2 * least_useful_slice_bytes;
-            if (slice_bytes <= most || (last && slice_bytes <= room / 2)) {
+            const bool last = depth == task.depth_granule ||
+                              slice_bytes < std::min(2 * least_useful_slice_bytes, room / 2);
+            if (slice_bytes <= most || (last && slice_bytes <= room)) {
                 add_way(true, depth);
                 most = slice_bytes / 3;
                 if (last || slice_bytes * 32 < room) {
@@ -212,7 +225,7 @@ bool SegmentMaker::add_striped(Range positions, Striping striping, int64_t limit
     return all_fit;
 }
 
-void SegmentMaker::add(Range positions, int64_t limit_bytes, bool crowded,
+void SegmentMaker::add(Range positions, int64_t limit_bytes, bool crowded, int heights_tried,
                        std::vector<Segment>& segments) {
     if (positions.size() == 1) {
         add_whole_task(positions.begin, limit_bytes, segments);
@@ -225,10 +238,10 @@ void SegmentMaker::add(Range positions, int64_t limit_bytes, bool crowded,
         if (in_proportion && !groupings_.has_unequal_heights(positions)) {
             break;
         }
-        // Taller is quicker, until the weights no longer fit beside the rings. One step lower
-        // still leaves more room to fetch ahead.
+        // Taller is quicker, until the weights no longer fit beside the rings. Lower ones
+        // still leave more room to fetch ahead.
         int roomy = 0;
-        for (auto rows = heights.begin(); rows != heights.end() && roomy < 2; ++rows) {
+        for (auto rows = heights.begin(); rows != heights.end() && roomy < heights_tried; ++rows) {
             if (start(positions, {*rows, in_proportion}).peak_bytes <= limit_bytes) {
                 roomy +=
                     add_striped(positions, {*rows, in_proportion}, limit_bytes, segments) ? 1 : 0;

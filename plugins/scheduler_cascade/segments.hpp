@@ -11,6 +11,7 @@ struct Segment {
     uint64_t staged = 0; ///< One bit a task, from the first.
     int slice_depth = 0; ///< Of a lone task.
     int slices = 1;
+    bool takes_turns = false; ///< There is room for one slice only, so no transfer is hidden.
     double cycles = 0, port_cycles = 0, transfer_cycles = 0; ///< As in `TaskCost`.
     int64_t peak_bytes = 0; ///< Of its buffers and the resident weights.
     int64_t held_bytes = 0; ///< Of its staged constants that are in use at once.
@@ -32,7 +33,8 @@ public:
 
     /// Appends the promising ways to run those positions within `limit_bytes`. A lone task is only
     /// cut into stripes if it is `crowded`.
-    void add(Range positions, int64_t limit_bytes, bool crowded, std::vector<Segment>& segments);
+    void add(Range positions, int64_t limit_bytes, bool crowded, int heights_tried,
+             std::vector<Segment>& segments);
     /// Writes the segment's choices for its tasks and rings.
     void apply(const Segment& segment, Schedule& schedule) const;
     /// Whether the task alone leaves too little room for its weights.

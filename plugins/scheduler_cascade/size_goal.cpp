@@ -8,8 +8,8 @@
 
 namespace carina::cascade {
 
-Finalist smallest_arena(Problem& problem, const Features& features,
-                        const std::vector<Order>& orders) {
+void add_small_finalists(Problem& problem, const Features& features,
+                         const std::vector<Order>& orders, std::vector<Finalist>& finalists) {
     const Schedule lean = lean_choices(problem, features);
     std::unique_ptr<Groupings> groupings;
     int64_t peak = INT64_MAX;
@@ -21,29 +21,31 @@ Finalist smallest_arena(Problem& problem, const Features& features,
         }
     }
     const SmallestCuts cuts = smallest_cuts(*groupings, peak);
+    const auto add = [&](Finalist finalist) {
+        finalist.cycles = problem.judge(finalist.schedule);
+        finalists.push_back(std::move(finalist));
+    };
+    add(realise(fastest_cuts(*groupings, {.smallest = &cuts}), 0));
     if (problem.target().memory.sram() == Memory::Cache) {
-        return realise(fastest_cuts(*groupings, 0, &cuts), 0);
+        return;
     }
-    std::vector<Finalist> finalists{realise(fastest_cuts(*groupings, 0, &cuts), 0)};
-    const int64_t least = finalists[0].sram_bytes;
-    const int64_t budget = problem.budget_bytes().value_or(INT64_MAX);
-    if (least > budget) {
-        return std::move(finalists[0]);
-    }
+    const int64_t least = finalists.back().sram_bytes;
     // Where a CPU operator makes the peak, the NPU's layers have room to spare already.
     const double allowance = peak > cpu_peak_bytes(*groupings) ? goal_tolerance : 1;
-    const int64_t limit =
-        std::min(budget, static_cast<int64_t>(static_cast<double>(least) * allowance));
-    for (const int percent : {100, 97, 92, 85, 70, 50}) {
-        const int64_t slack = percent == 97 ? (limit - least) / 2 : 0;
-        Finalist quicker =
-            realise(fastest_cuts(*groupings, limit * percent / 100, &cuts, slack), limit);
+    const auto limit = static_cast<int64_t>(static_cast<double>(least) * allowance);
+    const std::array<Room, 6> rooms{{{limit, 0, &cuts},
+                                     {limit, 0.3, &cuts},
+                                     {limit * 97 / 100, 0.3, &cuts, (limit - least) / 2},
+                                     {limit * 90 / 100, 0.3, &cuts},
+                                     {limit * 75 / 100, 0.3, &cuts},
+                                     {limit / 2, 0, &cuts}}};
+    for (const Room& room : rooms) {
+        Finalist quicker = realise(fastest_cuts(*groupings, room), limit);
         if (quicker.sram_bytes <= limit) {
-            finalists.push_back(std::move(quicker));
+            add(std::move(quicker));
             break;
         }
     }
-    return best_of(problem, std::move(finalists), true);
 }
 
 } // namespace carina::cascade

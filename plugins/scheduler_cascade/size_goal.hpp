@@ -4,8 +4,8 @@
 
 namespace carina::cascade {
 
-/// The smallest arena with every buffer in it, or a quicker one within 1% that fits the budget.
-Finalist smallest_arena(Problem& problem, const Features& features,
-                        const std::vector<Order>& orders);
+/// Appends the smallest schedule with every buffer in the arena, and quicker ones within 1% of it.
+void add_small_finalists(Problem& problem, const Features& features,
+                         const std::vector<Order>& orders, std::vector<Finalist>& finalists);
 
 } // namespace carina::cascade

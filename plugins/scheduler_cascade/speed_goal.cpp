@@ -1,9 +1,13 @@
+// The search is never run at the budget itself, but on a fixed ladder of sizes. Which rungs yield a
+// finalist depends on the model alone, so a larger budget has all the finalists of a smaller one
+// and cannot end up slower. A rung yields one if it is round, or if it is the lowest on which the
+// search's estimate reaches a new level. They are tried from the budget downwards, until the
+// estimate says that no lower rung can come near the best.
 #include "speed_goal.hpp"
 
 #include "buffer_choices.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <map>
 
@@ -11,15 +15,23 @@ namespace carina::cascade {
 namespace {
 
 constexpr int rungs_per_octave = 32;
+constexpr int round_rungs = 16; ///< Every such rung: the powers of two, and half as much again.
+constexpr double level_factor = 1.007;
+/// By how much a finalist might beat its estimate, beyond the most that any other has.
+constexpr double luck = 1.02;
 
-int64_t bytes_of(int rung) {
+/// What is tried if the route of a rung cannot be allocated within it: rungs lower, and thrift.
+constexpr std::array<std::pair<int, double>, 5> retreats{
+    {{0, 0.3}, {1, 0.3}, {3, 0.3}, {3, 1}, {10, 1}}};
+
+int64_t nominal_bytes(int rung) {
     return (int64_t{rungs_per_octave + rung % rungs_per_octave} << rung / rungs_per_octave) / 16 *
            16;
 }
 
-int rung_within(int64_t bytes) {
+int lowest_rung_of(int64_t bytes) {
     int rung = 0;
-    while (bytes_of(rung + 1) <= bytes) {
+    while (nominal_bytes(rung) < bytes) {
         ++rung;
     }
     return rung;
@@ -35,57 +47,90 @@ public:
                 layouts_.insert(layouts_.begin(), std::move(quick));
             }
         }
-    }
-
-    /// With more than this, everything fits at once.
-    int64_t ample_bytes() {
-        Groupings all(problem_, features_, order_, layouts_[0], Memory::Arena);
-        int64_t buffers = 0;
+        Groupings lean(problem_, features_, order_, layouts_.back(), Memory::Arena);
         int64_t constants = 0;
-        for (int at = 0; at < all.size(); ++at) {
-            buffers = std::max(buffers, all.peak_bytes({at, at + 1}, {}));
-            constants += problem_.price(all.task(at), all.choices, false).constant_bytes;
+        for (int at = 0; at < lean.size(); ++at) {
+            uncut_bytes_ = std::max(uncut_bytes_, lean.peak_bytes({at, at + 1}, {}));
+            constants += problem_.price(lean.task(at), lean.choices, false).constant_bytes;
         }
-        return (buffers + constants) * 5 / 4 + (16 << 10);
+        ample_rung_ =
+            round_up(lowest_rung_of(uncut_bytes_ * 3 / 2 + constants + (16 << 10)), round_rungs);
+        uncut_rung_ =
+            problem.target().memory.sram() == Memory::Arena ? lowest_rung_of(uncut_bytes_) : -1;
     }
 
-    const Route& route(int rung) {
-        const auto [at, is_new] = routes_.try_emplace(rung);
-        for (size_t layout = 0; is_new && layout < layouts_.size(); ++layout) {
-            for (Groupings* groupings : groupings_for(layout, bytes_of(rung))) {
-                if (Route next = fastest_cuts(*groupings, bytes_of(rung));
-                    next.cycles < at->second.cycles) {
-                    at->second = std::move(next);
-                }
-            }
-        }
-        return at->second;
+    /// One rung is moved down to the very size at which no layer needs stripes.
+    [[nodiscard]] int64_t bytes_of(int rung) const {
+        return rung == uncut_rung_ ? uncut_bytes_ : nominal_bytes(rung);
+    }
+    [[nodiscard]] int64_t uncut_bytes() const { return uncut_bytes_; }
+    [[nodiscard]] bool is_round(int rung) const {
+        return rung % round_rungs == 0 || rung == uncut_rung_;
     }
 
-    /// The lowest rung from `rung` down whose route takes at most `cycles`.
-    int lowest_within(int rung, double cycles) {
-        for (int stride = 8; stride > 0; stride /= 2) {
-            while (rung >= stride && route(rung - stride).cycles <= cycles) {
-                rung -= stride;
-            }
+    /// The highest rung within the budget, up to one on which everything fits at once.
+    [[nodiscard]] int top_rung(int64_t budget_bytes) const {
+        int rung = ample_rung_;
+        while (rung > 0 && bytes_of(rung) > budget_bytes) {
+            --rung;
         }
         return rung;
     }
 
-    /// A route that fills its rung may not be allocated within it; then a lower one's is tried.
+    const Route& route(int rung) {
+        const auto [at, is_new] = routes_.try_emplace(rung);
+        if (is_new) {
+            at->second = search(rung, 0);
+        }
+        return at->second;
+    }
+
+    /// Appends the rungs of (low, high] at which the level changes, falling. If the ends are on one
+    /// level, so is all between them.
+    void add_steps(int low, int high, int most, std::vector<int>& rungs) {
+        if (low >= most || level(low) == level(high)) {
+            return;
+        }
+        if (high == low + 1) {
+            rungs.push_back(high);
+            return;
+        }
+        add_steps((low + high) / 2, high, most, rungs);
+        add_steps(low, (low + high) / 2, most, rungs);
+    }
+
     std::optional<Finalist> finalist(int rung) {
-        for (const int lower : {0, 1, 3, 6, 12}) {
-            if (lower <= rung && std::isfinite(route(rung - lower).cycles)) {
-                if (Finalist made = realise(route(rung - lower), bytes_of(rung));
-                    made.sram_bytes <= bytes_of(rung)) {
-                    return made;
-                }
+        Route tried = route(rung);
+        for (size_t retreat = 0; std::isfinite(tried.cycles); ++retreat) {
+            if (Finalist made = realise(tried, bytes_of(rung)); made.sram_bytes <= bytes_of(rung)) {
+                return made;
             }
+            if (retreat == retreats.size()) {
+                break;
+            }
+            tried = search(std::max(rung - retreats[retreat].first, 0), retreats[retreat].second);
         }
         return std::nullopt;
     }
 
 private:
+    Route search(int rung, double thrift) {
+        Route best;
+        for (size_t layout = 0; layout < layouts_.size(); ++layout) {
+            for (Groupings* groupings : groupings_for(layout, bytes_of(rung / 4 * 4))) {
+                if (Route next = fastest_cuts(*groupings, {bytes_of(rung), thrift});
+                    next.cycles < best.cycles) {
+                    best = std::move(next);
+                }
+            }
+        }
+        return best;
+    }
+
+    double level(int rung) {
+        return std::floor(std::log(route(rung).cycles + 1) / std::log(level_factor));
+    }
+
     std::vector<Groupings*> groupings_for(size_t layout, int64_t limit_bytes) {
         const Memory sram = problem_.target().memory.sram();
         std::vector<Groupings*> found;
@@ -115,33 +160,54 @@ private:
     std::vector<Schedule> layouts_;
     std::vector<std::unique_ptr<Groupings>> groupings_;
     std::map<int, Route> routes_;
+    int64_t uncut_bytes_ = 0;
+    int uncut_rung_ = 0, ample_rung_ = 0;
 };
 
 } // namespace
 
-std::optional<Finalist> quickest_within(Problem& problem, const Features& features,
-                                        const Order& order, int64_t budget_bytes) {
+bool add_quick_finalists(Problem& problem, const Features& features, const Order& order,
+                         int64_t budget_bytes, std::vector<Finalist>& finalists) {
     Ladder ladder(problem, features, order);
-    const int top = rung_within(std::min(budget_bytes, ladder.ample_bytes()));
-    const double cycles = ladder.route(top).cycles;
-    if (!std::isfinite(cycles)) {
-        return std::nullopt;
-    }
-    std::vector<int> rungs{top};
-    for (const double allowance : {1.002, 1.009}) {
-        if (const int rung = ladder.lowest_within(rungs.back(), cycles * allowance);
-            rung < rungs.back()) {
-            rungs.push_back(rung);
+    const int top = ladder.top_rung(budget_bytes);
+    double best = std::numeric_limits<double>::infinity();
+    // Of a finalist's cycles to its estimate. Where SRAM is short, the first few say little about
+    // it.
+    const bool tight = ladder.bytes_of(top) < ladder.uncut_bytes() * 2;
+    double least_ratio = tight ? 1 : best;
+    const auto is_hopeless = [&](int rung) {
+        return std::isfinite(best) &&
+               ladder.route(rung).cycles * least_ratio > best * luck * goal_tolerance;
+    };
+    constexpr int stride = round_rungs / 2;
+    for (int high = round_up(top, stride); high > 0; high -= stride) {
+        if (std::isinf(ladder.route(high).cycles)) {
+            return false;
+        }
+        if (is_hopeless(high) && is_hopeless(high - stride)) {
+            return std::isfinite(ladder.route(std::max(high - 3 * stride, 0)).cycles) || !tight;
+        }
+        std::vector<int> rungs;
+        ladder.add_steps(high - stride, high, top, rungs);
+        for (int rung = std::min(high, top); rung > high - stride; --rung) {
+            if (ladder.is_round(rung) && std::ranges::count(rungs, rung) == 0) {
+                rungs.insert(rungs.begin(), rung);
+            }
+        }
+        for (const int rung : rungs) {
+            if (std::optional<Finalist> finalist =
+                    is_hopeless(rung) ? std::nullopt : ladder.finalist(rung)) {
+                const auto same =
+                    std::ranges::find(finalists, finalist->schedule, &Finalist::schedule);
+                finalist->cycles =
+                    same != finalists.end() ? same->cycles : problem.judge(finalist->schedule);
+                best = std::min(best, finalist->cycles);
+                least_ratio = std::min(least_ratio, finalist->cycles / ladder.route(rung).cycles);
+                finalists.push_back(std::move(*finalist));
+            }
         }
     }
-    std::vector<Finalist> finalists;
-    for (const int rung : rungs) {
-        if (std::optional<Finalist> finalist = ladder.finalist(rung)) {
-            finalists.push_back(std::move(*finalist));
-        }
-    }
-    return finalists.empty() ? std::nullopt
-                             : std::optional(best_of(problem, std::move(finalists), false));
+    return false;
 }
 
 } // namespace carina::cascade
