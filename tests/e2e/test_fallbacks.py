@@ -62,6 +62,10 @@ def test_the_option_keeps_an_operator_on_the_cpu(compile_and_verify, name):
     assert compiled.cpu_operators == ["TANH"]
 
 
+def test_a_misspelt_name_is_refused(refusal):
+    assert "no operator named 'conv_2d'" in refusal("--set", "architecture.cpu_operators=[conv_2d]")
+
+
 def test_parallel_branches_share_their_calls_of_the_npu(compile_and_verify):
     b = Builder()
     x = b.input((1, 8, 8, 4))

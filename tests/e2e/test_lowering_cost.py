@@ -83,11 +83,11 @@ def test_shallow_elementwise_work_fills_the_lanes_and_keeps_its_rows(tasks):
     assert task.endswith("1x64x4x48)")
 
 
-@pytest.mark.parametrize(("alphas", "count"), [((-0.9, 0.9), 3), ((0, 2), 3), ((-2, 2), 4)])
-def test_prelu_takes_the_fewest_tasks(tasks, alphas, count):
+@pytest.mark.parametrize("alphas", [(-0.9, 0.9), (0, 2), (-2, 2)])
+def test_prelu_takes_three_tasks(tasks, alphas):
     b = Builder()
     alpha = b.constant(np.linspace(*alphas, 32) * 60, "int8", (1 / 60, 0))
-    assert len(tasks(b, b.op("PRELU", b.input(SHAPE), alpha, quantisation=(0.025, -9)))) == count
+    assert len(tasks(b, b.op("PRELU", b.input(SHAPE), alpha, quantisation=(0.025, -9)))) == 3
 
 
 def test_a_dilated_line_is_a_few_tasks(tasks):

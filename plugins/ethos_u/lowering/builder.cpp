@@ -122,11 +122,6 @@ View Builder::read(TensorId tensor) {
     return read(tensor, shape4_of(graph_.tensors[tensor].shape));
 }
 
-View Builder::read_dense(TensorId tensor, Shape4 shape) {
-    const View view = read(tensor, shape);
-    return is_dense(view) ? view : readable_view(densify(tensor), shape).value();
-}
-
 View Builder::write(TensorId tensor, Shape4 shape) {
     const Tensor& source = graph_.tensors[tensor];
     expect_elements(source, shape.elements());

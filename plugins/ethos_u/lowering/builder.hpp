@@ -23,8 +23,6 @@ public:
     /// not be dense, and a copy is made only if no view will do.
     View read(TensorId tensor, Shape4 shape);
     View read(TensorId tensor);
-    /// The same, but dense, so that `dense_view` may give it other shapes.
-    View read_dense(TensorId tensor, Shape4 shape);
     /// The dense place of an output, every byte of which the lowering must write once. For a
     /// variable it is the state itself, as `read` gives it, and may be rewritten.
     View write(TensorId tensor, Shape4 shape);
@@ -55,7 +53,7 @@ public:
                     const View& output, Arithmetic arithmetic);
     /// Declares that the operator may be off by `bound` steps. Throws `Unmet` under `exact`.
     void approximate(int bound, std::string reason);
-    [[nodiscard]] bool exact() const { return exact_; }
+
     /// See `Draft::lean`.
     bool lean() { return draft_.lean(); }
 

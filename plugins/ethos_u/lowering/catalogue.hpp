@@ -5,7 +5,7 @@
 
 namespace carina::ethos_u {
 
-using Catalogue = std::vector<Lowering>;
+using Catalogue = std::vector<Rule>;
 
 void add_convolution(Catalogue& all);
 void add_depthwise_convolution(Catalogue& all);

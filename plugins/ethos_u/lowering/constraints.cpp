@@ -199,13 +199,6 @@ void refuse_inexact(Finding found) {
     refuse(Exact, std::move(found));
 }
 
-void expect_shape(const Tensor& tensor, const std::vector<int>& shape) {
-    if (tensor.shape != shape) {
-        refuse_malformed(fmt::format("'{}' is {}, where {} follows from the other operands",
-                                     tensor.name, shape_text(tensor.shape), shape_text(shape)));
-    }
-}
-
 size_t axis_within(int64_t axis, size_t rank) {
     const auto count = static_cast<int64_t>(rank);
     if (axis < -count || axis >= count) {

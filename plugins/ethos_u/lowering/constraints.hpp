@@ -35,8 +35,6 @@ const std::vector<Constraint>& general_constraints();
 [[noreturn]] void refuse_size(Finding found);      ///< Beyond what can be cut into jobs.
 [[noreturn]] void refuse_inexact(Finding found);
 
-/// Calls `refuse_malformed` unless the tensor has that shape.
-void expect_shape(const Tensor& tensor, const std::vector<int>& shape);
 /// An axis that may count from the end, as one in [0, rank). Calls `refuse_malformed` if it is
 /// none.
 size_t axis_within(int64_t axis, size_t rank);

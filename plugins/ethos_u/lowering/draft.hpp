@@ -26,6 +26,7 @@ struct DraftTask {
 
 struct Draft {
     const Accelerator* accelerator = nullptr;
+    double cycles_per_constant_byte = 1; ///< To fetch it from where the model lies.
     IdVector<BufferId, Buffer> buffers;
     std::vector<DraftTask> tasks; ///< In an order in which they can run.
     std::vector<Fallback> fallbacks;

@@ -16,8 +16,7 @@ namespace {
 
 /// A function of one 8-bit tensor is a table, unless the operator has a task of its own that reads
 /// just that tensor. Either way the task knows the function, so that it can be fused.
-void lower_function(Builder& builder, const Node& node, const Lowering& lowering,
-                    const Trace8& trace) {
+void lower_function(Builder& builder, const Node& node, const Rule& rule, const Trace8& trace) {
     const Bytes results = table_of(trace);
     const Tensor& root = node.graph.tensors[trace.root];
     const std::optional<Shift> shift = shift_of(results, root.type);
@@ -29,9 +28,9 @@ void lower_function(Builder& builder, const Node& node, const Lowering& lowering
     const bool reads_root = std::ranges::all_of(node.op.inputs, [&](TensorId id) {
         return id == trace.root || node.graph.tensors[id].constant();
     });
-    if (!shift && reads_root && lowering.has_one_task && !root.constant() &&
+    if (!shift && reads_root && rule.has_one_task && !root.constant() &&
         !padding_of(builder, trace.root)) {
-        lowering.lower(builder, node);
+        rule.lower(builder, node);
         builder.emitted().back().function = results;
         return;
     }
@@ -39,26 +38,25 @@ void lower_function(Builder& builder, const Node& node, const Lowering& lowering
     emit_function(builder, input, builder.write(node.output_id()), results);
 }
 
-void lower_operator(Builder& builder, const Node& node, const Lowering& lowering,
-                    const Tracer& tracer) {
+void lower_operator(Builder& builder, const Node& node, const Rule& rule, const Tracer& tracer) {
     const std::optional<Trace8>& trace = tracer.trace(node.output_id());
     if (trace && is_8_bit(node.output().type)) {
-        lower_function(builder, node, lowering, *trace);
-    } else if (lowering.lower != nullptr) {
-        lowering.lower(builder, node);
+        lower_function(builder, node, rule, *trace);
+    } else if (rule.lower != nullptr) {
+        rule.lower(builder, node);
     }
 }
 
 Draft draft_of(const Graph& graph, const Accelerator& accelerator, const LoweringOptions& options) {
     Tracer tracer(graph);
-    IdVector<OperatorId, Choice> choices = choose_lowerings(graph, options, tracer);
+    IdVector<OperatorId, Choice> choices = choose_rules(graph, options, tracer);
     Builder builder(graph, accelerator, options.exact, options.form == Form::Lean);
     for (const OperatorId id : choices.ids()) {
         Choice& choice = choices[id];
         try {
             if (!choice.fallback) {
                 builder.lower_on_npu(id, [&] {
-                    lower_operator(builder, {graph, graph.operators[id]}, *choice.lowering, tracer);
+                    lower_operator(builder, {graph, graph.operators[id]}, *choice.rule, tracer);
                 });
             }
         } catch (const Unmet& unmet) {
@@ -117,8 +115,10 @@ Workload workload_of(Draft draft, const Graph& graph) {
 
 } // namespace
 
-carina::Lowering lower(const Graph& graph, const Target& target, const LoweringOptions& options) {
+Lowering lower(const Graph& graph, const Target& target, const LoweringOptions& options) {
     Draft draft = draft_of(graph, accelerator_of(target.chip), options);
+    draft.cycles_per_constant_byte =
+        1 / (target.memory.port(Memory::Constants).clock_scale * target.chip.beat_bytes);
     // A function reaches its producers once the copies between them are gone, and leaves a copy.
     for (const auto pass :
          {drop_dead_tasks, remove_copies, fuse_functions, remove_copies, arrange_lines, fold_pixels,

@@ -15,7 +15,7 @@ struct LoweringOptions {
 
 /// Every NPU task's detail is an `Arithmetic`, and the task is within the hardware's limits.
 /// `may_be_bricks`, the granules and the detail's ids are left for `finish_workload`.
-carina::Lowering lower(const Graph& graph, const Target& target, const LoweringOptions& options);
+Lowering lower(const Graph& graph, const Target& target, const LoweringOptions& options);
 
 /// The page of supported operators, made from the constraints that `lower` applies.
 std::string operator_manual();

@@ -45,13 +45,13 @@ std::string operator_manual() {
     std::vector<Constraint> common = placement_constraints();
     common.insert(common.end(), general_constraints().begin(), general_constraints().end());
     std::string text = introduction + table_of(common);
-    for (const Lowering& lowering : catalogue()) {
-        text += fmt::format("\n## {}\n\n{}\n", lowering.operators, lowering.method);
-        if (!lowering.deviation.empty()) {
-            text += fmt::format("\n**Deviation.** {}\n", lowering.deviation);
+    for (const Rule& rule : catalogue()) {
+        text += fmt::format("\n## {}\n\n{}\n", rule.operators, rule.method);
+        if (!rule.deviation.empty()) {
+            text += fmt::format("\n**Deviation.** {}\n", rule.deviation);
         }
-        if (!lowering.constraints.empty()) {
-            text += "\n" + table_of(lowering.constraints);
+        if (!rule.constraints.empty()) {
+            text += "\n" + table_of(rule.constraints);
         }
     }
     return text;

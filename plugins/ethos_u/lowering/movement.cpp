@@ -4,9 +4,9 @@
 
 namespace carina::ethos_u {
 
-Lowering movement(std::string operators, std::vector<OperatorKind> kinds, std::string method,
-                  std::vector<Constraint> constraints, void (*lower)(Builder&, const Node&),
-                  size_t data) {
+Rule movement(std::string operators, std::vector<OperatorKind> kinds, std::string method,
+              std::vector<Constraint> constraints, void (*lower)(Builder&, const Node&),
+              size_t data) {
     constraints.insert(constraints.begin(),
                        same_type({data}, {DataType::Int8, DataType::UInt8, DataType::Int16,
                                           DataType::Int32, DataType::Int64}));

@@ -8,9 +8,9 @@
 namespace carina::ethos_u {
 
 /// A lowering that moves the elements of input `data`, with the constraint on their type first.
-Lowering movement(std::string operators, std::vector<OperatorKind> kinds, std::string method,
-                  std::vector<Constraint> constraints, void (*lower)(Builder&, const Node&),
-                  size_t data = 0);
+Rule movement(std::string operators, std::vector<OperatorKind> kinds, std::string method,
+              std::vector<Constraint> constraints, void (*lower)(Builder&, const Node&),
+              size_t data = 0);
 
 /// A value whose axes are sorted by the axis of some shape to which each belongs.
 struct Unfolded {

@@ -4,6 +4,8 @@
 #include "ethos_u/lowering/constraints.hpp"
 #include "ethos_u/lowering/scales.hpp"
 
+#include <carina/error.hpp>
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -25,11 +27,11 @@ void require(const std::vector<Constraint>& constraints, const Node& node) {
     }
 }
 
-const Lowering& lowering_for(const Node& node) {
-    for (const Lowering& lowering : catalogue()) {
-        if (std::ranges::find(lowering.kinds, node.op.kind) != lowering.kinds.end() &&
-            (lowering.applies == nullptr || lowering.applies(node))) {
-            return lowering;
+const Rule& rule_for(const Node& node) {
+    for (const Rule& rule : catalogue()) {
+        if (std::ranges::find(rule.kinds, node.op.kind) != rule.kinds.end() &&
+            (rule.applies == nullptr || rule.applies(node))) {
+            return rule;
         }
     }
     refuse(Listed, node.op.kind == OperatorKind::Custom
@@ -38,6 +40,29 @@ const Lowering& lowering_for(const Node& node) {
                                      node.has_input(0) && node.input().type != DataType::Other
                                          ? fmt::format(" of {}", name_of(node.input().type))
                                          : ""));
+}
+
+/// Converters join the names of fused layers with ';', and tables show only the first.
+bool is_called(std::string_view full, std::string_view name) {
+    return full == name || full.substr(0, full.find(';')) == name;
+}
+
+/// A pipeline may list a type that this model lacks, but any other unknown name is a mistake.
+void check_cpu_operators(const Graph& graph, const std::vector<std::string>& names) {
+    for (const std::string& name : names) {
+        const bool is_type =
+            name.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") == std::string::npos;
+        if (!is_type && std::ranges::count(graph.operators, name, &Operator::type) == 0 &&
+            std::ranges::none_of(graph.tensors, [&](const Tensor& tensor) {
+                return is_called(tensor.name, name);
+            })) {
+            throw Error(
+                fmt::format("architecture.cpu_operators: the model has no operator named '{}'; "
+                            "give a type in capitals, such as SOFTMAX, or the name of an "
+                            "operator's first output",
+                            name));
+        }
+    }
 }
 
 void require_no_variables(const Node& node) {
@@ -63,22 +88,22 @@ void require_no_variables(const Node& node) {
     throw unmet;
 }
 
-const Lowering& checked_lowering(const Node& node, Tracer& tracer) {
-    const Lowering& lowering = lowering_for(node);
+const Rule& checked_rule(const Node& node, Tracer& tracer) {
+    const Rule& rule = rule_for(node);
     require(general_constraints(), node);
-    if (!lowering.takes_variables) {
+    if (!rule.takes_variables) {
         require_no_variables(node);
     }
-    require(lowering.constraints, node);
+    require(rule.constraints, node);
     // An integer kernel's arithmetic is followed only from 8 bits to 8 bits.
-    if (lowering.evaluator != nullptr &&
+    if (rule.evaluator != nullptr &&
         (!is_integer(node) || (is_8_bit(node.input().type) && is_8_bit(node.output().type)))) {
-        tracer.follow(node, lowering);
+        tracer.follow(node, rule);
     }
-    if (lowering.lower == nullptr && !tracer.trace(node.output_id())) {
+    if (rule.lower == nullptr && !tracer.trace(node.output_id())) {
         refuse_untraced(node);
     }
-    return lowering;
+    return rule;
 }
 
 /// An operator that exists only inside tables makes no tensor, so nothing else may need its result.
@@ -131,7 +156,7 @@ void keep_lone_moves(const Graph& graph, IdVector<OperatorId, Choice>& choices) 
             return tensor == no_tensor || made[tensor] == by_cpu ||
                    graph.tensors[tensor].constant();
         };
-        if (!choices[id].fallback && choices[id].lowering->only_moves &&
+        if (!choices[id].fallback && choices[id].rule->only_moves &&
             node.output().quantisation.scales.empty() &&
             std::ranges::all_of(node.op.inputs, comes_from_cpu) &&
             std::ranges::all_of(node.op.outputs,
@@ -167,18 +192,19 @@ Fallback fallback_of(OperatorId id, const Unmet& unmet) {
             unmet.constraint.remedy};
 }
 
-IdVector<OperatorId, Choice> choose_lowerings(const Graph& graph, const LoweringOptions& options,
-                                              Tracer& tracer) {
+IdVector<OperatorId, Choice> choose_rules(const Graph& graph, const LoweringOptions& options,
+                                          Tracer& tracer) {
+    check_cpu_operators(graph, options.cpu_operators);
     IdVector<OperatorId, Choice> choices(graph.operators.size());
     for (const OperatorId id : choices.ids()) {
         const Node node{graph, graph.operators[id]};
         try {
             for (const std::string& name : options.cpu_operators) {
-                if (name == node.op.type || name == name_of(graph, id)) {
+                if (name == node.op.type || is_called(name_of(graph, id), name)) {
                     refuse(NotKept, fmt::format("it names '{}'", name));
                 }
             }
-            choices[id].lowering = &checked_lowering(node, tracer);
+            choices[id].rule = &checked_rule(node, tracer);
         } catch (const Unmet& unmet) {
             choices[id].fallback = fallback_of(id, unmet);
         }

@@ -7,13 +7,14 @@
 namespace carina::ethos_u {
 
 struct Choice {
-    const Lowering* lowering = nullptr;
+    const Rule* rule = nullptr;
     std::optional<Fallback> fallback;
 };
 
-/// Checks each operator's constraints, and traces the functions among those that pass.
-IdVector<OperatorId, Choice> choose_lowerings(const Graph& graph, const LoweringOptions& options,
-                                              Tracer& tracer);
+/// Checks each operator's constraints, and traces the functions among those that pass. Throws
+/// `Error` if `options` names an operator that the graph does not have.
+IdVector<OperatorId, Choice> choose_rules(const Graph& graph, const LoweringOptions& options,
+                                          Tracer& tracer);
 
 /// The constraints that depend on an operator's neighbours or on the options.
 const std::vector<Constraint>& placement_constraints();

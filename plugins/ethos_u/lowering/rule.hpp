@@ -41,7 +41,7 @@ struct Unmet {
 /// One stored result of a pointwise operator, from its one or two stored operands.
 using Evaluator = std::function<double(double, double)>;
 
-struct Lowering {
+struct Rule {
     std::string operators; ///< The manual's heading: "ADD, SUB".
     std::vector<OperatorKind> kinds;
     std::string method;    ///< For the manual: what it becomes, in a sentence or two.

@@ -162,11 +162,6 @@ Shape4 shape4_of(const std::vector<int>& shape) {
     return {rank > 3 ? product(shape, 0, rank - 3) : 1, from_end(3), from_end(2), from_end(1)};
 }
 
-bool is_dense(const View& view) {
-    const std::vector<Axis> axes = merged(strided_of(view)).axes;
-    return axes.empty() || (axes.size() == 1 && axes[0].stride == size_of(view.type));
-}
-
 View transposed(View view) {
     std::swap(view.shape.h, view.shape.w);
     std::swap(view.stride_y, view.stride_x);

@@ -46,8 +46,6 @@ Strided sliced(Strided value, size_t axis, int first, int count, int step = 1);
 int product(const std::vector<int>& shape, size_t first, size_t end);
 /// Leading ones are added; beyond four axes, the leading ones are multiplied into n.
 Shape4 shape4_of(const std::vector<int>& shape);
-/// Whether the view's elements are consecutive and in order.
-bool is_dense(const View& view);
 /// The view with y and x exchanged.
 View transposed(View view);
 

@@ -65,7 +65,7 @@ std::vector<Trace8> Tracer::lineage(TensorId tensor, size_t depth) const {
     return ways;
 }
 
-void Tracer::follow(const Node& node, const Lowering& lowering) {
+void Tracer::follow(const Node& node, const Rule& rule) {
     const size_t last = node.op.inputs.size() - 1;
     const std::optional<double> right = last == 0 ? 0 : uniform_value(node.input(last));
     const std::optional<double> left = right ? std::nullopt : uniform_value(node.input(0));
@@ -78,7 +78,7 @@ void Tracer::follow(const Node& node, const Lowering& lowering) {
     const std::vector<Trace8> seconds = right ? std::vector<Trace8>{} : ways_of(last);
     if (left) {
         if (!seconds.empty()) {
-            result = combined(lowering.evaluator(node), {seconds[0].root, std::vector(256, *left)},
+            result = combined(rule.evaluator(node), {seconds[0].root, std::vector(256, *left)},
                               seconds[0].values);
         }
         return;
@@ -86,7 +86,7 @@ void Tracer::follow(const Node& node, const Lowering& lowering) {
     for (const Trace8& first : ways_of(0)) {
         const auto second = std::ranges::find(seconds, first.root, &Trace8::root);
         if (right || second != seconds.end()) {
-            result = combined(lowering.evaluator(node), first,
+            result = combined(rule.evaluator(node), first,
                               right ? std::vector(256, *right) : second->values);
             return;
         }

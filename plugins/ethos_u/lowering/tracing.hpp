@@ -18,7 +18,7 @@ public:
     explicit Tracer(const Graph& graph) : graph_(graph), traces_(graph.tensors.size()) {}
 
     /// Traces the output of a pointwise operator, if its operands allow. Call it in graph order.
-    void follow(const Node& node, const Lowering& lowering);
+    void follow(const Node& node, const Rule& rule);
     [[nodiscard]] const std::optional<Trace8>& trace(TensorId tensor) const {
         return traces_[tensor];
     }

@@ -5,6 +5,7 @@
 #include "ethos_u/lowering/catalogue.hpp"
 #include "ethos_u/lowering/constraints.hpp"
 #include "ethos_u/lowering/scales.hpp"
+#include "ethos_u/lowering/window.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -73,6 +74,59 @@ bool maximum_is_right(const Node& node, const Slopes& slopes) {
     return true;
 }
 
+bool suits_depthwise(const Node& node, const Slopes& slopes, const View& input) {
+    return is_prelu(node) && !slopes.factors.empty() && is_8_bit(input.type) &&
+           broadcast_shapes(node).b == Shape4{1, 1, 1, input.shape.c} &&
+           input.shape.elements() >= min_pixels_for_depthwise * input.shape.c;
+}
+
+/// Whether rounding treats a product with a negative factor as it does its opposite.
+bool is_symmetric(const Slopes& slopes) {
+    return std::ranges::all_of(slopes.factors, [&](int64_t factor) {
+        for (int64_t x = 1; factor < 0 && x <= UINT8_MAX; ++x) {
+            if (apply_scale(-x * factor, slopes.negative) !=
+                -apply_scale(x * factor, slopes.negative)) {
+                return false;
+            }
+        }
+        return true;
+    });
+}
+
+/// The two sides go to alternate rows: the negative one by magnitude, counted down from the type's
+/// maximum so that positive inputs saturate to nothing. A kernel of two rows then adds it, with
+/// the sign of each channel's factor.
+void emit_interleaved(Builder& builder, const Node& node, const Slopes& slopes, const View& input,
+                      const View& output) {
+    Shape4 shape = input.shape;
+    shape.h *= 2;
+    const View sides = builder.temporary(input.type, shape);
+    const int top = bounds_of(input.type).max;
+    Arithmetic upper = arithmetic_between(node.input(), node.output());
+    Arithmetic lower = upper;
+    upper.output_scale = slopes.positive;
+    upper.clamp_min = upper.output_zero_point;
+    lower.output_scale = slopes.negative;
+    lower.output_zero_point = top;
+
+    std::vector<int16_t> magnitudes;
+    Weights signs{.outputs = shape.c, .height = 2};
+    Arithmetic join;
+    for (const int64_t factor : slopes.factors) {
+        const int16_t sign = factor < 0 ? -1 : 1;
+        magnitudes.push_back(static_cast<int16_t>(std::abs(factor)));
+        signs.values.insert(signs.values.end(), {1, sign});
+        join.channels.push_back({.bias = -sign * top});
+    }
+    join.weights = std::make_shared<const Weights>(std::move(signs));
+    emit_unary(builder, TaskKind::AveragePool, input, part_of(sides, side_y, 0, input.shape.h, 2),
+               upper);
+    emit_channel_factors(builder, input, part_of(sides, side_y, 1, input.shape.h, 2),
+                         std::move(magnitudes), lower);
+    builder.emit(TaskKind::Depthwise, {.height = 2, .stride_y = 2}, {sides}, output,
+                 std::move(join));
+}
+
 void emit_negative_side(Builder& builder, const Node& node, const Slopes& slopes, const View& input,
                         const View& output, Arithmetic arithmetic) {
     arithmetic.output_scale = slopes.negative;
@@ -81,9 +135,7 @@ void emit_negative_side(Builder& builder, const Node& node, const Slopes& slopes
         return;
     }
     const Shape4 shape = broadcast_shapes(node).b;
-    if (!slopes.factors.empty() && is_8_bit(input.type) &&
-        shape == Shape4{1, 1, 1, input.shape.c} &&
-        input.shape.elements() >= min_pixels_for_depthwise * shape.c) {
+    if (suits_depthwise(node, slopes, input)) {
         emit_channel_factors(builder, input, output, {slopes.factors.begin(), slopes.factors.end()},
                              arithmetic);
         return;
@@ -114,6 +166,10 @@ void lower_slopes(Builder& builder, const Node& node) {
     }
 
     const bool by_maximum = maximum_is_right(node, slopes);
+    if (!by_maximum && suits_depthwise(node, slopes, input) && is_symmetric(slopes)) {
+        emit_interleaved(builder, node, slopes, input, output);
+        return;
+    }
     View negatives = input;
     if (!by_maximum && !slopes.factors.empty() && std::ranges::min(slopes.factors) >= 0) {
         lower.clamp_max = lower.output_zero_point;

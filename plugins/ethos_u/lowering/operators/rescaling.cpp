@@ -80,11 +80,11 @@ void lower_rescaling(Builder& builder, const Node& node) {
 
 void add_rescaling(Catalogue& all) {
     const std::vector types{DataType::Int8, DataType::UInt8, DataType::Int16, DataType::Int32};
-    const Lowering common{.applies = is_integer,
-                          .constraints = {same_type({0}, quantised_types()), quantised({0})},
-                          .lower = lower_rescaling,
-                          .evaluator = evaluator_of,
-                          .has_one_task = true};
+    const Rule common{.applies = is_integer,
+                      .constraints = {same_type({0}, quantised_types()), quantised({0})},
+                      .lower = lower_rescaling,
+                      .evaluator = evaluator_of,
+                      .has_one_task = true};
     const auto add = [&](const char* operators, std::vector<Kind> kinds, const char* method) {
         all.push_back(common);
         all.back().operators = operators;

@@ -11,7 +11,7 @@ namespace carina::ethos_u {
 namespace {
 
 /// A new shape may cost a buffer its bricks or its ring, so it must save this much.
-constexpr double worthwhile = 0.8;
+constexpr double worthwhile = 0.8, worthwhile_for_rows = 0.9;
 constexpr int brick_depth = 16, max_depth = 128, max_columns = 64;
 
 /// `view` over the task's new shape, with its broadcast axes as they then are.
@@ -62,10 +62,27 @@ public:
         }
         if (best_) {
             adopt(*best_);
+        } else if (task_.kind == TaskKind::Convolution && std::min(shape_.h, shape_.w) > 1) {
+            even_out();
         }
     }
 
 private:
+    /// An odd number of rows or columns leaves micro-blocks half empty. Other rows avoid that, but
+    /// cannot be streamed with the neighbours'.
+    void even_out() {
+        const int pixels = shape_.h * shape_.w;
+        best_cycles_ = worthwhile_for_rows * cycles_of(*draft_.accelerator, task_);
+        for (const int columns : {4, 2, shape_.h, pixels}) {
+            if (pixels % columns == 0) {
+                consider({shape_.n, pixels / columns, columns, shape_.c});
+            }
+        }
+        if (best_ && !draft_.lean()) {
+            adopt(*best_);
+        }
+    }
+
     /// Tries the depths into which rows of `length` elements can be cut.
     void cut_rows(int n, int h, int length) {
         const double margin = best_ ? worthwhile : 1;

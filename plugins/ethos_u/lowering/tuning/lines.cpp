@@ -15,6 +15,7 @@ namespace {
 
 /// What being able to stripe a line is worth, as a share of its cycles.
 constexpr double striping_worth = 0.05;
+constexpr int64_t min_striped_elements = 1024;
 constexpr std::array fold_widths{8, 4, 2, 6, 10, 14, 3, 5, 7};
 constexpr int as_row = 0, as_column = 1; ///< Beside the widths to which a line can be folded.
 
@@ -87,6 +88,27 @@ std::optional<double> cost_of(const Draft& draft, const std::vector<size_t>& gro
     return layout == as_row ? cycles * (1 + striping_worth) : cycles;
 }
 
+std::optional<int> cheapest(const Draft& draft, const std::vector<size_t>& group,
+                            std::span<const int> layouts) {
+    std::optional<int> best;
+    double least = 0;
+    for (const int layout : layouts) {
+        const std::optional<double> cost = cost_of(draft, group, layout);
+        if (cost && (!best || *cost < least)) {
+            best = layout;
+            least = *cost;
+        }
+    }
+    return best;
+}
+
+/// Whether the group could gain much SRAM from stripes.
+bool is_large(const Draft& draft, const std::vector<size_t>& group) {
+    return group.size() > 1 && std::ranges::any_of(group, [&](size_t line) {
+               return draft.tasks[line].output().shape.elements() >= min_striped_elements;
+           });
+}
+
 /// The lines, grouped by the buffers through which they pass more than one pixel.
 std::map<size_t, std::vector<size_t>> groups_of(const Draft& draft) {
     std::vector<size_t> leaders(draft.buffers.size());
@@ -128,15 +150,15 @@ void arrange_lines(Draft& draft) {
     std::vector<int> layouts(fold_widths.begin(), fold_widths.end());
     layouts.insert(layouts.end(), {as_column, as_row});
     for (const auto& [leader, group] : groups_of(draft)) {
-        std::optional<std::pair<double, int>> best;
-        for (const int layout : layouts) {
-            const std::optional<double> cost = cost_of(draft, group, layout);
-            if (cost && (!best || *cost < best->first)) {
-                best = {*cost, layout};
-            }
+        std::optional<int> best = cheapest(draft, group, layouts);
+        const std::optional<int> striped =
+            best == as_row ? cheapest(draft, group, std::span(layouts).first(layouts.size() - 1))
+                           : best;
+        if (striped && striped != best && is_large(draft, group) && draft.lean()) {
+            best = striped;
         }
         for (size_t i = 0; best && i < group.size(); ++i) {
-            lay_out(draft.tasks[group[i]], best->second);
+            lay_out(draft.tasks[group[i]], *best);
         }
     }
 }

@@ -16,6 +16,10 @@ namespace {
 constexpr double worthwhile = 0.85;
 constexpr int max_input_depth = 24, max_grouped_depth = 64, max_group = 16;
 
+constexpr int64_t record_bytes = 10;
+/// Each further byte of constants must save this many cycles, even where fetching it takes fewer.
+constexpr double min_byte_cycles = 2;
+
 bool has_adjacent_pixels(const View& view) {
     return view.stride_x == int64_t{view.shape.c} * size_of(view.type);
 }
@@ -148,40 +152,71 @@ std::vector<DraftTask> stacked_tasks(const DraftTask& task, BufferId stack) {
                                         std::make_shared<const Weights>(std::move(weights))})};
 }
 
+/// About what a task's weights and scales take in the file; zeros take next to nothing.
+double constant_bytes(const DraftTask& task) {
+    const std::vector<int16_t>& values = task.arithmetic.weights->values;
+    return static_cast<double>(std::ssize(values) - std::ranges::count(values, 0) +
+                               record_bytes * task.output().shape.c);
+}
+
+/// Keeps the cheapest rewrite that it is offered.
+class Contest {
+public:
+    Contest(const Draft& draft, const DraftTask& task)
+        : draft_(draft), bytes_(constant_bytes(task)),
+          bar_(worthwhile * cycles_of(*draft.accelerator, task)) {}
+
+    [[nodiscard]] bool could_win(double cycles) const { return cycles < bar_; }
+
+    void offer(const std::vector<DraftTask>& tasks) {
+        double cycles = 0;
+        double bytes = -bytes_;
+        for (const DraftTask& task : tasks) {
+            cycles += cycles_of(*draft_.accelerator, task);
+            bytes += constant_bytes(task);
+        }
+        cycles += bytes * std::max(min_byte_cycles, draft_.cycles_per_constant_byte);
+        if (!tasks.empty() && could_win(cycles)) {
+            bar_ = cycles * (1 + worthwhile) / 2;
+            winner = tasks;
+            is_lean = tasks.size() == 1 && bytes <= 0;
+        }
+    }
+
+    std::vector<DraftTask> winner;
+    bool is_lean = true; ///< The winner needs no more constants or buffers than the task did.
+
+private:
+    const Draft& draft_;
+    double bytes_, bar_;
+};
+
 /// The tasks to run instead; none if it is best as it is.
 std::vector<DraftTask> folded_tasks(Draft& draft, const DraftTask& task) {
-    const Accelerator& accelerator = *draft.accelerator;
-    double bar = worthwhile * cycles_of(accelerator, task);
-    const auto clears_bar = [&](double cycles) {
-        const bool clears = cycles < bar;
-        bar = clears ? cycles * (1 + worthwhile) / 2 : bar;
-        return clears;
+    Contest contest(draft, task);
+    std::vector<DraftTask> lean;
+    const auto offer = [&](const std::vector<DraftTask>& tasks) {
+        contest.offer(tasks);
+        lean = contest.is_lean ? contest.winner : lean;
     };
-    int group = 0;
     for (int count = 1; count <= max_group; ++count) {
         const std::optional<Window> window = grouped(window_of(task), count);
         if (window && fits_kernel_limits(*window) &&
-            clears_bar(cycles_of(accelerator, with_window(task, *window)))) {
-            group = count;
+            contest.could_win(cycles_of(*draft.accelerator, with_window(task, *window)))) {
+            offer({grouped_task(task, count)});
         }
     }
     const BufferId stack{static_cast<int32_t>(draft.buffers.size())};
-    std::vector<DraftTask> best;
-    for (const std::vector<DraftTask>& parts :
-         {overlapped_tasks(task), stacked_tasks(task, stack)}) {
-        double cycles = 0;
-        for (const DraftTask& part : parts) {
-            cycles += cycles_of(accelerator, part);
-        }
-        if (!parts.empty() && clears_bar(cycles)) {
-            best = parts;
-        }
+    offer(overlapped_tasks(task));
+    offer(stacked_tasks(task, stack));
+    if (!contest.is_lean && draft.lean()) {
+        return lean;
     }
-    if (!best.empty() && best[0].output().buffer == stack) {
-        const View& view = best[0].output();
+    if (!contest.winner.empty() && contest.winner[0].output().buffer == stack) {
+        const View& view = contest.winner[0].output();
         draft.buffers.add({draft.buffers[task.input().buffer].name, view.type, view.shape});
     }
-    return best.empty() && group > 0 ? std::vector{grouped_task(task, group)} : best;
+    return contest.winner;
 }
 
 } // namespace
