@@ -55,6 +55,13 @@ void check_the_rest(file::SourceFile& source) {
     }
 }
 
+/// TFLite's metadata tools append one, whose last record has 22 bytes.
+bool ends_in_archive(const Bytes& file) {
+    constexpr size_t record_bytes = 22;
+    return file.size() > record_bytes &&
+           file.text().substr(file.size() - record_bytes).starts_with("PK\5\6");
+}
+
 /// Whether a size after the first is open, and the file gives no value for it but the filler 1.
 bool open_beyond_batch(const file::Tensor& stored) {
     const std::vector<int> open = file::values_of(stored.open_shape());
@@ -125,6 +132,10 @@ Graph read_tflite(const Bytes& file) {
         } else {
             graph.metadata.push_back(std::move(entry));
         }
+    }
+    if (ends_in_archive(file)) {
+        graph.notes.emplace_back("the ZIP archive at the end of the model (its label files) is not "
+                                 "copied to the compiled model");
     }
     check_the_rest(source);
     verify_storage(graph);

@@ -194,10 +194,11 @@ def test_fully_connected_with_variable_weights(on_npu, accelerator, biased):
     ("shape", "time_major", "cell_clip"),
     [((1, 1, 30), False, 0), ((3, 9, 11), False, 1.5), ((40, 2, 50), True, 0)],
 )
-def test_lstm_is_within_its_bound(on_npu, shape, time_major, cell_clip):
+@pytest.mark.parametrize("pipeline", ["speed", "size"])
+def test_lstm_is_within_its_bound(on_npu, pipeline, shape, time_major, cell_clip):
     b = Builder()
     y = b.lstm(b.input(shape), 20, time_major=time_major, cell_clip=cell_clip)
-    on_npu(b, y, exact=False, inferences=5)
+    on_npu(b, y, flags=["--pipeline", pipeline], exact=False, inferences=5)
 
 
 def test_lstm_on_16_bits_follows_real_arithmetic(carina, model_file, tmp_path):
@@ -225,6 +226,14 @@ def test_lstm_on_16_bits_follows_real_arithmetic(carina, model_file, tmp_path):
         cell = forget * cell + admit * np.tanh(gates[2])
         hidden = show * np.tanh(cell)
         assert np.abs(result - hidden).max() < 0.002
+
+
+def test_lstm_without_an_input_gate(on_npu):
+    b = Builder()
+    y = b.lstm(b.input((2, 6, 9)), 10)
+    for position in (1, 5, 12):
+        b.graph.operators[0].inputs[position] = -1
+    on_npu(b, y, exact=False)
 
 
 def test_exact_leaves_lstm_on_the_cpu(compile_and_verify):

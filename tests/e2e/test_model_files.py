@@ -2,6 +2,7 @@
 
 import inspect
 import re
+import zipfile
 
 import numpy as np
 import pytest
@@ -164,6 +165,20 @@ def test_buffers_after_the_flatbuffer_are_read(carina, model_file, tmp_path):
     weights.data, weights.offset, weights.size = None, place, len(data)
     carina("compile", model_file(b.build().ljust(place, b"\0") + data), "-o", "outside.tflite")
     assert (tmp_path / "outside.tflite").read_bytes() == (tmp_path / "inline.tflite").read_bytes()
+
+
+def test_appended_label_files_get_a_warning(carina, model_file):
+    path = model_file(small().build())
+    assert carina("compile", path).stderr == ""
+    with zipfile.ZipFile(path, "a") as archive:
+        archive.writestr("labels.txt", "cat\ndog\n")
+    assert "ZIP archive" in carina("compile", path).stderr
+
+
+def test_weights_in_another_file_are_refused(refused):
+    b = small()
+    b.graph.tensors[1].externalBuffer = 1
+    refused(b.build(), "another file")
 
 
 def test_nothing_dead_or_doubled_is_written(compiled):

@@ -20,6 +20,8 @@ constexpr size_t input_gate = 0, forget_gate = 1, cell_gate = 2, output_gate = 3
 constexpr size_t hidden_state = 18, cell_state = 19, hidden_intermediate = 4;
 
 constexpr int max_steps = 4096;
+/// Where SRAM allows, the input's weights are read once for this many steps.
+constexpr int steps_ahead = 32;
 /// Twice the largest difference from the reference kernel that has been seen.
 constexpr int stated_bound = 8;
 /// The built-in curves take their argument in steps of 1 / (3 * 2^12).
@@ -75,28 +77,30 @@ struct Gates {
     }
 
     Arithmetic driven, fed_back, join;
+    View shares; ///< The input's, for the current run of steps.
 };
 
 class Unroller {
 public:
-    Unroller(Builder& builder, const Node& node, const View& cell)
-        : builder_(builder), node_(node), cell_(cell),
+    Unroller(Builder& builder, const Node& node, const View& input, const View& cell)
+        : builder_(builder), node_(node), input_(input), cell_(cell),
+          run_(input.shape.h == 1 || builder.lean() ? 1 : steps_ahead),
           forget_and_input_(node, node.has_input(input_weights)
                                       ? std::vector{forget_gate, input_gate}
                                       : std::vector{forget_gate}),
           candidate_(node, {cell_gate}), output_(node, {output_gate}) {}
 
-    void step(const View& input, const View& hidden, const View& new_hidden) {
-        const View both = emit(forget_and_input_, input, hidden);
+    void step(int time, const View& hidden, const View& new_hidden) {
+        const View both = emit(forget_and_input_, time, hidden);
         const View forget = sub_view(both, {0, 0, 0, 0}, cell_.shape);
         const View admit = both.shape == cell_.shape
                                ? complement(forget)
                                : sub_view(both, {0, 0, 0, cell_.shape.c}, cell_.shape);
         const View added =
-            product(emit(candidate_, input, hidden), admit, 30 + cell_exponent(node_));
+            product(emit(candidate_, time, hidden), admit, 30 + cell_exponent(node_));
         emit_binary(builder_, TaskKind::Add, product(forget, cell_, 15), added, cell_, clipping());
 
-        const View open = emit(output_, input, hidden);
+        const View open = emit(output_, time, hidden);
         Arithmetic squash;
         squash.curve = Curve::Tanh;
         squash.output_scale =
@@ -112,12 +116,18 @@ public:
     }
 
 private:
-    View emit(const Gates& gates, const View& input, const View& hidden) {
+    View emit(Gates& gates, int time, const View& hidden) {
         const Shape4 shape{1, 1, cell_.shape.w, gates.driven.weights->outputs};
-        const View driven = builder_.temporary(DataType::Int16, shape);
+        if (time % run_ == 0) {
+            const int count = std::min(run_, input_.shape.h - time);
+            gates.shares = builder_.temporary(DataType::Int16, {1, count, shape.w, shape.c});
+            emit_window(builder_, TaskKind::Convolution, {},
+                        sub_view(input_, {0, time, 0, 0}, {1, count, shape.w, input_.shape.c}),
+                        gates.shares, gates.driven);
+        }
+        const View driven = sub_view(gates.shares, {0, time % run_, 0, 0}, shape);
         const View fed_back = builder_.temporary(DataType::Int16, shape);
         const View result = builder_.temporary(DataType::Int16, shape);
-        emit_window(builder_, TaskKind::Convolution, {}, input, driven, gates.driven);
         emit_window(builder_, TaskKind::Convolution, {}, hidden, fed_back, gates.fed_back);
         emit_binary(builder_, TaskKind::Add, driven, fed_back, result, gates.join);
         return result;
@@ -151,7 +161,9 @@ private:
 
     Builder& builder_;
     const Node& node_;
+    View input_;
     View cell_; ///< The state itself, which each step rewrites.
+    int run_;
     Gates forget_and_input_, candidate_, output_;
 };
 
@@ -165,14 +177,13 @@ void lower(Builder& builder, const Node& node) {
                         "the gates use the hardware's sigmoid and tanh");
     const View input = by_time(builder.read(node.input_id()), node);
     const View output = by_time(builder.write(node.output_id()), node);
-    const Shape4 features{1, 1, input.shape.w, input.shape.c};
     const Shape4 units{1, 1, output.shape.w, output.shape.c};
-    Unroller unroller(builder, node, builder.write(node.input_id(cell_state), units));
+    Unroller unroller(builder, node, input, builder.write(node.input_id(cell_state), units));
     const View state = builder.write(node.input_id(hidden_state), units);
     View hidden = state;
     for (int step = 0; step < input.shape.h; ++step) {
         const View new_hidden = sub_view(output, {0, step, 0, 0}, units);
-        unroller.step(sub_view(input, {0, step, 0, 0}, features), hidden, new_hidden);
+        unroller.step(step, hidden, new_hidden);
         hidden = new_hidden;
     }
     emit_copy(builder, hidden, state);
@@ -250,7 +261,7 @@ void add_lstm(Catalogue& all) {
     all.push_back(
         {.operators = "UNIDIRECTIONAL_SEQUENCE_LSTM",
          .kinds = {OperatorKind::Lstm},
-         .method = "Unrolled: six convolutions and eight other jobs a step. The states stay "
+         .method = "Unrolled: at most 14 jobs a step. The states stay "
                    "in the arena from one inference to the next.",
          .deviation = fmt::format(
              "The hardware's sigmoid and tanh are up to 12/32768 from the reference kernel's. "

@@ -82,13 +82,14 @@ int product_zero_point(const Tensor& a, const Tensor& b) {
     return std::clamp(0, INT16_MIN - least, INT16_MAX - most);
 }
 
-/// Rows of the result that are made at once: as many as keep the products about as large as the
-/// operands and the result, which are in memory anyway.
-int rows_per_piece(const Product& product) {
+/// Rows of the result that are made at once. The products are kept in proportion to the operands
+/// and the result, which are in memory anyway.
+int rows_per_piece(Builder& builder, const Product& product) {
     const int64_t rows = product.left.rows(), columns = product.right.rows();
     const int64_t depth = product.left.depth();
     const int64_t matrix_bytes = rows * columns + (rows + columns) * depth;
-    const int64_t most = std::clamp<int64_t>(3 * matrix_bytes / (2 * columns * depth), 1, rows);
+    const int64_t products = rows > 1 && builder.lean() ? matrix_bytes / 2 : matrix_bytes * 3;
+    const int64_t most = std::clamp<int64_t>(products / (columns * depth), 1, rows);
     const int64_t pieces = divide_up(rows, most > 2 ? most / 2 * 2 : most);
     if (pieces * product.batch_count() > max_pieces) {
         refuse_size(fmt::format("the product needs {} pieces", pieces * product.batch_count()));
@@ -113,7 +114,7 @@ View stacked(Builder& builder, const Strided& matrix, int copies) {
 void multiply_and_sum(Builder& builder, Product product, const View& result) {
     make_readable(builder, product.left);
     make_readable(builder, product.right);
-    const int rows = product.left.rows(), piece = rows_per_piece(product);
+    const int rows = product.left.rows(), piece = rows_per_piece(builder, product);
     Arithmetic multiply;
     multiply.input_zero_point = zero_point_of(*product.right.tensor);
     multiply.second_zero_point = zero_point_of(*product.left.tensor);
