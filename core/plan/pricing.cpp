@@ -54,7 +54,8 @@ int32_t place_code(Memory memory, Layout layout) {
 } // namespace
 
 Pricer::Pricer(const PlanInputs& inputs, const Usage& usage)
-    : inputs_(inputs), usage_(usage), first_sharer_(inputs.workload.tasks.size()) {
+    : inputs_(inputs), usage_(usage), first_sharer_(inputs.workload.tasks.size()),
+      prices_(inputs.workload.tasks.size()) {
     constexpr int64_t sample_bytes = 1 << 16;
     const auto cycles = [&](int64_t size) {
         return inputs.guide.cost(Transfer{Memory::Constants, Memory::Internal, size})
@@ -339,20 +340,16 @@ TaskCost Pricer::price(const Schedule& choices, TaskId id, bool grouped) {
                 static_cast<uint32_t>(index_of(load.role) * 4 + index_of(load.mode)) + 1U;
     }
     const Block block = choice.block.value_or(Block{});
-    const Key<9> key{static_cast<int32_t>(id),
-                     choice.stripe_rows,
-                     choice.slice_depth,
-                     places,
-                     static_cast<int32_t>(loads),
-                     block.height,
-                     block.width,
-                     block.depth,
-                     block.order};
-    if (const auto found = prices_.find(key); found != prices_.end()) {
-        return found->second;
+    const Key<8> key{
+        choice.stripe_rows, choice.slice_depth, places,      static_cast<int32_t>(loads),
+        block.height,       block.width,        block.depth, block.order};
+    auto& [keys, costs] = prices_[id];
+    const auto index = static_cast<size_t>(std::ranges::find(keys, key) - keys.begin());
+    if (index == keys.size()) {
+        costs.push_back(compute_price(choices, id, grouped));
+        keys.push_back(key);
     }
-    const TaskCost cost = compute_price(choices, id, grouped);
-    return prices_[key] = cost;
+    return costs[index];
 }
 
 } // namespace carina

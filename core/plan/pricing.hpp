@@ -63,7 +63,11 @@ private:
     IdVector<TaskId, std::optional<TaskId>> first_sharer_;
     Schedule neutral_; ///< The choices under which a first sharer's block is found.
     std::unordered_map<Key<30>, std::vector<BlockOption>, Hash> blocks_;
-    std::unordered_map<Key<9>, TaskCost, Hash> prices_;
+    struct Prices {
+        std::vector<Key<8>> keys;
+        std::vector<TaskCost> costs;
+    };
+    IdVector<TaskId, Prices> prices_;
 };
 
 } // namespace carina

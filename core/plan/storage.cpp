@@ -126,6 +126,7 @@ void measure(const GroupView& group, const std::vector<StripeTouch>& touches, in
             storage.rows = std::min(rows, all.end);
         }
         if (storage.rows == all.end && group.choices.overwrite_rows) {
+            item.extents.reserve(2 * touches.size());
             for (size_t i = 0; i < touches.size(); ++i) {
                 const auto [during, after] = in_use[i];
                 item.set_extent(touches[i].stripe, {during.begin * row, during.end * row});
@@ -153,6 +154,7 @@ std::vector<Storage> group_storage(const Usage& usage, const Order& order, Range
                                    const Schedule& choices, const std::vector<Stripe>& stripes) {
     const GroupView group{usage, order, positions, choices};
     std::vector<Storage> storage;
+    storage.reserve(static_cast<size_t>(positions.size()) + 2);
     const auto storage_of = [&](BufferId buffer) {
         for (size_t i = storage.size(); i-- > 0;) {
             if (std::ranges::count(storage[i].buffers, buffer) != 0) {
@@ -177,6 +179,9 @@ std::vector<Storage> group_storage(const Usage& usage, const Order& order, Range
     }
 
     std::vector<std::vector<StripeTouch>> touches(storage.size());
+    for (std::vector<StripeTouch>& list : touches) {
+        list.reserve(3 * stripes.size() / static_cast<size_t>(positions.size()));
+    }
     int index = 0;
     for (const Stripe& stripe : stripes) {
         size_t at =

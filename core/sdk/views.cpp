@@ -23,14 +23,15 @@ bool steps_by(int count, int64_t stride, int64_t unit) {
     return count == 1 || (stride > 0 && stride % unit == 0);
 }
 
-Reach reach(int span, int stride, int pad, Upscale upscale, int input_size, Range output) {
-    const int factor = upscale == Upscale::None ? 1 : 2;
+inline Reach reach(int span, int stride, int pad, Upscale upscale, int input_size, Range output) {
+    const int shift = upscale == Upscale::None ? 0 : 1;
     const int first = output.begin * stride - pad;
     const int end = (output.end - 1) * stride + span - pad;
     // An inserted row of zeros at the start is as good as padding.
-    const int real_first = round_up(std::max(first, 0), upscale == Upscale::Zeros ? 2 : 1);
-    const int real_end = std::min(end, input_size * factor);
-    return {.input = {real_first / factor, divide_up(std::max(real_end, 0), factor)},
+    const int inside = std::max(first, 0);
+    const int real_first = upscale == Upscale::Zeros ? round_up(inside, 2) : inside;
+    const int real_end = std::min(end, input_size << shift);
+    return {.input = {real_first >> shift, (std::max(real_end, 0) + shift) >> shift},
             .pad_before = real_first - first,
             .pad_after = end - real_end};
 }

@@ -16,6 +16,7 @@ constexpr std::array<double, 3> credit_values{0.02, 0.5, 0.98};
 constexpr double stranding_share = 0.125;
 /// A longer group is only tried between cuts that are lighter than their inner neighbours.
 constexpr int short_group = 3;
+constexpr int most_long_groups = 6; ///< From one cut.
 
 struct Label {
     double cycles = std::numeric_limits<double>::infinity();
@@ -88,6 +89,7 @@ private:
             return;
         }
         int cut = begin + 1;
+        int tries_left = most_long_groups;
         int64_t room = limit(begin);
         for (const int end : groupings_.ends(begin)) {
             for (; cut < end; ++cut) {
@@ -100,6 +102,9 @@ private:
             if (groupings_.live_bytes(end) > room || group == planned ||
                 (group.size() > short_group && !groupings_.has_light_ends(group))) {
                 continue;
+            }
+            if (group.size() > short_group && tries_left-- == 0) {
+                return;
             }
             extend(group, room);
             if (segments_.empty() &&

@@ -152,6 +152,9 @@ int64_t Groupings::peak_bytes(Range positions, Striping striping) {
     const auto [at, is_new] = peaks_.try_emplace(key);
     if (is_new) {
         apply(positions, striping, choices);
+        for (int i = positions.begin; i < positions.end && striping.rows > 0; ++i) {
+            stripes_simulated += height(i) / choices.tasks[task(i)].stripe_rows;
+        }
         at->second =
             live_bytes(positions.begin) + problem.group_bytes(order, positions, choices, memory_);
         reset(positions);

@@ -58,6 +58,7 @@ public:
     const Features& features;
     const Order& order;
     Schedule choices;
+    int64_t stripes_simulated = 0; ///< Roughly: a measure of effort that needs no clock.
 
 private:
     [[nodiscard]] int64_t weight(int cut) const { return weights_[static_cast<size_t>(cut)]; }

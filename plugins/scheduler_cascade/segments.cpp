@@ -7,6 +7,8 @@ namespace {
 
 /// Below this, a slice's commands and headers cost more than its overlap gains.
 constexpr int64_t least_useful_slice_bytes = 1500;
+/// So many of the tallest stripe heights cost little to try, even where none will fit.
+constexpr int cheap_heights = 2;
 
 void add_cost(const TaskCost& cost, Segment& segment) {
     segment.cycles += cost.cycles;
@@ -245,6 +247,9 @@ void SegmentMaker::add(Range positions, int64_t limit_bytes, bool crowded, int h
             if (start(positions, {*rows, in_proportion}).peak_bytes <= limit_bytes) {
                 roomy +=
                     add_striped(positions, {*rows, in_proportion}, limit_bytes, segments) ? 1 : 0;
+            } else if (rows - heights.begin() >= cheap_heights &&
+                       groupings_.least_peak_bytes(positions) > limit_bytes) {
+                return;
             }
         }
     }

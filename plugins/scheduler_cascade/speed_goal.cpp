@@ -19,6 +19,10 @@ constexpr int round_rungs = 16; ///< Every such rung: the powers of two, and hal
 constexpr double level_factor = 1.007;
 /// By how much a finalist might beat its estimate, beyond the most that any other has.
 constexpr double luck = 1.02;
+constexpr size_t many_tasks = 200;
+/// With SRAM to spare, the lower rungs can only save some of it, which is worth this much effort.
+constexpr int64_t most_spare_effort = 300'000;
+constexpr int64_t effort_per_task = 8; ///< Of one search, in stripes simulated.
 
 /// What is tried if the route of a rung cannot be allocated within it: rungs lower, and thrift.
 constexpr std::array<std::pair<int, double>, 5> retreats{
@@ -64,8 +68,22 @@ public:
         return rung == uncut_rung_ ? uncut_bytes_ : nominal_bytes(rung);
     }
     [[nodiscard]] int64_t uncut_bytes() const { return uncut_bytes_; }
-    [[nodiscard]] bool is_round(int rung) const {
-        return rung % round_rungs == 0 || rung == uncut_rung_;
+
+    /// In a large model, round rungs are passed over where half the SRAM does as well.
+    bool is_round(int rung) {
+        const int half = std::max(rung - rungs_per_octave, 0);
+        return rung == uncut_rung_ ||
+               (rung % round_rungs == 0 &&
+                (order_.tasks.size() < many_tasks || bytes_of(half) < uncut_bytes_ ||
+                 route(half).cycles > route(rung).cycles * 1.001));
+    }
+
+    [[nodiscard]] int64_t effort() const {
+        int64_t effort = std::ssize(routes_) * std::ssize(order_.tasks) * effort_per_task;
+        for (const auto& groupings : groupings_) {
+            effort += groupings->stripes_simulated;
+        }
+        return effort;
     }
 
     /// The highest rung within the budget, up to one on which everything fits at once.
@@ -181,8 +199,12 @@ bool add_quick_finalists(Problem& problem, const Features& features, const Order
     };
     constexpr int stride = round_rungs / 2;
     for (int high = round_up(top, stride); high > 0; high -= stride) {
+        const bool found = !tight && std::isfinite(best);
+        if (found && ladder.effort() > most_spare_effort) {
+            return true;
+        }
         if (std::isinf(ladder.route(high).cycles)) {
-            return false;
+            return found;
         }
         if (is_hopeless(high) && is_hopeless(high - stride)) {
             return std::isfinite(ladder.route(std::max(high - 3 * stride, 0)).cycles) || !tight;
