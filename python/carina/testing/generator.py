@@ -4,12 +4,13 @@ A model is either a *chain* (a tall map through operators that can run in stripe
 budget turns into cascades) or a *tangle* (small odd tensors through any operators).
 """
 
+import math
 from collections.abc import Collection, Sequence
 
 from carina.errors import CarinaError
 from carina.testing.graph_builder import Value
 from carina.testing.moves import MOVES
-from carina.testing.random_graph import DEPTHS, Move, RandomGraph
+from carina.testing.random_graph import DEPTHS, MOST_ELEMENTS, Move, RandomGraph
 
 OPERATORS = sorted({move.operator for move in MOVES})
 
@@ -25,6 +26,11 @@ def _input_shape(g: RandomGraph, rank: int, tall: bool) -> list[int]:
     depth = g.dice.choice(DEPTHS)
     if tall:
         return [1, g.dice.randint(16, 64), g.dice.randint(4, 24), min(depth, 24)]
+    if g.chance(0.1):  # One axis beyond what a register, a block or an accumulator holds.
+        shape = [1, *(g.dice.choice((1, 1, 2, 3)) for _ in range(rank - 1))]
+        axis = g.dice.randrange(rank)
+        shape[axis] = g.dice.choice((300, 1100, 4100, 66_000, 70_001))
+        return shape if math.prod(shape) <= MOST_ELEMENTS else [n if n > 3 else 1 for n in shape]
     if rank < 4 and g.chance(0.15):
         depth = g.dice.choice((64, 127, 128, 300))
     shape = [g.dice.choice((1, 2, 3, 4, 5, 6, 7, 8, 9, 12, 17)) for _ in range(rank - 1)]
@@ -77,6 +83,7 @@ def generate(seed: int, operators: Collection[str] = ()) -> bytes:
         return g.dice.choices(moves, [move.weight for move in moves])[0]
 
     wanted = g.dice.randint(3, 9) if tall else g.dice.randint(1, 8)
+    wanted *= 3 if g.chance(0.08) else 1
     while len(g.maps) < 2:
         g, first = RandomGraph(g.dice.getrandbits(48)), draw()
         _add_input(g, first, tall)

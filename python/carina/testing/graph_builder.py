@@ -35,6 +35,7 @@ _FIXED_SCALE = {
     "LOGISTIC": _UNIT_RANGE,
     "SOFTMAX": _UNIT_RANGE,
     "TANH": {"int8": (1 / 128, 0), "uint8": (1 / 128, 128), "int16": (1 / 32768, 0)},
+    "LOG_SOFTMAX": {"int8": (1 / 16, 127), "uint8": (1 / 16, 255)},
     "L2_NORMALIZATION": {"int8": (1 / 128, 0), "uint8": (1 / 128, 128)},
 }
 # An operator's options table is named after it, but for these.

@@ -13,7 +13,7 @@ from carina.testing.graph_builder import QUANTISED_TYPES, Quantisation, Shape, V
 from carina.tflite import Array
 
 DEPTHS = (1, 2, 3, 4, 5, 8, 8, 12, 16, 16, 17, 24, 32, 33, 48)
-MOST_ELEMENTS = 50_000
+MOST_ELEMENTS = 80_000
 MOST_MACS = 3_000_000
 # Below this, the bound of a RELU6 overflows in the reference kernels.
 _LEAST_SCALE = 1e-8

@@ -35,7 +35,10 @@ def _binary(kind: str, g: RandomGraph, x: Value) -> Value:
         options["fused_activation_function"] = g.activation()
     if kind in ("ADD", "SUB"):
         options["pot_scale_int16"] = False
-    return g.op(kind, *g.dice.sample([x, y], 2), **options)
+    result = g.op(kind, *g.dice.sample([x, y], 2), **options)
+    # The reference kernels' last multiplier must be below 1, even with their 15 bits of headroom.
+    require(kind not in ("ADD", "SUB") or 2 * max(x.scale, y.scale) < result.scale * 2**15)
+    return result
 
 
 def _add_n(g: RandomGraph, x: Value) -> Value:
@@ -84,6 +87,18 @@ def _prelu(g: RandomGraph, x: Value) -> Value:
 def _requantise(g: RandomGraph, x: Value) -> Value:
     targets = {"int8": QUANTISED_TYPES, "uint8": _BYTES, "int16": _SIGNED}[x.dtype]
     return g.op("QUANTIZE", x, dtype=x.dtype if g.chance(0.4) else g.dice.choice(targets))
+
+
+def _through_int32(g: RandomGraph, x: Value) -> Value:
+    """Plain integer arithmetic between two casts, as an audio front end has it."""
+    y = _binary(g.dice.choice(("ADD", "SUB", "MUL")), g, g.op("CAST", x, dtype="int32"))
+    return g.op("CAST", y, dtype=x.dtype) if g.chance(0.5) else y
+
+
+def _widen(g: RandomGraph, x: Value) -> Value:
+    wide = x.scale / g.dice.uniform(0.3, 200), g.dice.choice((0, 0, -77))
+    y = g.op("QUANTIZE", x, dtype="int32", quantisation=wide)
+    return g.op("QUANTIZE", y, dtype=g.dice.choice(_SIGNED))
 
 
 def _through_float(g: RandomGraph, x: Value) -> Value:
@@ -138,6 +153,8 @@ MOVES = (
     _move("LOGISTIC", _swish, weight=0.7),
     _move("PRELU", _prelu, weight=1.5),
     _move("QUANTIZE", _requantise, weight=2),
+    _move("QUANTIZE", _widen, ("int16",), weight=2),
+    _move("CAST", _through_int32, _BYTES, weight=0.7),
     _move("DEQUANTIZE", _through_float),
     _move("MEAN", _squeeze_excite, ranks=(4,), weight=0.7),
     Move("CUMSUM", lambda g, x: g.on_cpu(x), weight=2.5),

@@ -24,10 +24,10 @@ def _arg_max(g: RandomGraph, x: Value) -> Value:
     return g.op("ARG_MAX", x, axis, dtype=dtype, output_type=code)
 
 
-def _softmax(g: RandomGraph, x: Value) -> Value:
+def _softmax(kind: str, g: RandomGraph, x: Value) -> Value:
     beta = g.dice.choice((1.0, 1.0, 1.0, 0.5, 2.0))
     require(beta * x.scale > 2.0**-20 and x.shape[-1] < 500)  # Else the reference kernel aborts.
-    return g.op("SOFTMAX", x, beta=beta)
+    return g.op(kind, x, beta=beta) if kind == "SOFTMAX" else g.op(kind, x)
 
 
 def _fully_connected(g: RandomGraph, x: Value) -> Value:
@@ -78,7 +78,8 @@ MOVES = (
     Move("SUM", partial(_reduce, "SUM"), (*QUANTISED_TYPES, "int32")),
     *(Move(kind, partial(_reduce, kind)) for kind in ("REDUCE_MAX", "REDUCE_MIN")),
     Move("ARG_MAX", _arg_max, ("int8", "uint8"), range(2, 5)),
-    Move("SOFTMAX", _softmax, ranks=range(1, 5), weight=2, streams=True),
+    Move("SOFTMAX", partial(_softmax, "SOFTMAX"), ranks=range(1, 5), weight=2, streams=True),
+    Move("LOG_SOFTMAX", partial(_softmax, "LOG_SOFTMAX"), ("int8", "uint8"), (2, 3, 4), weight=0.5),
     Move("FULLY_CONNECTED", _fully_connected, weight=4),
     Move("FULLY_CONNECTED", _with_computed_weights, ("int8",), (2, 3)),
     Move("BATCH_MATMUL", _batch_matmul, ("int8", "int16"), (2, 3, 4), weight=2),

@@ -19,6 +19,13 @@ def _window(g: RandomGraph, x: Value, kernels: tuple[int, ...], dilates: bool) -
     kernel = _pair(g, kernels, (1, 1, 2, 3, 4, 5, 7, 9, 11))
     stride = _pair(g, (1, 1, 1, 1, 2), (1, 1, 2, 2, 3, 4, 5))
     dilation = _pair(g, (1, 1, 1, 1, 1, 2), (1, 1, 2, 3, 4)) if dilates else (1, 1)
+    if g.chance(0.05):
+        long = g.dice.choice((17, 33, 65, 70, 260))
+        kernel = g.dice.choice(((long, 1), (1, long), (long, 2)))
+    elif g.chance(0.05):
+        stride, dilation = (g.dice.randint(1, 9), g.dice.randint(1, 9)), (1, 1)
+    elif dilates and g.chance(0.03):
+        dilation = g.dice.randint(1, 12), g.dice.randint(1, 12)
     fits = all((k - 1) * d < n for k, d, n in zip(kernel, dilation, x.shape[1:3], strict=True))
     padding = "VALID" if fits and g.chance(0.3) else "SAME"
     window = {"kernel": kernel, "stride": stride, "padding": padding, "activation": g.activation()}
@@ -45,6 +52,7 @@ def _convolution(g: RandomGraph, x: Value) -> Value:
 def _depthwise(g: RandomGraph, x: Value) -> Value:
     multiplier = g.dice.choice((2, 3, 8)) if g.chance(0.2) else 1
     window = _window(g, x, (3, 3, 3, 5, 1), True)
+    require(x.sample.size * multiplier * math.prod(window["kernel"]) <= MOST_MACS)
     return g.depthwise(x, multiplier=multiplier, per_channel=g.chance(0.75), **window)
 
 
