@@ -37,7 +37,8 @@ class Constant:
 
 CONSTANTS = {
     "stage_conflict": Constant(0, 0.1),
-    "decoded_weights_per_cycle": Constant(8, 2, least=1),
+    # Above 7.5 the MAC array is always the slower, so a fit that starts there cannot move.
+    "decoded_weights_per_cycle": Constant(6, 2, least=1),
     "dense_pixel_cycles": Constant(1, 1),
     "round_trip_cycles": Constant(10, 10),
     "completion_cycles": Constant(30, 50),

@@ -65,7 +65,12 @@ private:
 
     void fetch_commands(int size_bytes) {
         const double cycles = size_bytes * issue_.command_cycles_per_byte;
-        reader_ += cycles;
+        const double pace = std::max(issue_.command_cycles_per_byte,
+                                     issue_.command_latency / issue_.command_ahead_bytes);
+        fetched_ = std::max({fetched_, issue_.command_latency,
+                             reader_ - pace * issue_.command_ahead_bytes}) +
+                   pace * size_bytes;
+        reader_ = std::max(reader_, fetched_);
         charge(event_, Cause::CommandFetch, reader_);
         if (!transfers_.empty() && transfers_.back().cost.port_cycles[issue_.command_port] > 0) {
             transfers_.back().cost.cycles += cycles;
@@ -145,7 +150,8 @@ private:
     Issue issue_;
     Timing timing_;
     size_t event_ = 0;
-    double reader_ = 0; ///< When the next event can be issued.
+    double reader_ = 0;  ///< When the next event can be issued.
+    double fetched_ = 0; ///< When its commands have come.
     double last_transfer_end_ = 0;
     std::vector<Placed> jobs_;
     std::deque<Placed> transfers_; ///< Those whose end is not known yet.

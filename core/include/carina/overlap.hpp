@@ -10,6 +10,8 @@ struct Issue {
     int transfers_in_flight = 1; ///< One more blocks every event behind it.
     size_t command_port = 0;
     double command_cycles_per_byte = 0; ///< Of that port's time.
+    /// Commands are requested this far ahead of the reader, and take this long to come.
+    double command_ahead_bytes = 1, command_latency = 0;
 };
 
 /// Runs the jobs one after another at `model`'s costs, and each transfer in the slack that the

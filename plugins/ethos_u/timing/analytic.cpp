@@ -150,7 +150,9 @@ public:
             *this, drained,
             {.transfers_in_flight = machine_.accelerator.transfers_in_flight,
              .command_port = machine_.port(Memory::Constants),
-             .command_cycles_per_byte = machine_.reads(Memory::Constants).streamed_byte.cycles});
+             .command_cycles_per_byte = machine_.reads(Memory::Constants).streamed_byte.cycles,
+             .command_ahead_bytes = Machine::commands_ahead_bytes,
+             .command_latency = machine_.reads(Memory::Constants).round_trip});
     }
 
 private:

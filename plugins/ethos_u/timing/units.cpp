@@ -36,7 +36,9 @@ double ComputeUnit::until_release() const {
         return never;
     }
     const double left = older.left + (older.phase == Phase::Computing ? older.profile->drain : 0);
-    return left - older.profile->lead[jobs_.back().overlap_blocks];
+    const double work = left - older.profile->lead[jobs_.back().overlap_blocks];
+    // Time that is too short to change `left` would never pass.
+    return work < left * 1e-12 ? 0 : work;
 }
 
 /// The first step also lasts for whatever the back has left of the job before.
