@@ -93,3 +93,11 @@ def test_prelu_takes_three_tasks(tasks, alphas):
 def test_a_dilated_line_is_a_few_tasks(tasks):
     b = Builder()
     assert len(tasks(b, b.conv(b.input((1, 1, 1000, 32)), 32, (1, 3), dilation=(1, 64)))) <= 2
+
+
+def test_a_line_is_striped_under_a_tight_budget(on_npu):
+    b = Builder()
+    x = b.input((1, 1, 200, 4))
+    for _ in range(2):
+        x = b.depthwise(b.conv(x, 64), (1, 5))
+    on_npu(b, b.conv(x, 4), flags=["--sram-budget", 200 * 64 // 2])

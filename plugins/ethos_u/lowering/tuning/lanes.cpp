@@ -11,7 +11,7 @@ namespace carina::ethos_u {
 namespace {
 
 /// A new shape may cost a buffer its bricks or its ring, so it must save this much.
-constexpr double worthwhile = 0.8, worthwhile_for_rows = 0.9;
+constexpr double worthwhile = 0.8, worthwhile_for_pixels = 0.9;
 constexpr int brick_depth = 16, max_depth = 128, max_columns = 64;
 
 /// `view` over the task's new shape, with its broadcast axes as they then are.
@@ -47,39 +47,46 @@ public:
         const bool oversized = std::max({shape_.h, shape_.w, shape_.c}) > max_extent;
         best_cycles_ = oversized ? 1e30 : worthwhile * cycles_of(*draft_.accelerator, task_);
         const Shape4 full{1, 2, 2, static_cast<int>(shape_.elements() / 4)};
-        if (!has_weights(task_.kind) && task_.kind != TaskKind::ReduceSum &&
-            cycles_of(*draft_.accelerator, task_, full, full) >= best_cycles_) {
+        const bool has_fixed_depth = has_weights(task_.kind) || task_.kind == TaskKind::ReduceSum;
+        if (!has_fixed_depth && cycles_of(*draft_.accelerator, task_, full, full) >= best_cycles_) {
             return; // Not even full lanes would save enough.
         }
         const int rows = shape_.n * shape_.h;
         consider({1, rows, shape_.w, shape_.c});
-        consider({1, shape_.n, shape_.h * shape_.w, shape_.c});
-        if (!has_weights(task_.kind) && task_.kind != TaskKind::ReduceSum) {
+        if (!has_fixed_depth) {
             cut_rows(1, rows, shape_.w * shape_.c);
             cut_rows(shape_.n, shape_.h, shape_.w * shape_.c);
+        }
+        const std::optional<Shape4> with_same_rows = best_;
+        if (has_fixed_depth) {
+            regroup_pixels();
+        } else {
             cut_rows(1, shape_.n, shape_.h * shape_.w * shape_.c);
             cut_rows(1, 1, static_cast<int>(shape_.elements()));
         }
+        // Other rows than its neighbours' keep a task out of their stripes.
+        if (best_ != with_same_rows && rows > 1 && shape_.elements() >= min_striped_elements &&
+            draft_.lean()) {
+            best_ = with_same_rows;
+        }
         if (best_) {
             adopt(*best_);
-        } else if (task_.kind == TaskKind::Convolution && std::min(shape_.h, shape_.w) > 1) {
-            even_out();
         }
     }
 
 private:
-    /// An odd number of rows or columns leaves micro-blocks half empty. Other rows avoid that, but
-    /// cannot be streamed with the neighbours'.
-    void even_out() {
+    /// An odd number of rows or columns leaves micro-blocks half empty.
+    void regroup_pixels() {
         const int pixels = shape_.h * shape_.w;
-        best_cycles_ = worthwhile_for_rows * cycles_of(*draft_.accelerator, task_);
+        consider({1, shape_.n, pixels, shape_.c});
+        if (best_ || std::min(shape_.h, shape_.w) == 1) {
+            return;
+        }
+        best_cycles_ *= worthwhile_for_pixels / worthwhile;
         for (const int columns : {4, 2, shape_.h, pixels}) {
             if (pixels % columns == 0) {
                 consider({shape_.n, pixels / columns, columns, shape_.c});
             }
-        }
-        if (best_ && !draft_.lean()) {
-            adopt(*best_);
         }
     }
 

@@ -15,7 +15,7 @@ namespace {
 
 /// What being able to stripe a line is worth, as a share of its cycles.
 constexpr double striping_worth = 0.05;
-constexpr int64_t min_striped_elements = 1024;
+
 constexpr std::array fold_widths{8, 4, 2, 6, 10, 14, 3, 5, 7};
 constexpr int as_row = 0, as_column = 1; ///< Beside the widths to which a line can be folded.
 

@@ -26,6 +26,8 @@ void shape_buffers(Draft& draft);
 void order_tasks(Draft& draft);
 
 inline constexpr int max_extent = 65536;
+/// A smaller result gains too little SRAM from stripes to be worth a lean form.
+inline constexpr int64_t min_striped_elements = 1024;
 
 /// The positions of the tasks that read and write a buffer, in order and each once.
 struct Uses {
