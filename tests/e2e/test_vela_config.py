@@ -58,9 +58,9 @@ memory:
   axi1:
     kind: off-chip-flash
     clock_scale: 0.015625
-    burst_bytes: 64
+    burst_bytes: 0
     read_latency: 64
-    write_latency: 1
+    write_latency: 0
     max_reads: 0
     max_writes: 0
 """
