@@ -116,8 +116,7 @@ private:
 
     void extend(Range positions, int64_t limit_bytes) {
         segments_.clear();
-        maker_.add(positions, limit_bytes, crowded(positions.begin), thrift_ > 0 ? 4 : 2,
-                   segments_);
+        maker_.add(positions, limit_bytes, crowded(positions.begin), segments_);
         const bool on_cpu =
             !groupings_.problem.workload().tasks[groupings_.task(positions.begin)].on_npu();
         for (const Segment& segment : segments_) {

@@ -182,8 +182,8 @@ void SegmentMaker::add_whole_task(int position, int64_t limit_bytes,
 }
 
 // Every stripe reads the weights again, so they stay in SRAM for the whole group. If not all fit,
-// those go first that save the most for their size. True if all do fit.
-bool SegmentMaker::add_striped(Range positions, Striping striping, int64_t limit_bytes,
+// those go first that save the most for their size.
+void SegmentMaker::add_striped(Range positions, Striping striping, int64_t limit_bytes,
                                std::vector<Segment>& segments) {
     Segment segment = start(positions, striping);
     int64_t room = limit_bytes - segment.peak_bytes;
@@ -195,8 +195,7 @@ bool SegmentMaker::add_striped(Range positions, Striping striping, int64_t limit
         room -= costs.emplace_back(price(at, staged, 0, grouped)).staged_bytes;
     }
     segment.staged = staged ? ~uint64_t{0} : 0;
-    const bool all_fit = room >= 0;
-    if (!all_fit) {
+    if (room < 0) {
         std::vector<std::pair<double, size_t>> losses;
         std::vector<TaskCost> direct(costs.size());
         for (size_t i = 0; i < costs.size(); ++i) {
@@ -224,10 +223,9 @@ bool SegmentMaker::add_striped(Range positions, Striping striping, int64_t limit
     }
     groupings_.reset(positions);
     segments.push_back(segment);
-    return all_fit;
 }
 
-void SegmentMaker::add(Range positions, int64_t limit_bytes, bool crowded, int heights_tried,
+void SegmentMaker::add(Range positions, int64_t limit_bytes, bool crowded,
                        std::vector<Segment>& segments) {
     if (positions.size() == 1) {
         add_whole_task(positions.begin, limit_bytes, segments);
@@ -240,13 +238,10 @@ void SegmentMaker::add(Range positions, int64_t limit_bytes, bool crowded, int h
         if (in_proportion && !groupings_.has_unequal_heights(positions)) {
             break;
         }
-        // Taller is quicker, until the weights no longer fit beside the rings. Lower ones
-        // still leave more room to fetch ahead.
-        int roomy = 0;
-        for (auto rows = heights.begin(); rows != heights.end() && roomy < heights_tried; ++rows) {
+        // Taller stripes are quicker, but lower ones leave more room for weights.
+        for (auto rows = heights.begin(); rows != heights.end(); ++rows) {
             if (start(positions, {*rows, in_proportion}).peak_bytes <= limit_bytes) {
-                roomy +=
-                    add_striped(positions, {*rows, in_proportion}, limit_bytes, segments) ? 1 : 0;
+                add_striped(positions, {*rows, in_proportion}, limit_bytes, segments);
             } else if (rows - heights.begin() >= cheap_heights &&
                        groupings_.least_peak_bytes(positions) > limit_bytes) {
                 return;

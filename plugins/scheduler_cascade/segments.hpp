@@ -33,8 +33,7 @@ public:
 
     /// Appends the promising ways to run those positions within `limit_bytes`. A lone task is only
     /// cut into stripes if it is `crowded`.
-    void add(Range positions, int64_t limit_bytes, bool crowded, int heights_tried,
-             std::vector<Segment>& segments);
+    void add(Range positions, int64_t limit_bytes, bool crowded, std::vector<Segment>& segments);
     /// Writes the segment's choices for its tasks and rings.
     void apply(const Segment& segment, Schedule& schedule) const;
     /// Whether the task alone leaves too little room for its weights.
@@ -45,7 +44,7 @@ private:
     TaskCost price(int position, bool staged, int slice_depth, bool grouped);
     [[nodiscard]] Segment start(Range positions, Striping striping);
     void add_whole_task(int position, int64_t limit_bytes, std::vector<Segment>& segments);
-    bool add_striped(Range positions, Striping striping, int64_t limit_bytes,
+    void add_striped(Range positions, Striping striping, int64_t limit_bytes,
                      std::vector<Segment>& segments);
 
     Groupings& groupings_;

@@ -20,8 +20,9 @@ constexpr double level_factor = 1.007;
 /// By how much a finalist might beat its estimate, beyond the most that any other has.
 constexpr double luck = 1.02;
 constexpr size_t many_tasks = 200;
-/// With SRAM to spare, the lower rungs can only save some of it, which is worth this much effort.
-constexpr int64_t most_spare_effort = 300'000;
+/// Once there is a finalist, the lower rungs mostly save SRAM. That is worth this much effort, or
+/// where SRAM is short, the second figure.
+constexpr int64_t most_spare_effort = 300'000, most_tight_effort = 3'000'000;
 constexpr int64_t effort_per_task = 8; ///< Of one search, in stripes simulated.
 
 /// What is tried if the route of a rung cannot be allocated within it: rungs lower, and thrift.
@@ -169,7 +170,7 @@ private:
                 found.push_back(known->get());
             }
         }
-        return found;
+        return found && !tight;
     }
 
     Problem& problem_;
@@ -199,8 +200,8 @@ bool add_quick_finalists(Problem& problem, const Features& features, const Order
     };
     constexpr int stride = round_rungs / 2;
     for (int high = round_up(top, stride); high > 0; high -= stride) {
-        const bool found = !tight && std::isfinite(best);
-        if (found && ladder.effort() > most_spare_effort) {
+        const bool found = std::isfinite(best);
+        if (found && ladder.effort() > (tight ? most_tight_effort : most_spare_effort)) {
             return true;
         }
         if (std::isinf(ladder.route(high).cycles)) {
