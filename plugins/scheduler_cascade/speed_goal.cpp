@@ -170,7 +170,7 @@ private:
                 found.push_back(known->get());
             }
         }
-        return found && !tight;
+        return found;
     }
 
     Problem& problem_;
@@ -205,7 +205,7 @@ bool add_quick_finalists(Problem& problem, const Features& features, const Order
             return true;
         }
         if (std::isinf(ladder.route(high).cycles)) {
-            return found;
+            return found && !tight;
         }
         if (is_hopeless(high) && is_hopeless(high - stride)) {
             return std::isfinite(ladder.route(std::max(high - 3 * stride, 0)).cycles) || !tight;
