@@ -217,6 +217,7 @@ carina::Operator SourceFile::read_operator(const Operator& stored, size_t tensor
         stored.custom_options_offset() > 1
             ? outside_bytes(stored.custom_options_offset(), stored.custom_options_size())
             : inline_bytes(stored.custom_options());
+    spend(op.custom_options.size());
     return op;
 }
 
@@ -241,7 +242,7 @@ std::string SourceFile::read_text(const flatbuffers::String* text) {
 
 void SourceFile::spend(size_t bytes) {
     copied_bytes_ += bytes;
-    check_limit(copied_bytes_, max_copied_bytes, "bytes of names, shapes and scales");
+    check_limit(copied_bytes_, max_copied_bytes, "bytes of names, shapes, scales and options");
 }
 
 } // namespace carina::file

@@ -6,6 +6,12 @@ namespace carina::file {
 
 Store::Store(Builder& builder) : builder_(builder), buffers_{CreateBuffer(builder)} {}
 
+void Store::expect_room(size_t bytes) const {
+    if (builder_.GetSize() + bytes > FLATBUFFERS_MAX_BUFFER_SIZE / 2) {
+        throw Error("the compiled model would be larger than 1 GiB");
+    }
+}
+
 uint32_t Store::buffer(const Bytes& data, size_t alignment) {
     if (data.empty()) {
         return 0;
@@ -13,9 +19,7 @@ uint32_t Store::buffer(const Bytes& data, size_t alignment) {
     const auto [entry, added] = buffer_indices_.try_emplace({alignment, data.text()},
                                                             static_cast<uint32_t>(buffers_.size()));
     if (added) {
-        if (builder_.GetSize() + data.size() > FLATBUFFERS_MAX_BUFFER_SIZE / 2) {
-            throw Error("the compiled model would be larger than 1 GiB");
-        }
+        expect_room(data.size());
         stored_.push_back(data);
         builder_.ForceVectorAlignment(data.size(), 1, alignment);
         buffers_.push_back(CreateBuffer(builder_, builder_.CreateVector(data.data(), data.size())));

@@ -25,6 +25,7 @@ public:
     flatbuffers::Offset<flatbuffers::String> text(std::string_view text);
 
     template <class T> List<T> list(const std::vector<T>& values) {
+        expect_room(values.size() * sizeof(T));
         std::string key(1, static_cast<char>(sizeof(T)));
         key.append(reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T));
         const auto [entry, added] = lists_.try_emplace(std::move(key));
@@ -41,6 +42,9 @@ public:
     [[nodiscard]] const Tables<Code>& codes() const { return codes_; }
 
 private:
+    /// Every tensor and operator comes by here, so the builder never reaches its own limit.
+    void expect_room(size_t bytes) const;
+
     Builder& builder_;
     Tables<Buffer> buffers_;
     Tables<Code> codes_;

@@ -42,7 +42,13 @@ std::optional<Walk> cut(const Walk& axis, int size, Cut taken) {
     // Of several loops, only whole turns of the outermost can be taken, or one element.
     const int64_t turn = size / axis.loops[0].count;
     if (taken.count == 1) {
-        return Walk{indices_of(axis)[taken.begin], {}};
+        Walk one;
+        int64_t index = taken.begin;
+        for (auto loop = axis.loops.rbegin(); loop != axis.loops.rend(); ++loop) {
+            one.start += index % loop->count * loop->step;
+            index /= loop->count;
+        }
+        return one;
     }
     if (taken.step != 1 || taken.begin % turn != 0 || taken.count % turn != 0) {
         return std::nullopt;

@@ -277,6 +277,12 @@ def test_a_call_of_a_missing_subgraph_is_refused(refused):
     refused(b.build(), "subgraph 4")
 
 
+def test_a_model_past_a_limit_is_refused(refused):
+    b = small()
+    b.model.subgraphs += [table("SubGraph")] * 4096
+    refused(b.build(), "4097 subgraphs; the limit is 4096")
+
+
 def test_no_changed_byte_crashes_the_compiler(carina, model_file):
     content, rng = small().build(), np.random.default_rng(1)
     outcomes = set()

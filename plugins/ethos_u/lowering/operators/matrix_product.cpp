@@ -88,7 +88,7 @@ int rows_per_piece(Builder& builder, const Product& product) {
     const int64_t rows = product.left.rows(), columns = product.right.rows();
     const int64_t depth = product.left.depth();
     const int64_t matrix_bytes = rows * columns + (rows + columns) * depth;
-    const int64_t products = rows > 1 && builder.lean() ? matrix_bytes / 2 : matrix_bytes * 3;
+    const int64_t products = rows > 1 && builder.lean() ? matrix_bytes : matrix_bytes * 3;
     const int64_t most = std::clamp<int64_t>(products / (columns * depth), 1, rows);
     const int64_t pieces = divide_up(rows, most > 2 ? most / 2 * 2 : most);
     if (pieces * product.batch_count() > max_pieces) {
