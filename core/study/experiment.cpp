@@ -151,7 +151,7 @@ std::vector<Variant> times_guides(const Experiment& experiment) {
         }
         for (const std::string& guide : experiment.guides) {
             variants.push_back(variant);
-            variants.back().name = fmt::format("{} by {}", variant.name, guide);
+            variants.back().name += experiment.guides.size() > 1 ? " by " + guide : "";
             variants.back().overrides.push_back(
                 {"performance.guide.use", yaml_scalar(guide), "the guide " + guide});
         }
