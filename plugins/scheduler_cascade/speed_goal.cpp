@@ -18,14 +18,17 @@ constexpr int rungs_per_octave = 32;
 constexpr int round_rungs = 16; ///< Every such rung: the powers of two, and half as much again.
 constexpr double level_factor = 1.007;
 /// By how much a finalist might beat its estimate, beyond the most that any other has.
-constexpr double luck = 1.02;
+constexpr double luck = 1.04;
+/// A finalist this far behind its estimate has probably filled the SRAM too well to fetch ahead.
+constexpr double disappointment = 1.045;
 constexpr size_t many_tasks = 200;
 /// Once there is a finalist, the lower rungs mostly save SRAM. That is worth this much effort, or
 /// where SRAM is short, the second figure.
 constexpr int64_t most_spare_effort = 300'000, most_tight_effort = 3'000'000;
-constexpr int64_t effort_per_task = 8; ///< Of one search, in stripes simulated.
+/// In stripes simulated: for each task in one search and in one finalist, and for packing.
+constexpr int64_t search_effort = 8, finalist_effort = 60, bytes_per_effort = 200;
 
-/// What is tried if the route of a rung cannot be allocated within it: rungs lower, and thrift.
+/// What is tried after the route of a rung: so many rungs lower, and with that thrift.
 constexpr std::array<std::pair<int, double>, 5> retreats{
     {{0, 0.3}, {1, 0.3}, {3, 0.3}, {3, 1}, {10, 1}}};
 
@@ -53,13 +56,12 @@ public:
             }
         }
         Groupings lean(problem_, features_, order_, layouts_.back(), Memory::Arena);
-        int64_t constants = 0;
         for (int at = 0; at < lean.size(); ++at) {
             uncut_bytes_ = std::max(uncut_bytes_, lean.peak_bytes({at, at + 1}, {}));
-            constants += problem_.price(lean.task(at), lean.choices, false).constant_bytes;
+            constant_bytes_ += problem_.price(lean.task(at), lean.choices, false).constant_bytes;
         }
-        ample_rung_ =
-            round_up(lowest_rung_of(uncut_bytes_ * 3 / 2 + constants + (16 << 10)), round_rungs);
+        ample_rung_ = round_up(lowest_rung_of(uncut_bytes_ * 3 / 2 + constant_bytes_ + (16 << 10)),
+                               round_rungs);
         uncut_rung_ =
             problem.target().memory.sram() == Memory::Arena ? lowest_rung_of(uncut_bytes_) : -1;
     }
@@ -74,13 +76,12 @@ public:
     bool is_round(int rung) {
         const int half = std::max(rung - rungs_per_octave, 0);
         return rung == uncut_rung_ ||
-               (rung % round_rungs == 0 &&
-                (order_.tasks.size() < many_tasks || bytes_of(half) < uncut_bytes_ ||
-                 route(half).cycles > route(rung).cycles * 1.001));
+               (rung % round_rungs == 0 && (!is_large() || bytes_of(half) < uncut_bytes_ ||
+                                            route(half).cycles > route(rung).cycles * 1.001));
     }
 
     [[nodiscard]] int64_t effort() const {
-        int64_t effort = std::ssize(routes_) * std::ssize(order_.tasks) * effort_per_task;
+        int64_t effort = effort_;
         for (const auto& groupings : groupings_) {
             effort += groupings->stripes_simulated;
         }
@@ -118,23 +119,33 @@ public:
         add_steps(low, (low + high) / 2, most, rungs);
     }
 
+    /// The rung's route, and retreats from it until one is about as quick as its estimate.
     std::optional<Finalist> finalist(int rung) {
+        std::optional<Finalist> best;
+        int fitted = 0;
         Route tried = route(rung);
         for (size_t retreat = 0; std::isfinite(tried.cycles); ++retreat) {
+            effort_ +=
+                std::ssize(order_.tasks) * finalist_effort + constant_bytes_ / bytes_per_effort;
             if (Finalist made = realise(tried, bytes_of(rung)); made.sram_bytes <= bytes_of(rung)) {
-                return made;
+                made.cycles = problem_.judge(made.schedule);
+                best = best && best->cycles <= made.cycles ? best : std::move(made);
+                ++fitted;
             }
-            if (retreat == retreats.size()) {
+            if (retreat == retreats.size() || fitted == (is_large() ? 1 : 3) ||
+                (best && best->cycles < route(rung).cycles * disappointment)) {
                 break;
             }
             tried = search(std::max(rung - retreats[retreat].first, 0), retreats[retreat].second);
         }
-        return std::nullopt;
+        return best;
     }
 
 private:
+    [[nodiscard]] bool is_large() const { return order_.tasks.size() >= many_tasks; }
     Route search(int rung, double thrift) {
         Route best;
+        effort_ += std::ssize(order_.tasks) * search_effort;
         for (size_t layout = 0; layout < layouts_.size(); ++layout) {
             for (Groupings* groupings : groupings_for(layout, bytes_of(rung / 4 * 4))) {
                 if (Route next = fastest_cuts(*groupings, {bytes_of(rung), thrift});
@@ -179,7 +190,7 @@ private:
     std::vector<Schedule> layouts_;
     std::vector<std::unique_ptr<Groupings>> groupings_;
     std::map<int, Route> routes_;
-    int64_t uncut_bytes_ = 0;
+    int64_t uncut_bytes_ = 0, constant_bytes_ = 0, effort_ = 0;
     int uncut_rung_ = 0, ample_rung_ = 0;
 };
 
@@ -190,10 +201,8 @@ bool add_quick_finalists(Problem& problem, const Features& features, const Order
     Ladder ladder(problem, features, order);
     const int top = ladder.top_rung(budget_bytes);
     double best = std::numeric_limits<double>::infinity();
-    // Of a finalist's cycles to its estimate. Where SRAM is short, the first few say little about
-    // it.
     const bool tight = ladder.bytes_of(top) < ladder.uncut_bytes() * 2;
-    double least_ratio = tight ? 1 : best;
+    double least_ratio = 1; // Of a finalist's cycles to its estimate.
     const auto is_hopeless = [&](int rung) {
         return std::isfinite(best) &&
                ladder.route(rung).cycles * least_ratio > best * luck * goal_tolerance;
@@ -220,10 +229,6 @@ bool add_quick_finalists(Problem& problem, const Features& features, const Order
         for (const int rung : rungs) {
             if (std::optional<Finalist> finalist =
                     is_hopeless(rung) ? std::nullopt : ladder.finalist(rung)) {
-                const auto same =
-                    std::ranges::find(finalists, finalist->schedule, &Finalist::schedule);
-                finalist->cycles =
-                    same != finalists.end() ? same->cycles : problem.judge(finalist->schedule);
                 best = std::min(best, finalist->cycles);
                 least_ratio = std::min(least_ratio, finalist->cycles / ladder.route(rung).cycles);
                 finalists.push_back(std::move(*finalist));

@@ -102,16 +102,16 @@ def test_each_option_saves_sram(measure, compile_and_verify, option, network):
 
 
 @pytest.mark.parametrize(
-    ("option", "network"),
+    ("option", "network", "board"),
     [
-        ("search_stripes", bottlenecks),
-        ("resident_weights", bottlenecks),
-        ("resident_weights", recurrent),
-        ("prefetch_far", bottlenecks),
+        ("search_stripes", bottlenecks, "alif-e7-hp"),
+        ("resident_weights", bottlenecks, "himax-we2"),
+        ("resident_weights", recurrent, "himax-we2"),
+        ("prefetch_far", bottlenecks, "himax-we2"),
     ],
 )
-def test_each_option_saves_cycles(measure, compile_and_verify, option, network):
-    model, flags = network(), ("--board", "himax-we2", "--sram-budget", "72KiB")
+def test_each_option_saves_cycles(measure, compile_and_verify, option, network, board):
+    model, flags = network(), ("--board", board, "--sram-budget", "96KiB")
     without = (*flags, "--set", f"scheduler.{option}=false")
     assert cycles(measure(model, *without)) > 1.03 * cycles(measure(model, *flags))
     compile_and_verify(model, *without)

@@ -31,8 +31,8 @@ Bytes padded(const Bytes& bytes) {
     if (bytes.size() % alignment == 0) {
         return bytes;
     }
-    std::vector<uint8_t> copy(round_up(bytes.size(), alignment));
-    std::ranges::copy(bytes.span(), copy.begin());
+    std::vector<uint8_t> copy(bytes.span().begin(), bytes.span().end());
+    copy.resize(round_up(bytes.size(), alignment));
     return Bytes(std::move(copy));
 }
 
