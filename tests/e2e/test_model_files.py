@@ -157,6 +157,32 @@ def test_a_loop_between_two_npu_parts(compile_and_verify):
     assert compile_and_verify(b.build(y)).cpu_operators == expected
 
 
+def test_a_resource_variable_and_its_initialiser(compile_and_verify):
+    b = Builder()
+    start = Builder(parent=b)
+
+    def handle(graph):
+        value = graph.tensor((), "int32")
+        graph.graph.tensors[value.index].type = schema.TensorType.RESOURCE
+        graph.connect("VAR_HANDLE", [], [value], shared_name="total")
+        return value
+
+    x = b.input((1, 8), "int8", (0.1, 0))
+    start.connect("ASSIGN_VARIABLE", [handle(start), start.random_constant((1, 8))], [])
+    b.connect("CALL_ONCE", [], [], init_subgraph_index=1)
+    variable, before = handle(b), b.tensor((1, 8), "int8", (0.1, 0))
+    b.connect("READ_VARIABLE", [variable], [before])
+    after = b.op("ADD", x, before, quantisation=(0.1, 0))
+    b.connect("ASSIGN_VARIABLE", [variable, after], [])
+    compiled = compile_and_verify(b.build(b.op("TANH", after)), inferences=4)
+    assert compiled.cpu_operators[:4] == [
+        "CALL_ONCE",
+        "VAR_HANDLE",
+        "READ_VARIABLE",
+        "ASSIGN_VARIABLE",
+    ]
+
+
 def test_buffers_after_the_flatbuffer_are_read(carina, model_file, tmp_path):
     b = small()
     carina("compile", model_file(b.build()), "-o", "inline.tflite")
