@@ -28,7 +28,7 @@ public:
 
     [[nodiscard]] Schedule baseline() const override {
         Schedule schedule;
-        for (const TaskId id : order_with_few_switches(usage_)) {
+        for (const TaskId id : workload().tasks.ids()) {
             schedule.groups.push_back({{id}});
         }
         schedule.tasks.resize(workload().tasks.size());
