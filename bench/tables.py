@@ -38,7 +38,7 @@ def summarise(rows: Sequence[Row], totalled: bool) -> Summary | None:
 
 
 def _number(value: float) -> str:
-    return f"{value:,.0f}" if value >= 1000 or value == int(value) else f"{value:#.3g}"
+    return f"{value:,.0f}" if value >= 99.95 or value == int(value) else f"{value:#.3g}"
 
 
 def markdown(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
