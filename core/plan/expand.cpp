@@ -71,7 +71,8 @@ public:
     }
 
 private:
-    /// Constants are stored in the order in which they are first read.
+    /// Constants are stored in the order in which they are met: the staged ones first, so that
+    /// transfers that follow one another can be joined.
     ConstantAddress stored(ConstantId constant) {
         const auto [at, is_new] = stored_as_.try_emplace(constant);
         if (is_new) {
@@ -98,6 +99,9 @@ private:
             copies.push_back(&copy);
         }
         std::ranges::stable_sort(copies, {}, slot_of);
+        for (const Copy* copy : copies) {
+            stored(copy->constant);
+        }
         auto next = copies.begin();
         for (int index = 0; index < draft_.step_count(); ++index) {
             for (; next != copies.end() && slot_of(*next) == index; ++next) {

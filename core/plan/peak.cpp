@@ -1,6 +1,7 @@
 #include "plan/peak.hpp"
 
 #include "plan/expand.hpp"
+#include "reporting/text.hpp"
 
 #include <fmt/core.h>
 
@@ -22,7 +23,8 @@ std::string layers_at(const Workload& workload, const Draft& draft, int step) {
         const Task& task = workload.tasks[tasks[i]];
         text += fmt::format("\n  task {} ({})", task.id, name_of(task.kind));
         if (!task.outputs.empty()) {
-            text += fmt::format(", which makes '{}'", workload.buffers[task.output().buffer].name);
+            text += fmt::format(", which makes '{}'",
+                                reporting::short_name(workload.buffers[task.output().buffer].name));
         }
     }
     if (tasks.size() > most_listed) {
@@ -43,10 +45,11 @@ std::string tensors_at(const Workload& workload, const Draft& draft, const Memor
         if (i < sram.areas.size()) {
             const Area& area = draft.areas[sram.areas[i]];
             const Buffer& buffer = workload.buffers[area.buffers.front()];
-            what = fmt::format(
-                "'{}' ({}x{}x{} {}{})", buffer.name, buffer.rows(), buffer.shape.w, buffer.shape.c,
-                name_of(buffer.type),
-                area.rows < buffer.rows() ? fmt::format(", {} rows at a time", area.rows) : "");
+            what = fmt::format("'{}' ({}x{}x{} {}{})", reporting::short_name(buffer.name),
+                               buffer.rows(), buffer.shape.w, buffer.shape.c, name_of(buffer.type),
+                               area.rows < buffer.rows()
+                                   ? fmt::format(", in a ring of height {}", area.rows)
+                                   : "");
         }
         held.emplace_back(bytes_in_use({item})[static_cast<size_t>(step)], what);
     }

@@ -16,6 +16,7 @@ namespace carina::ethos_u::encoder {
 namespace {
 
 constexpr size_t kernels_in_flight = 2;
+constexpr int64_t small_transfer_beats = 32; ///< About as long as starting a transfer takes.
 
 struct Place {
     Memory memory = Memory::Constants;
@@ -85,12 +86,8 @@ public:
             out_.set(Command::ParallelMode, accelerator_.cores - 1);
         }
         for (size_t i = 0; i < steps_.size(); ++i) {
-            const Step& step = steps_[i];
-            if (step.kind == StepKind::Transfer) {
-                const ConstantAddress& copy = step.constants.front();
-                const int64_t stored = program_.constants[copy.constant].offset;
-                start({place_of({copy.constant, Memory::Constants, stored}), place_of(copy)},
-                      step.task);
+            if (steps_[i].kind == StepKind::Transfer) {
+                i = start_transfer(i);
                 continue;
             }
             for (size_t op = first_operation_[i]; op < first_operation_[i + 1]; ++op) {
@@ -147,6 +144,38 @@ private:
             dmas_.erase(dmas_.begin());
         }
         tasks_.push_back(task);
+    }
+
+    [[nodiscard]] Dma dma_of(const Step& transfer) const {
+        const ConstantAddress& copy = transfer.constants.front();
+        const int64_t stored = program_.constants[copy.constant].offset;
+        return {place_of({copy.constant, Memory::Constants, stored}), place_of(copy)};
+    }
+
+    [[nodiscard]] bool is_transfer(size_t step) const {
+        return step < steps_.size() && steps_[step].kind == StepKind::Transfer;
+    }
+
+    /// Joins on the transfers that continue it, and gives the step of the last. That delays no job
+    /// if they are small, or if the queue has to get past them before the next job anyway.
+    size_t start_transfer(size_t step) {
+        const auto in_flight = static_cast<size_t>(accelerator_.transfers_in_flight);
+        const TaskId task = steps_[step].task;
+        Dma dma = dma_of(steps_[step]);
+        for (; is_transfer(step + 1); ++step) {
+            const Dma next = dma_of(steps_[step + 1]);
+            const bool queued = is_transfer(step + 2) && is_transfer(step + 1 + in_flight);
+            if (next.from.bytes.begin != dma.from.bytes.end ||
+                next.to.bytes.begin != dma.to.bytes.end ||
+                !(queued ||
+                  next.from.bytes.size() <= small_transfer_beats * accelerator_.beat_bytes)) {
+                break;
+            }
+            dma.from.bytes.end = next.from.bytes.end;
+            dma.to.bytes.end = next.to.bytes.end;
+        }
+        start(dma, task);
+        return step;
     }
 
     int load_table(const Operation& op, const ConstantAddress& table) {
