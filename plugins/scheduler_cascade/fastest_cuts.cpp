@@ -142,16 +142,15 @@ private:
     [[nodiscard]] Label follow(const Label& label, const Segment& segment,
                                int64_t room_bytes) const {
         const double rate = groupings_.problem.transfer_cycles_per_byte();
-        const double usable = groupings_.features.prefetch_far
-                                  ? static_cast<double>(room_bytes) * rate
-                                  : segment.transfer_cycles / segment.slices;
         const double fetch = segment.transfer_cycles;
-        // A transfer needs its room in one piece, so a large one strands some of the free SRAM.
         const double slice = fetch / segment.slices;
+        const double usable =
+            groupings_.features.prefetch_far ? static_cast<double>(room_bytes) * rate : slice;
+        // A transfer needs its room in one piece, so a large one strands some of the free SRAM.
         const double stranded =
             slice * std::min(1.0, slice / std::max(label.capacity * stranding_share, 1.0));
         const double credit = std::max(std::min(label.credit, usable) - stranded, 0.0);
-        const double first_late = std::max(fetch / segment.slices - credit, 0.0);
+        const double first_late = std::max(slice - credit, 0.0);
         const double last_slice = (segment.cycles - segment.port_cycles) / segment.slices;
         const double cycles = segment.takes_turns
                                   ? segment.cycles + fetch

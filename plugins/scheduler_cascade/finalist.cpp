@@ -3,6 +3,7 @@
 #include "buffer_choices.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace carina::cascade {
 namespace {
@@ -81,6 +82,9 @@ bool alternate_directions(const Route& route, Schedule& schedule) {
 } // namespace
 
 Finalist realise(const Route& route, int64_t limit_bytes) {
+    if (std::isinf(route.cycles)) {
+        return {};
+    }
     Problem& problem = route.groupings->problem;
     const Features& features = route.groupings->features;
     const auto place = [&](Schedule schedule) {

@@ -164,7 +164,9 @@ int64_t Groupings::peak_bytes(Range positions, Striping striping) {
 
 int64_t Groupings::least_peak_bytes(Range positions) {
     const std::vector<int> rows = heights(positions);
-    const int64_t striped = rows.empty() ? INT64_MAX : peak_bytes(positions, {rows.back(), true});
+    const int64_t striped =
+        rows.empty() ? INT64_MAX
+                     : peak_bytes(positions, {rows.back(), has_unequal_heights(positions)});
     return positions.size() == 1 ? std::min(striped, peak_bytes(positions, {})) : striped;
 }
 

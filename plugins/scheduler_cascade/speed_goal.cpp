@@ -143,6 +143,7 @@ public:
 
 private:
     [[nodiscard]] bool is_large() const { return order_.tasks.size() >= many_tasks; }
+
     Route search(int rung, double thrift) {
         Route best;
         effort_ += std::ssize(order_.tasks) * search_effort;
