@@ -37,7 +37,8 @@ std::string time_line(const Compilation& compilation) {
 }
 
 std::string operator_label(const Graph& graph, OperatorId id) {
-    return fmt::format("{} '{}'", graph.operators[id].type, name_of(graph, id));
+    return fmt::format("{} '{}'", graph.operators[id].type,
+                       reporting::short_name(name_of(graph, id)));
 }
 
 } // namespace

@@ -12,6 +12,12 @@
 namespace carina {
 namespace {
 
+/// A fault that the user can mend, whose message names the component that found it.
+class ComponentError : public Error {
+public:
+    using Error::Error;
+};
+
 /// One line of the index, with tabs between the fields.
 struct IndexEntry {
     std::string kind, name, file;
@@ -90,16 +96,23 @@ void Choice::blame(std::string_view stage) const {
         throw;
     } catch (const PluginError&) {
         throw;
+    } catch (const ComponentError&) {
+        throw;
     } catch (const BudgetError&) {
         throw;
     } catch (const ScheduleError& error) {
-        throw PluginError(fmt::format("{} broke a rule: {}", description(), error.what()));
+        broke(error.what());
     } catch (const Error& error) {
-        throw Error(fmt::format("{} (from {}, while {})", error.what(), description(), stage));
+        throw ComponentError(
+            fmt::format("{} (from {}, while {})", error.what(), description(), stage));
     } catch (...) {
         throw PluginError(fmt::format("{} failed while {}: {}", description(), stage,
                                       current_exception_message()));
     }
+}
+
+void Choice::broke(std::string_view rule) const {
+    throw PluginError(fmt::format("{} broke a rule: {}", description(), rule));
 }
 
 std::vector<std::string> Catalogue::names(Kind kind) const {

@@ -31,8 +31,18 @@ struct Choice {
     [[nodiscard]] std::string description() const;
 
     /// In a `catch`: throws again, naming this component and `stage` ("lowering the graph").
-    /// A `BudgetError`, or an error that already names a plugin, passes unchanged.
+    /// A `BudgetError`, or an error that already names a component, passes unchanged.
     [[noreturn]] void blame(std::string_view stage) const;
+    [[noreturn]] void broke(std::string_view rule) const;
+
+    /// Runs a check of the host's on what this component has made.
+    template <class Check> void hold_to_rules(Check&& check) const {
+        try {
+            check();
+        } catch (const Error& error) {
+            broke(error.what());
+        }
+    }
 
     template <class Work> [[nodiscard]] auto guard(std::string_view stage, Work&& work) const {
         try {

@@ -2,6 +2,9 @@
 
 #include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_color_sinks.h>
+#include <unistd.h>
+
+#include <cstdio>
 
 namespace carina::log {
 namespace {
@@ -32,6 +35,7 @@ void set_verbosity(Verbosity verbosity) {
 }
 
 void error(std::string_view message) {
+    std::fflush(stdout); // Where both go to one file, this must not land inside a line of results.
     logger().log(spdlog::level::err, spdlog::string_view_t(message));
 }
 void warning(std::string_view message) {
@@ -39,6 +43,10 @@ void warning(std::string_view message) {
 }
 void info(std::string_view message) {
     logger().log(spdlog::level::info, spdlog::string_view_t(message));
+}
+void progress(std::string_view message) {
+    logger().log(isatty(STDERR_FILENO) != 0 ? spdlog::level::info : spdlog::level::debug,
+                 spdlog::string_view_t(message));
 }
 void debug(std::string_view message) {
     logger().log(spdlog::level::debug, spdlog::string_view_t(message));

@@ -12,6 +12,8 @@ void error(std::string_view message);
 /// Not shown with `Quiet`.
 void warning(std::string_view message);
 void info(std::string_view message);
+/// Like `info` on a terminal, and like `debug` elsewhere.
+void progress(std::string_view message);
 /// Shown only with `Verbose`.
 void debug(std::string_view message);
 

@@ -25,6 +25,9 @@ size_t edit_distance(std::string_view a, std::string_view b) {
 
 const std::string* nearest(std::string_view name, const std::vector<std::string>& valid) {
     const std::string typed = lower_case(name.substr(0, longest_name_compared));
+    if (typed.find_first_not_of("0123456789") == std::string::npos) {
+        return nullptr; // A number with other digits is not a misspelling.
+    }
     const std::string* best = nullptr;
     size_t best_distance = std::string::npos;
     for (const std::string& candidate : valid) {

@@ -57,6 +57,7 @@ Annotations from_json(const json& root) {
     Annotations result;
     root.at("board").get_to(result.board);
     root.at("mode").get_to(result.mode);
+    result.own_figures = root.value("own_figures", false);
     for (const json& layer : root.at("layers")) {
         result.layers.push_back({layer.at(0).get<std::string>(), layer.at(1).get<std::string>()});
     }
@@ -134,6 +135,9 @@ void write_annotations(const Annotations& annotations, Graph& model) {
     }
     for (const auto& [tensor, type, bound] : annotations.approximations) {
         root["approximations"].push_back({{"tensor", tensor}, {"type", type}, {"bound", bound}});
+    }
+    if (annotations.own_figures) {
+        root["own_figures"] = true;
     }
     if (!annotations.quantised_inputs.empty() || !annotations.quantised_outputs.empty()) {
         root["quantised_io"] = {{"inputs", annotations.quantised_inputs},

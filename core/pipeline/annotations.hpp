@@ -20,6 +20,7 @@ struct Annotations {
     std::vector<std::vector<int>> events;
     std::vector<Bound> approximations;
     std::string board, mode;
+    bool own_figures = false; ///< The clock or the ports were not a shipped board's.
     /// The model's inputs and outputs, by position, that were float in the source and are not now.
     std::vector<int> quantised_inputs, quantised_outputs;
 };

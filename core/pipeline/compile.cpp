@@ -4,8 +4,8 @@
 #include "host/log.hpp"
 #include "pipeline/compiled_file.hpp"
 #include "pipeline/estimate.hpp"
+#include "pipeline/planning.hpp"
 #include "pipeline/schedule_file.hpp"
-#include "plan/plan.hpp"
 #include "reporting/text.hpp"
 #include "tflite/tflite.hpp"
 
@@ -17,20 +17,11 @@
 namespace carina {
 namespace {
 
-/// Runs a check of the host's on what a component has made.
-template <class Check> void hold_to_rules(const Choice& maker, Check&& check) {
-    try {
-        check();
-    } catch (const Error& error) {
-        throw PluginError(fmt::format("{} broke a rule: {}", maker.description(), error.what()));
-    }
-}
-
 Graph run_pass(const Choice& choice, Graph graph) {
     const auto ends = std::pair(graph.inputs.size(), graph.outputs.size());
     const auto pass = choice.make<Pass>();
     Graph result = choice.guard("rewriting the graph", [&] { return pass->run(std::move(graph)); });
-    hold_to_rules(choice, [&] {
+    choice.hold_to_rules([&] {
         verify_graph(result);
         if (ends != std::pair(result.inputs.size(), result.outputs.size())) {
             throw Error("a pass must keep the number of the model's inputs and outputs");
@@ -45,14 +36,7 @@ std::optional<int64_t> budget_of(const Pipeline& pipeline) {
                                                     : pipeline.sram_budget_bytes;
 }
 
-/// One lowering of the model, and what its scheduling gave.
-struct Candidate {
-    Form form = Form::Quick;
-    Lowering lowering;
-    Plan plan;
-};
-
-/// One compilation's components, and the stages that fill in its result.
+/// The stages that fill in one compilation's result.
 class Driver {
 public:
     Driver(const Pipeline& pipeline, const CompileOptions& options)
@@ -60,22 +44,21 @@ public:
                                                           .pipeline = pipeline.name,
                                                           .target = pipeline.target(),
                                                           .budget_bytes = budget_of(pipeline)},
-          architecture_(pipeline.architecture.make<Architecture>(result_.target)),
-          guide_(make_performance_model(pipeline.guide, result_.target)),
-          judge_(make_performance_model(pipeline.judge, result_.target)),
-          encoder_(pipeline.encoder.make<Encoder>(result_.target)),
-          decoder_(pipeline.find(Kind::Decoder, result_.target.chip.family).make<Decoder>()) {
-        if (!guide_->can_guide()) {
-            throw Error(fmt::format("{} only judges whole calls, so it cannot guide a search; "
-                                    "name it as performance.judge, and another as the guide",
-                                    pipeline.guide.description()));
-        }
-    }
+          components_(pipeline, result_.target) {}
 
     Compilation run(const SourceModel& model) && {
         result_.model_name = model.name;
         rewrite(model.graph);
-        Candidate first = lower(options_.schedule ? read_form(*options_.schedule) : Form::Quick);
+        const Planning planning{pipeline_,
+                                components_,
+                                result_.graph,
+                                result_.target,
+                                result_.budget_bytes,
+                                [&](const Workload& workload) {
+                                    reached("workload", [&] { return print(workload); });
+                                }};
+        const std::optional<Node>& saved = options_.schedule;
+        Candidate first = planning.lower(saved ? read_form(*saved) : Form::Quick);
         if (std::ranges::none_of(first.lowering.workload.tasks, &Task::on_npu)) {
             result_.graph.notes.emplace_back(
                 "nothing in this model runs on the NPU, so it is written unchanged");
@@ -85,8 +68,8 @@ public:
             result_.estimate.model = pipeline_.judge.name();
             return std::move(result_);
         }
-        adopt(options_.schedule ? replay(std::move(first), *options_.schedule)
-                                : search(std::move(first)));
+        adopt(saved ? planning.replay(std::move(first), *saved)
+                    : planning.search(std::move(first)));
         encode_and_check();
         finish(model.graph);
         return std::move(result_);
@@ -109,78 +92,6 @@ private:
         reached("graph", [&] { return print(result_.graph); });
     }
 
-    [[nodiscard]] Candidate lower(Form form) const {
-        Candidate candidate{form, pipeline_.architecture.guard("lowering the graph", [&] {
-                                return architecture_->lower(result_.graph, form);
-                            })};
-        hold_to_rules(pipeline_.architecture,
-                      [&] { verify_workload(candidate.lowering.workload); });
-        reached("workload", [&] { return print(candidate.lowering.workload); });
-        return candidate;
-    }
-
-    [[nodiscard]] Binary encode(const Workload& workload, const Program& program) const {
-        return pipeline_.encoder.guard(
-            "encoding", [&] { return encoder_->encode(result_.graph, workload, program); });
-    }
-
-    [[nodiscard]] double judge(const Workload& workload, const Program& program) const {
-        double cycles = 0;
-        for (const Call& call : encode(workload, program).calls) {
-            cycles += judge_->time(decoder_->trace(call)).cycles;
-        }
-        return cycles;
-    }
-
-    [[nodiscard]] PlanInputs inputs_for(const Workload& workload) const {
-        return {workload,
-                *architecture_,
-                *guide_,
-                [this, &workload](const Program& program) { return judge(workload, program); },
-                result_.target,
-                {result_.budget_bytes, pipeline_.keep_inputs, pipeline_.cpu_alignment_bytes,
-                 pipeline_.sram_size_bytes}};
-    }
-
-    [[nodiscard]] Candidate replay(Candidate candidate, const Node& saved) const {
-        const Workload& workload = candidate.lowering.workload;
-        const Schedule schedule = read_schedule(saved, workload);
-        try {
-            candidate.plan = make_plan(inputs_for(workload), schedule);
-        } catch (const ScheduleError& error) {
-            throw Error(fmt::format("{}: the schedule breaks a rule: {}", *saved.where.source,
-                                    error.what()));
-        }
-        return candidate;
-    }
-
-    /// The lean lowering gets a turn if SRAM is the goal, or is limited.
-    [[nodiscard]] Candidate search(Candidate quick) const {
-        const auto scheduler = pipeline_.scheduler.make<Scheduler>(result_.target);
-        const auto schedule = [&](Candidate& candidate) {
-            candidate.plan = pipeline_.scheduler.guard("scheduling", [&] {
-                return make_plan(inputs_for(candidate.lowering.workload), *scheduler);
-            });
-        };
-        schedule(quick);
-        const int64_t room =
-            result_.budget_bytes.value_or(pipeline_.sram_size_bytes.value_or(INT64_MAX));
-        const bool for_size = scheduler->minimises_memory();
-        if (!quick.lowering.depends_on_form ||
-            !(for_size || pipeline_.sram_budget_bytes || quick.plan.sram_bytes > room)) {
-            return quick;
-        }
-        Candidate lean = lower(Form::Lean);
-        schedule(lean);
-        // Each has had its 1% of tolerance already, so the goal's own measure decides.
-        const auto rank = [&](const Candidate& candidate) {
-            const int64_t size = candidate.plan.sram_bytes;
-            return std::pair(for_size ? size : std::max(size, room),
-                             judge(candidate.lowering.workload, candidate.plan.program));
-        };
-        return std::move(rank(quick) <= rank(lean) ? quick : lean);
-    }
-
     void adopt(Candidate candidate) {
         if (!candidate.plan.over_budget.empty()) {
             throw BudgetError(options_.schedule
@@ -197,31 +108,23 @@ private:
     }
 
     void encode_and_check() {
-        result_.binary = encode(result_.workload, result_.program);
+        result_.binary = components_.encode(result_.graph, result_.workload, result_.program);
         const std::vector<Call>& calls = result_.binary.calls;
         reached("binary", [&] {
             std::string text;
             for (const Call& call : calls) {
-                text += decoder_->disassemble(call, false);
+                text += components_.disassemble(call);
             }
             return text;
         });
-        hold_to_rules(pipeline_.encoder, [&] {
-            for (size_t i = 0; i < calls.size(); ++i) {
-                const std::vector<Finding> findings = decoder_->check(calls[i], false);
-                if (!findings.empty()) {
-                    throw Error(fmt::format("{} at byte {} of call {}: {} ({} in all)",
-                                            findings[0].rule, findings[0].offset, i,
-                                            findings[0].message, findings.size()));
-                }
-            }
-        });
+        components_.check(calls);
     }
 
     void finish(const Graph& source) {
-        const Annotations annotations = annotate(source, result_);
+        Annotations annotations = annotate(source, result_);
+        annotations.own_figures = pipeline_.own_figures;
         result_.estimate = make_estimate(pipeline_.judge, result_.target,
-                                         traces_of(*decoder_, result_.binary.calls), annotations);
+                                         components_.traces(result_.binary.calls), annotations);
         write_annotations(annotations, result_.binary.model);
         result_.file = write_tflite(result_.binary.model);
         if (pipeline_.sram_size_bytes && sram_bytes(result_) > *pipeline_.sram_size_bytes) {
@@ -237,10 +140,7 @@ private:
     const Pipeline& pipeline_;
     const CompileOptions& options_;
     Compilation result_;
-    std::unique_ptr<Architecture> architecture_;
-    std::unique_ptr<PerformanceModel> guide_, judge_;
-    std::unique_ptr<Encoder> encoder_;
-    std::unique_ptr<Decoder> decoder_;
+    Components components_;
 };
 
 } // namespace

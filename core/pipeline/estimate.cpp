@@ -27,26 +27,24 @@ public:
         Timing timing = choice_.guard("timing a call", [&] { return model_->time(trace); });
         check_cycles(timing.cycles);
         if (timing.events.size() != trace.size()) {
-            broke(fmt::format("it timed {} events of a trace of {}", timing.events.size(),
-                              trace.size()));
+            choice_.broke(fmt::format("it timed {} events of a trace of {}", timing.events.size(),
+                                      trace.size()));
         }
         return timing;
     }
     [[nodiscard]] bool can_guide() const override { return model_->can_guide(); }
 
 private:
-    [[noreturn]] void broke(std::string_view rule) const {
-        throw PluginError(fmt::format("{} broke a rule: {}", choice_.description(), rule));
-    }
     void check_cycles(double cycles) const {
         if (!std::isfinite(cycles) || cycles < 0) {
-            broke(fmt::format("cycles must be finite and not negative, and it gave {}", cycles));
+            choice_.broke(
+                fmt::format("cycles must be finite and not negative, and it gave {}", cycles));
         }
     }
     [[nodiscard]] Cost checked(const Cost& cost) const {
         check_cycles(cost.cycles);
         if (index_of(cost.cause) >= cause_count) {
-            broke("it gave a cause that does not exist");
+            choice_.broke("it gave a cause that does not exist");
         }
         return cost;
     }

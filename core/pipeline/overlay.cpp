@@ -96,6 +96,10 @@ void merge(Node& below, Node above) {
 
 /// A name without a folder or an extension is a shipped one.
 std::string path_of(const std::string& name, const std::string& kind, const Location& where) {
+    if (lower_case(name).ends_with(".ini")) {
+        where.fail(
+            fmt::format("'{}' is not YAML; `carina boards import` makes a board file of it", name));
+    }
     if (name.find_first_of("./") != std::string::npos) {
         return where.resolve(name);
     }
@@ -180,6 +184,11 @@ std::string description_of(const std::string& kind, const std::string& name) {
     Node document;
     lay_file(document, path_of(name, kind, flag_location("--" + kind)), kind);
     return document.at("description").text();
+}
+
+bool is_shipped(const Node& node) {
+    return node.form == Node::Form::Scalar ? node.where.source->starts_with(config_folder() + "/")
+                                           : std::ranges::all_of(node.children, is_shipped);
 }
 
 std::vector<std::string> shipped_names(const std::string& kind) {

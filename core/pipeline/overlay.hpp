@@ -28,6 +28,8 @@ Node overlay(const PipelineRequest& request);
 
 /// `kind` is "board" or "pipeline". The names are sorted.
 std::vector<std::string> shipped_names(const std::string& kind);
+/// Whether every value in `node` comes from a shipped file.
+bool is_shipped(const Node& node);
 std::string description_of(const std::string& kind, const std::string& name);
 
 } // namespace carina

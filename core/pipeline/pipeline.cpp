@@ -121,7 +121,11 @@ Pipeline load_pipeline(const PipelineRequest& request) {
     pipeline.board = std::filesystem::path(request.board).stem();
     pipeline.name = std::filesystem::path(request.pipeline).stem();
     pipeline.memory.clock_hz = read_hertz(document.at("clock"));
-    read_memory(document.at("memory"), pipeline);
+    const Node& memory = document.at("memory");
+    read_memory(memory, pipeline);
+    for (const Node* node : {document.find("clock"), memory.find("axi0"), memory.find("axi1")}) {
+        pipeline.own_figures |= node != nullptr && !is_shipped(*node);
+    }
 
     pipeline.catalogue = load_catalogue(document);
     if (document.find("architecture") == nullptr) {

@@ -23,6 +23,7 @@ struct Pipeline {
     std::vector<Export> exports;
 
     MemorySystem memory;
+    bool own_figures = false; ///< The user has given the clock or a port's figure.
     std::optional<int64_t> sram_size_bytes, sram_budget_bytes;
     bool keep_inputs = false;
     int cpu_alignment_bytes = 16;

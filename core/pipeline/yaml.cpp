@@ -37,10 +37,7 @@ std::string likely_cause(const std::string& text) {
     if (has("\n\t")) {
         return "; indent with spaces and not tabs";
     }
-    if (has("\u00a0")) {
-        return "; replace the no-break spaces (U+00A0) with plain ones";
-    }
-    return has("\r") && !has("\n") ? "; end the lines with LF or CRLF, not CR alone" : "";
+    return has("\u00a0") ? "; replace the no-break spaces (U+00A0) with plain ones" : "";
 }
 
 class TreeBuilder : public YAML::EventHandler, private std::stringbuf {
@@ -50,6 +47,11 @@ public:
 
     Node parse(const std::string& text) {
         root_.where = locate(YAML::Mark());
+        // To the parser that is all one line, so a comment would silently hide the rest.
+        if (has_lines_ && text.find('\r') != std::string::npos &&
+            text.find('\n') == std::string::npos) {
+            root_.where.fail("end the lines with LF or CRLF, not CR alone");
+        }
         str(text);
         std::istream stream(this);
         try {

@@ -23,8 +23,8 @@ std::vector<std::string> run_batch(const std::vector<std::string>& labels,
             errors[index] = *error.what() != 0 ? error.what() : "failed without a message";
         }
         const std::lock_guard lock(progress);
-        log::info(fmt::format("[{}/{}] {}{}", ++done, labels.size(), labels[index],
-                              errors[index].empty() ? "" : ": failed"));
+        log::progress(fmt::format("[{}/{}] {}{}", ++done, labels.size(), labels[index],
+                                  errors[index].empty() ? "" : ": failed"));
     };
     tbb::parallel_for(size_t{0}, labels.size(), run, tbb::simple_partitioner());
     return errors;

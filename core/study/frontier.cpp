@@ -179,8 +179,12 @@ Frontier explore(const std::string& path, const PipelineRequest& request, int bu
     const auto [least, most] = std::ranges::minmax(frontier.points, {}, &Point::sram_bytes);
     // A cache can be smaller than the size goal leaves it: what does not fit goes to the arena.
     const int64_t lowest = has_goals && !frontier.dedicated_sram ? least.sram_bytes : 0;
+    std::vector<int64_t> steps = ladder(lowest, most.sram_bytes, budgets);
+    if (frontier.dedicated_sram) {
+        steps.push_back(0);
+    }
     std::vector<Overrides> trials;
-    for (const int64_t budget : ladder(lowest, most.sram_bytes, budgets)) {
+    for (const int64_t budget : steps) {
         trials.push_back(fastest);
         trials.back().push_back({budget_key, budget % 1024 == 0
                                                  ? fmt::format("{}KiB", budget / 1024)

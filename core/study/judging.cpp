@@ -1,5 +1,6 @@
 #include "study/judging.hpp"
 
+#include "host/names.hpp"
 #include "pipeline/estimate.hpp"
 #include "pipeline/sections.hpp"
 #include "reporting/text.hpp"
@@ -29,8 +30,14 @@ void choose_board(Subject& subject, PipelineRequest& request,
         request.overrides.insert(request.overrides.begin(),
                                  {"memory.mode", yaml_scalar(notes->mode), "the compiled file"});
     }
-    if (notes && std::ranges::count(shipped_names("board"), notes->board) > 0) {
+    if (notes && std::ranges::count(shipped_names("board"), lower_case(notes->board)) > 0) {
         request.board = notes->board;
+        if (notes->own_figures) {
+            subject.warnings.push_back(fmt::format(
+                "the file was compiled with a clock or ports other than those of the shipped {}, "
+                "on which it is timed; give the same --board and --set to time it as compiled",
+                notes->board));
+        }
         return;
     }
     request.board = board_for(subject.file.chip);

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from carina.errors import CarinaError
-from carina.program import find_program
+from carina.program import find_program, run_program
 from carina.testing.accelerators import ACCELERATORS
 
 if TYPE_CHECKING:
@@ -124,6 +124,8 @@ def _conformance(options: argparse.Namespace) -> int:
         [name.upper() for names in options.operator for name in names.split(",")],
         [word for setting in options.set for word in ("--set", setting)],
     )
+    for pipeline in options.pipeline or []:
+        run_program("plugins", "--pipeline", pipeline)  # A bad file is one error, not a finding.
     findings = conformance.run_campaign(campaign, progress)
     ok = findings.passed > 0 and not findings.failures
     if not (options.quiet and ok):

@@ -4,7 +4,9 @@ import csv
 import io
 import itertools
 import json
+import os
 import shlex
+import subprocess
 
 import pytest
 
@@ -155,7 +157,16 @@ def test_a_failing_case_does_not_lose_the_rest(carina, tmp_path):
     assert [case for case, row in rows.items() if row["cycles"]] == [("a", "speed"), ("b", "speed")]
     assert "budget" in rows["a", "tiny"]["failure"]
     assert "broken.tflite" in rows["broken", "speed"]["failure"]
-    assert "[6/6]" in done.stderr
+
+
+def test_progress_is_shown_only_on_a_terminal(carina, program, tmp_path):
+    arguments = ["compare", "nets", "--pipeline", "greedy"]
+    assert carina(*arguments).stderr == ""
+    screen, terminal = os.openpty()
+    subprocess.run([program, *arguments], cwd=tmp_path, stderr=terminal, check=True)
+    os.close(terminal)
+    with os.fdopen(screen, "rb", buffering=0) as shown:
+        assert b"[1/2]" in shown.read(4096)
 
 
 @pytest.mark.parametrize(
@@ -210,7 +221,7 @@ def test_doubtful_measurements_are_refused(carina, tmp_path, content, message):
     ],
 )
 def test_mistakes_are_named_before_any_work(carina, flags, message):
-    done = carina("compare", *flags, check=False)
+    done = carina("compare", *flags, "--verbose", check=False)
     assert done.returncode == 1
     assert message in done.stderr
     assert "[1/" not in done.stderr
@@ -248,6 +259,14 @@ def test_every_point_of_the_frontier_compiles_by_its_command(carina, tmp_path, b
     with (tmp_path / "f.csv").open(newline="") as file:
         assert [int(row["cycles"]) for row in csv.DictReader(file)] == [p["cycles"] for p in points]
     assert f"{points[0]['cycles']:,}" in (tmp_path / "f.html").read_text()
+
+
+def test_the_frontier_of_a_cache_starts_at_the_quickest_file_without_one(carina, tmp_path):
+    flags = ("nets/b.tflite", "--board", "imx93")
+    first = json.loads(carina("explore", *flags, "--budgets", 1, "--json").stdout)["points"][0]
+    carina("compile", *flags, "--sram-budget", 0, "--report", "r.json")
+    assert first["sram_bytes"] == 0
+    assert first["cycles"] <= json.loads((tmp_path / "r.json").read_text())["performance"]["cycles"]
 
 
 def test_a_budget_caps_the_frontier(carina):

@@ -221,3 +221,13 @@ def test_weights_are_priced_where_they_lie(with_schedule):
             direct[name], "constants", "weights"
         )
         assert staged[name]["cycles"] < direct[name]["cycles"]
+
+
+@pytest.mark.parametrize("setting", ["clock=100MHz", "memory.axi1.clock_scale=1"])
+def test_a_changed_board_is_not_silently_taken_for_the_shipped_one(carina, small_network, setting):
+    flags = ("--board", "HIMAX-WE2", "--pipeline", "greedy", "-o", "net.tflite")
+    carina("compile", small_network, *flags, "--set", "architecture.macs=32")
+    assert carina("estimate", "net.tflite").stderr == ""
+    carina("compile", small_network, *flags, "--set", setting)
+    assert "give the same --board and --set" in carina("estimate", "net.tflite").stderr
+    assert carina("estimate", "net.tflite", "--board", "himax-we2", "--set", setting).stderr == ""

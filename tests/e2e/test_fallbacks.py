@@ -62,6 +62,13 @@ def test_the_option_keeps_an_operator_on_the_cpu(compile_and_verify, name):
     assert compiled.cpu_operators == ["TANH"]
 
 
+def test_the_summary_shortens_a_fused_name(compile_and_verify):
+    b = Builder()
+    model = b.build(b.op("TANH", b.conv(b.input((1, 8, 8, 4)), 16), name="first" + ";more" * 40))
+    compiled = compile_and_verify(model, "--set", "architecture.cpu_operators=[first]")
+    assert "TANH 'first': " in compiled.stdout
+
+
 def test_a_misspelt_name_is_refused(refusal):
     assert "no operator named 'conv_2d'" in refusal("--set", "architecture.cpu_operators=[conv_2d]")
 

@@ -64,6 +64,32 @@ def test_a_component_that_fails(refusal, faulty, setting, culprit, message):
     assert error.startswith(f"error: the {culprit} of the plugin faulty {message}")
 
 
+@pytest.mark.parametrize(
+    ("fault", "code", "error"),
+    [
+        ("throws", PLUGIN_FAULT, "{} failed while packing constants: slipped"),
+        ("refuses", 1, "too heavy (from {}, while packing constants)"),
+        ("no-blocks", PLUGIN_FAULT, "{} broke a rule: every job must have a legal block"),
+    ],
+)
+def test_the_scheduler_is_not_blamed_for_the_architecture(
+    refusal, program, faulty, fault, code, error
+):
+    culprit = "the architecture 'shaky' of the plugin faulty_chip"
+    settings = [
+        f"--set=architecture={{use: shaky, fault: {fault}}}",
+        f"--set=plugins=[{program.parents[1]}/lib/carina/libethos_u55.so]",
+        "--set=encoder=ethos-u55",
+    ]
+    printed = refusal(faulty("chip"), *settings, code=code)
+    assert printed == f"error: {error.format(culprit)}\n"
+
+
+def test_the_scheduler_is_not_blamed_for_the_decoder(refusal, faulty):
+    error = refusal(faulty("chip"), code=PLUGIN_FAULT)
+    assert error.startswith("error: the decoder 'ethos-u55' of the plugin faulty_chip failed while")
+
+
 BROKEN_RULES = """
     empty task-missing task-twice task-unknown task-negative reversed group-empty group-with-cpu
     choices-too-many buffers-too-many stripe-negative slice-negative block-zero
@@ -107,6 +133,12 @@ def test_conformance_says_what_a_plugin_got_wrong(carina, faulty):
         done = carina(*flags, "--set", setting, check=False)
         assert done.returncode == 1
         assert message in done.stdout
+
+
+def test_conformance_refuses_a_pipeline_that_cannot_be_read(carina):
+    done = carina("conformance", "--pipeline=absent.yaml", check=False)
+    assert (done.returncode, done.stdout) == (1, "")
+    assert done.stderr.startswith("error: cannot read 'absent.yaml'")
 
 
 def test_plugins_lists_added_components_with_their_options(carina, faulty):

@@ -1,0 +1,117 @@
+#include "pipeline/components.hpp"
+
+#include "pipeline/estimate.hpp"
+#include "plan/plan.hpp"
+
+#include <fmt/core.h>
+
+namespace carina {
+namespace {
+
+/// A scheduler's questions reach the architecture, and it would otherwise get the blame.
+class CheckedArchitecture : public Architecture {
+public:
+    CheckedArchitecture(const Choice& choice, const Target& target)
+        : choice_(choice), inner_(choice.make<Architecture>(target)) {}
+
+    [[nodiscard]] Chip chip() const override {
+        return choice_.guard("describing its chip", [&] { return inner_->chip(); });
+    }
+    [[nodiscard]] Lowering lower(const Graph& graph, Form form) const override {
+        Lowering lowering =
+            choice_.guard("lowering the graph", [&] { return inner_->lower(graph, form); });
+        choice_.hold_to_rules([&] { verify_workload(lowering.workload); });
+        return lowering;
+    }
+    [[nodiscard]] std::string operator_manual() const override {
+        return choice_.guard("listing its operators", [&] { return inner_->operator_manual(); });
+    }
+    void describe(const Task& task, Job& job) const override {
+        choice_.guard("describing a job", [&] { inner_->describe(task, job); });
+    }
+    [[nodiscard]] std::vector<Block> blocks(const Job& job) const override {
+        auto blocks = choice_.guard("listing blocks", [&] { return inner_->blocks(job); });
+        if (blocks.empty()) {
+            choice_.broke("every job must have a legal block");
+        }
+        return blocks;
+    }
+    [[nodiscard]] std::string refuse_block(const Job& job) const override {
+        return choice_.guard("checking a block", [&] { return inner_->refuse_block(job); });
+    }
+    [[nodiscard]] std::vector<ConstantNeed> constants(const Workload& workload, TaskId task,
+                                                      const Block& block,
+                                                      Range channels) const override {
+        return choice_.guard("listing constants",
+                             [&] { return inner_->constants(workload, task, block, channels); });
+    }
+    [[nodiscard]] Packed pack(const Workload& workload, TaskId task, const Block& block,
+                              Range channels, ConstantRole role) const override {
+        return choice_.guard("packing constants",
+                             [&] { return inner_->pack(workload, task, block, channels, role); });
+    }
+
+private:
+    Choice choice_;
+    std::unique_ptr<Architecture> inner_;
+};
+
+} // namespace
+
+Components::Components(const Pipeline& pipeline, const Target& target)
+    : encoder_choice_(pipeline.encoder),
+      decoder_choice_(pipeline.find(Kind::Decoder, target.chip.family)),
+      architecture_(std::make_unique<CheckedArchitecture>(pipeline.architecture, target)),
+      guide_(make_performance_model(pipeline.guide, target)),
+      judge_(make_performance_model(pipeline.judge, target)),
+      encoder_(encoder_choice_.make<Encoder>(target)), decoder_(decoder_choice_.make<Decoder>()) {
+    if (!guide_->can_guide()) {
+        throw Error(fmt::format("{} only judges whole calls, so it cannot guide a search; "
+                                "name it as performance.judge, and another as the guide",
+                                pipeline.guide.description()));
+    }
+}
+
+Binary Components::encode(const Graph& graph, const Workload& workload,
+                          const Program& program) const {
+    return encoder_choice_.guard("encoding",
+                                 [&] { return encoder_->encode(graph, workload, program); });
+}
+
+void Components::check(const std::vector<Call>& calls) const {
+    for (size_t i = 0; i < calls.size(); ++i) {
+        std::vector<Finding> findings;
+        // The decoder's `Error` means a malformed payload; any other exception is its own fault.
+        decoder_choice_.guard("checking a call", [&] {
+            encoder_choice_.hold_to_rules([&] { findings = decoder_->check(calls[i], false); });
+        });
+        if (!findings.empty()) {
+            encoder_choice_.broke(fmt::format("{} at byte {} of call {}: {} ({} in all)",
+                                              findings[0].rule, findings[0].offset, i,
+                                              findings[0].message, findings.size()));
+        }
+    }
+}
+
+std::string Components::disassemble(const Call& call) const {
+    return decoder_choice_.guard("disassembling a call",
+                                 [&] { return decoder_->disassemble(call, false); });
+}
+
+std::vector<Trace> Components::traces(const std::vector<Call>& calls) const {
+    std::vector<Trace> traces;
+    decoder_choice_.guard("tracing a call", [&] {
+        encoder_choice_.hold_to_rules([&] { traces = traces_of(*decoder_, calls); });
+    });
+    return traces;
+}
+
+double Components::cycles(const std::vector<Call>& calls) const {
+    double total = 0;
+    for (const Trace& trace : traces(calls)) {
+        total += judge_->time(trace).cycles;
+    }
+    return total;
+}
+
+} // namespace carina

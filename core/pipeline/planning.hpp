@@ -1,0 +1,32 @@
+// From a rewritten Graph to a Plan: lowering it, then replaying a schedule or searching for one.
+#pragma once
+
+#include "pipeline/components.hpp"
+#include "plan/plan.hpp"
+
+namespace carina {
+
+/// One lowering of the model, and what its scheduling gave.
+struct Candidate {
+    Form form = Form::Quick;
+    Lowering lowering;
+    Plan plan;
+};
+
+struct Planning {
+    const Pipeline& pipeline;
+    const Components& components;
+    const Graph& graph;
+    Target target;
+    std::optional<int64_t> budget_bytes;
+    std::function<void(const Workload&)> on_lowered;
+
+    /// The result has no plan yet.
+    [[nodiscard]] Candidate lower(Form form) const;
+    /// Throws `Error`, naming the file, if the saved schedule breaks a rule.
+    [[nodiscard]] Candidate replay(Candidate candidate, const Node& saved) const;
+    /// The lean form gets a turn too if SRAM is the goal, or is limited.
+    [[nodiscard]] Candidate search(Candidate quick) const;
+};
+
+} // namespace carina
