@@ -211,7 +211,7 @@ std::vector<ChannelRecord> read_channel_records(const Accelerator& accelerator, 
     for (int channel = 0; channel < depth; ++channel) {
         const uint8_t* bytes =
             &streams[channel % accelerator.cores]
-                    [static_cast<size_t>(channel / accelerator.cores * scale_record_bytes)];
+                    [static_cast<size_t>(channel / accelerator.cores) * scale_record_bytes];
         ChannelRecord& record = records[channel];
         uint64_t bias = 0;
         std::memcpy(&bias, bytes, bias_bytes);

@@ -153,7 +153,7 @@ private:
         const Buffer& source = draft_.buffers[view.buffer];
         const auto pixel =
             source.data.span().subspan(static_cast<size_t>(view.offset),
-                                       static_cast<size_t>(view.shape.c * size_of(view.type)));
+                                       static_cast<size_t>(view.shape.c) * size_of(view.type));
         std::vector<uint8_t> bytes;
         for (int i = 0; i < depth; i += view.shape.c) {
             bytes.insert(bytes.end(), pixel.begin(), pixel.end());
