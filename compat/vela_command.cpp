@@ -5,7 +5,6 @@
 #include "compat/vela_csv.hpp"
 #include "compat/vela_printout.hpp"
 #include "host/log.hpp"
-#include "host/names.hpp"
 #include "pipeline/compile.hpp"
 #include "pipeline/quantities.hpp"
 
@@ -15,7 +14,6 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <set>
 
 namespace carina::compat {
 namespace {
@@ -84,19 +82,6 @@ Pipeline make_pipeline(const Arguments& arguments, const VelaConfig& config, boo
     return pipeline;
 }
 
-void warn_of_absent_types(const Graph& graph, const std::vector<std::string>& ignored) {
-    std::set<std::string> types;
-    for (const Operator& layer : graph.operators) {
-        types.insert(layer.type);
-    }
-    for (const std::string& type : ignored) {
-        if (!types.contains(type)) {
-            log::warning(fmt::format("--ignore-ops: the model has no operator '{}'{}", type,
-                                     suggest(type, {types.begin(), types.end()})));
-        }
-    }
-}
-
 void force_symmetric_weights(Graph& graph) {
     for (const Operator& layer : graph.operators) {
         using enum OperatorKind;
@@ -163,7 +148,6 @@ void compile_network(const Arguments& arguments) {
     const VelaConfig config = read_config(arguments);
     const Pipeline pipeline = make_pipeline(arguments, config, wants_least_sram(arguments));
     SourceModel model = read_source_model(arguments.text("NETWORK"), pipeline.catalogue);
-    warn_of_absent_types(model.graph, ignored_types(arguments));
     if (arguments.has("--force-symmetric-int-weights")) {
         force_symmetric_weights(model.graph);
     }

@@ -2,6 +2,7 @@
 
 #include "graph/graph_check.hpp"
 #include "host/log.hpp"
+#include "host/names.hpp"
 #include "pipeline/compiled_file.hpp"
 #include "pipeline/estimate.hpp"
 #include "pipeline/planning.hpp"
@@ -30,6 +31,31 @@ Graph run_pass(const Choice& choice, Graph graph) {
     return result;
 }
 
+/// An architecture refuses an unknown name in its option `cpu_operators`. An absent type is no
+/// error, since one pipeline may serve many models, but it may be misspelt.
+void note_absent_types(const Options& options, const Graph& source,
+                       std::vector<std::string>& notes) {
+    std::vector<std::string> types;
+    for (const Operator& op : source.operators) {
+        types.push_back(op.type);
+    }
+    for (const auto& [key, value] : options.values) {
+        const auto* names = std::get_if<std::vector<std::string>>(&value);
+        if (key != "cpu_operators" || names == nullptr) {
+            continue;
+        }
+        for (const std::string& name : *names) {
+            const bool capitals =
+                std::ranges::none_of(name, [](char c) { return c >= 'a' && c <= 'z'; });
+            if (capitals && std::ranges::count(types, name) == 0 &&
+                std::ranges::count(source.tensors, name, &Tensor::name) == 0) {
+                notes.push_back(fmt::format("the model has no operator '{}' to leave on the CPU{}",
+                                            name, suggest(name, types)));
+            }
+        }
+    }
+}
+
 std::optional<int64_t> budget_of(const Pipeline& pipeline) {
     const bool dedicated = pipeline.memory.mode == MemoryMode::DedicatedSram;
     return dedicated && !pipeline.sram_budget_bytes ? pipeline.sram_size_bytes
@@ -49,6 +75,7 @@ public:
     Compilation run(const SourceModel& model) && {
         result_.model_name = model.name;
         rewrite(model.graph);
+        note_absent_types(pipeline_.architecture.options, model.graph, result_.graph.notes);
         const Planning planning{pipeline_,
                                 components_,
                                 result_.graph,

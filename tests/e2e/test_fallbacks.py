@@ -78,3 +78,9 @@ def test_parallel_branches_share_their_calls_of_the_npu(compile_and_verify):
     x = b.input((1, 8, 8, 4))
     compiled = compile_and_verify(b.build(*(b.conv(b.on_cpu(b.conv(x, 8)), 8) for _ in range(3))))
     assert tflite.operator_types(tflite.load(compiled.path)).count(tflite.NPU_OPERATOR) == 2
+
+
+def test_a_misspelt_type_gets_a_warning(carina, small_network):
+    done = carina("compile", small_network, "--set", "architecture.cpu_operators=[CONV2D]")
+    assert "no operator 'CONV2D' to leave on the CPU" in done.stderr
+    assert "CONV_2D" in done.stderr

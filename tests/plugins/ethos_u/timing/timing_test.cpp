@@ -11,9 +11,9 @@
 namespace carina::ethos_u {
 namespace {
 
-constexpr Port sram{"sram", 1, 32, 32, 32, 8, 8};
-constexpr Port flash{"off-chip-flash", 0.125, 128, 64, 0, 2, 0}; // A byte a cycle.
-constexpr Port ideal{"sram", 2};
+const Port sram{"sram", 1, 32, 32, 32, 8, 8};
+const Port flash{"off-chip-flash", 0.125, 128, 64, 0, 2, 0}; // A byte a cycle.
+const Port ideal{"sram", 2};
 
 Settings settings_for(Port near, Port far, MemoryMode mode = MemoryMode::SharedSram) {
     Settings settings{.target = {chip_of(accelerators()[2]), {1, {near, far}, mode}}};
