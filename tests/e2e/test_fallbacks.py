@@ -84,3 +84,13 @@ def test_a_misspelt_type_gets_a_warning(carina, small_network):
     done = carina("compile", small_network, "--set", "architecture.cpu_operators=[CONV2D]")
     assert "no operator 'CONV2D' to leave on the CPU" in done.stderr
     assert "CONV_2D" in done.stderr
+
+
+def test_scales_that_wrap_in_the_reference_stay_on_the_cpu(compile_and_verify):
+    b = Builder()
+    x, y = (b.input((1, 48), quantisation=(250.0, 0)) for _ in range(2))
+    product = b.op("MUL", x, y, quantisation=(0.01, 0))
+    logits = b.input((3, 40), "int16", (32.0, 0))
+    shares = b.op("SOFTMAX", logits, beta=1.0, quantisation=(2.0**-15, 0))
+    model = b.build(product, shares, b.op("ADD", x, y))
+    assert compile_and_verify(model).cpu_operators == ["MUL", "SOFTMAX"]

@@ -164,6 +164,13 @@ void lower(Builder& builder, const Node& node) {
     (shape.c == 2 ? softmax_of_pairs : softmax_8)(builder, input, table, output);
 }
 
+/// Beyond this, the reference kernel's scaled differences wrap in 32 bits.
+Finding check_gain(const Node& node) {
+    const double gain = double{scale_of(node.input())} * node.attributes().beta;
+    return node.input().type != DataType::Int16 || gain < 5 ? Finding{}
+                                                            : fmt::format("it is {:g}", gain);
+}
+
 Finding check_output_type(const Node& node) {
     const DataType type = node.output().type;
     return type == node.input().type || type == DataType::Int16
@@ -182,7 +189,9 @@ void add_softmax(Catalogue& all) {
                    .constraints = {input_type(0, "The input", quantised_types()),
                                    {"The output has the input's type, or is int16",
                                     "Requantise in an operator of its own", check_output_type},
-                                   quantised({0})},
+                                   quantised({0}),
+                                   {"For int16, the input's scale times beta is below 5",
+                                    "Give the input a finer scale", check_gain}},
                    .lower = lower});
 }
 
