@@ -94,3 +94,11 @@ def test_scales_that_wrap_in_the_reference_stay_on_the_cpu(compile_and_verify):
     shares = b.op("SOFTMAX", logits, beta=1.0, quantisation=(2.0**-15, 0))
     model = b.build(product, shares, b.op("ADD", x, y))
     assert compile_and_verify(model).cpu_operators == ["MUL", "SOFTMAX"]
+
+
+def test_a_sum_deeper_than_the_register_stays_on_the_cpu(compile_and_verify):
+    b = Builder()
+    model = b.build(b.fully_connected(b.svdf(b.input((1, 70001)), 2, 4, 1), 3))
+    compiled = compile_and_verify(model)
+    assert compiled.cpu_operators == ["SVDF"]
+    assert "70001 channels" in compiled.stdout

@@ -4,7 +4,10 @@
 #include "ethos_u/accelerator.hpp"
 #include "ethos_u/commands/registers.hpp"
 
+#include <carina/error.hpp>
+
 #include <optional>
+#include <string>
 #include <vector>
 
 namespace carina::ethos_u::encoder {
@@ -18,6 +21,12 @@ public:
     }
 
     void set(Command reg, int64_t value) {
+        // A value that was cut short would make a well-formed stream that does something else.
+        if (value < INT16_MIN || value > UINT16_MAX) {
+            throw Error("the value " + std::to_string(value) +
+                        " does not fit the 16 bits of register " +
+                        std::to_string(static_cast<int>(reg)));
+        }
         const auto bits = static_cast<uint16_t>(value);
         if (short_[static_cast<size_t>(reg)] != bits) {
             short_[static_cast<size_t>(reg)] = bits;

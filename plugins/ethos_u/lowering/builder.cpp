@@ -3,6 +3,7 @@
 #include "ethos_u/lowering/constraints.hpp"
 #include "ethos_u/lowering/scales.hpp"
 #include "ethos_u/lowering/tasks.hpp"
+#include "ethos_u/lowering/tuning/tuning.hpp"
 
 #include <fmt/core.h>
 
@@ -180,6 +181,12 @@ DraftTask& Builder::emit(TaskKind kind, const Kernel& kernel, std::vector<View> 
                          const View& output, Arithmetic arithmetic) {
     if ((jobs_ += output.shape.n) > max_jobs_per_operator) {
         refuse_size("it needs more");
+    }
+    // Later cuts divide the output, which leaves the depth of a sum as it is.
+    const bool sums_depth = kind == TaskKind::Convolution || kind == TaskKind::ReduceSum;
+    if (const int depth = inputs.front().shape.c; sums_depth && depth > max_extent) {
+        refuse_size("it sums over " + std::to_string(depth) + " channels, and a job over at most " +
+                    std::to_string(max_extent));
     }
     return draft_.tasks.emplace_back(
         DraftTask{kind, current_, kernel, std::move(inputs), {output}, std::move(arithmetic)});

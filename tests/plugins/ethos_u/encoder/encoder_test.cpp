@@ -1,3 +1,4 @@
+#include "ethos_u/encoder/command_writer.hpp"
 #include "ethos_u/encoder/footprint.hpp"
 #include "ethos_u/encoder/table_slots.hpp"
 
@@ -65,6 +66,14 @@ TEST(Footprint, MeetsExactlyWhenAByteIsShared) {
         ++outcomes[shared ? 1 : 0];
     }
     EXPECT_GT(std::min(outcomes[0], outcomes[1]), 200);
+}
+
+TEST(CommandWriter, RefusesAValueThatItsRegisterCannotHold) {
+    CommandWriter out(accelerators().front());
+    out.set(Command::IfmDepthM1, 65535);
+    out.set(Command::IfmDepthM1, 65535);
+    EXPECT_EQ(out.words(), std::vector<uint32_t>{0xFFFF0104});
+    EXPECT_THROW(out.set(Command::IfmDepthM1, 65536), Error);
 }
 
 TEST(TableSlots, EvictTheTableThatIsNeededLast) {
