@@ -92,8 +92,9 @@ def test_scales_that_wrap_in_the_reference_stay_on_the_cpu(compile_and_verify):
     product = b.op("MUL", x, y, quantisation=(0.01, 0))
     logits = b.input((3, 40), "int16", (32.0, 0))
     shares = b.op("SOFTMAX", logits, beta=1.0, quantisation=(2.0**-15, 0))
-    model = b.build(product, shares, b.op("ADD", x, y))
-    assert compile_and_verify(model).cpu_operators == ["MUL", "SOFTMAX"]
+    finer = b.op("QUANTIZE", logits, dtype="int16", quantisation=(2.0**-15, 0))
+    model = b.build(product, shares, finer, b.op("ADD", x, y))
+    assert compile_and_verify(model).cpu_operators == ["MUL", "SOFTMAX", "QUANTIZE"]
 
 
 def test_a_sum_deeper_than_the_register_stays_on_the_cpu(compile_and_verify):

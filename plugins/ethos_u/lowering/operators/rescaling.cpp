@@ -19,6 +19,13 @@ Scale ratio_of(const Node& node) {
     return quantise_scale(node.op.kind == Kind::Abs ? input / output : double{input} / output);
 }
 
+/// Beyond this, the reference kernel's shifted input wraps in 32 bits, where the NPU saturates.
+Finding check_gain(const Node& node) {
+    const double gain = double{scale_of(node.input())} / scale_of(node.output());
+    return node.input().type != DataType::Int16 || gain < 65536 ? Finding{}
+                                                                : "it is " + std::to_string(gain);
+}
+
 Bounds result_bounds(const Node& node) {
     switch (node.op.kind) {
     case Kind::Relu: return real_bounds(0, INFINITY, node.output());
@@ -80,11 +87,14 @@ void lower_rescaling(Builder& builder, const Node& node) {
 
 void add_rescaling(Catalogue& all) {
     const std::vector types{DataType::Int8, DataType::UInt8, DataType::Int16, DataType::Int32};
-    const Rule common{.applies = is_integer,
-                      .constraints = {same_type({0}, quantised_types()), quantised({0})},
-                      .lower = lower_rescaling,
-                      .evaluator = evaluator_of,
-                      .has_one_task = true};
+    const Constraint modest_gain{"For int16, the input's scale over the output's is below 65536",
+                                 "Give the output a scale that spans its values", check_gain};
+    const Rule common{
+        .applies = is_integer,
+        .constraints = {same_type({0}, quantised_types()), quantised({0}), modest_gain},
+        .lower = lower_rescaling,
+        .evaluator = evaluator_of,
+        .has_one_task = true};
     const auto add = [&](const char* operators, std::vector<Kind> kinds, const char* method) {
         all.push_back(common);
         all.back().operators = operators;
@@ -98,6 +108,7 @@ void add_rescaling(Catalogue& all) {
         input_type(0, "The input", types),
         output_type(types),
         quantised({0}),
+        modest_gain,
         {"The input and the output are not both int32", "Quantise to 8 or 16 bits",
          [](const Node& node) -> Finding {
              return size_of(node.input().type) + size_of(node.output().type) == 8 ? "they are" : "";
