@@ -122,10 +122,10 @@ void print_results(const VelaFigures& figures, const Arguments& arguments) {
         log::warning(note);
     }
     if (const auto target = figures.config.arena_cache_bytes;
-        target && sram_bytes(compilation) > *target) {
+        target && compilation.sram_bytes() > *target) {
         log::warning(fmt::format(
             "the arena cache size of {} bytes is exceeded: the model needs {} bytes of SRAM",
-            *target, sram_bytes(compilation)));
+            *target, compilation.sram_bytes()));
     }
     if (arguments.has("--quiet")) {
         return;

@@ -206,10 +206,6 @@ std::vector<Allocation> allocations_in(const Program& program, Memory memory) {
     return allocations;
 }
 
-int64_t planned_bytes(const Program& program, Memory memory) {
-    return memory == Memory::Cache ? program.cache_bytes : program.arena_bytes;
-}
-
 int64_t weight_bytes(const Program& program) {
     size_t bytes = 0;
     for (const StoredConstant& constant : program.constants) {
@@ -230,11 +226,6 @@ double utilisation(const Compilation& compilation, int64_t macs, double cycles) 
     return cycles > 0
                ? static_cast<double>(macs) / (cycles * compilation.target.chip.macs_per_cycle)
                : 0;
-}
-
-std::string_view mode_text(MemoryMode mode) {
-    constexpr std::string_view names[] = {"sram-only", "shared-sram", "dedicated-sram"};
-    return names[index_of(mode)];
 }
 
 } // namespace carina::reporting

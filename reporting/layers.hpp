@@ -35,14 +35,9 @@ struct Allocation {
 };
 std::vector<Allocation> allocations_in(const Program& program, Memory memory);
 
-/// The size of the arena or the cache.
-int64_t planned_bytes(const Program& program, Memory memory);
 /// Of all packed weights and scales.
 int64_t weight_bytes(const Program& program);
 int64_t command_bytes(const Binary& binary);
 /// `macs` as a share of what the chip could do in the time.
 double utilisation(const Compilation& compilation, int64_t macs, double cycles);
-/// "sram-only", "shared-sram" or "dedicated-sram".
-std::string_view mode_text(MemoryMode mode);
-
 } // namespace carina::reporting

@@ -12,7 +12,7 @@ namespace {
 std::string memory_lines(const Compilation& compilation) {
     const Program& program = compilation.program;
     const MemoryMode mode = compilation.target.memory.mode;
-    const int64_t sram = sram_bytes(compilation);
+    const int64_t sram = compilation.sram_bytes();
     std::string text = fmt::format("  SRAM   {} ({} bytes) of {}", reporting::bytes_text(sram),
                                    sram, mode == MemoryMode::DedicatedSram ? "cache" : "arena");
     if (compilation.budget_bytes) {

@@ -1,7 +1,5 @@
 #include "pipeline/annotations.hpp"
 
-#include "pipeline/sections.hpp"
-
 #include <carina/error.hpp>
 
 #include <nlohmann/json.hpp>
@@ -101,7 +99,7 @@ std::vector<int> retyped(const Graph& before, const Graph& after,
 Annotations annotate(const Graph& source, const Compilation& compilation) {
     const Graph& graph = compilation.graph;
     Annotations result{.board = compilation.board,
-                       .mode = name_of(compilation.target.memory.mode),
+                       .mode = std::string(name_of(compilation.target.memory.mode)),
                        .quantised_inputs = retyped(source, graph, &Graph::inputs),
                        .quantised_outputs = retyped(source, graph, &Graph::outputs)};
     IdVector<OperatorId, int> layer_of(graph.operators.size(), -1);

@@ -31,26 +31,23 @@ Graph run_pass(const Choice& choice, Graph graph) {
     return result;
 }
 
-/// An architecture refuses an unknown name in its option `cpu_operators`. An absent type is no
-/// error, since one pipeline may serve many models, but it may be misspelt.
-void note_absent_types(const Options& options, const Graph& source,
-                       std::vector<std::string>& notes) {
+/// An absent type is no error, since one pipeline may serve many models, but it may be misspelt.
+void note_absent_types(const Choice& choice, const Graph& source, std::vector<std::string>& notes) {
     std::vector<std::string> types;
     for (const Operator& op : source.operators) {
         types.push_back(op.type);
     }
-    for (const auto& [key, value] : options.values) {
-        const auto* names = std::get_if<std::vector<std::string>>(&value);
-        if (key != "cpu_operators" || names == nullptr) {
+    for (const OptionSpec& spec : choice.component->options) {
+        if (!spec.names_operators) {
             continue;
         }
-        for (const std::string& name : *names) {
+        for (const std::string& name : choice.options.list(spec.name)) {
             const bool capitals =
                 std::ranges::none_of(name, [](char c) { return c >= 'a' && c <= 'z'; });
             if (capitals && std::ranges::count(types, name) == 0 &&
                 std::ranges::count(source.tensors, name, &Tensor::name) == 0) {
-                notes.push_back(fmt::format("the model has no operator '{}' to leave on the CPU{}",
-                                            name, suggest(name, types)));
+                notes.push_back(fmt::format("{}: the model has no operator '{}'{}", spec.name, name,
+                                            suggest(name, types)));
             }
         }
     }
@@ -75,7 +72,7 @@ public:
     Compilation run(const SourceModel& model) && {
         result_.model_name = model.name;
         rewrite(model.graph);
-        note_absent_types(pipeline_.architecture.options, model.graph, result_.graph.notes);
+        note_absent_types(pipeline_.architecture, model.graph, result_.graph.notes);
         const Planning planning{pipeline_,
                                 components_,
                                 result_.graph,
@@ -154,11 +151,11 @@ private:
                                          components_.traces(result_.binary.calls), annotations);
         write_annotations(annotations, result_.binary.model);
         result_.file = write_tflite(result_.binary.model);
-        if (pipeline_.sram_size_bytes && sram_bytes(result_) > *pipeline_.sram_size_bytes) {
+        if (pipeline_.sram_size_bytes && result_.sram_bytes() > *pipeline_.sram_size_bytes) {
             result_.graph.notes.push_back(
                 fmt::format("the model needs {} of SRAM, and the board {} has {}; a budget of that "
                             "size makes it a hard limit",
-                            reporting::bytes_text(sram_bytes(result_)), pipeline_.board,
+                            reporting::bytes_text(result_.sram_bytes()), pipeline_.board,
                             reporting::bytes_text(*pipeline_.sram_size_bytes)));
         }
         log::debug("made the file");
@@ -198,11 +195,6 @@ const std::vector<std::string>& stage_names() {
 Compilation compile(const SourceModel& model, const Pipeline& pipeline,
                     const CompileOptions& options) {
     return Driver(pipeline, options).run(model);
-}
-
-int64_t sram_bytes(const Compilation& compilation) {
-    return compilation.target.memory.sram() == Memory::Cache ? compilation.program.cache_bytes
-                                                             : compilation.program.arena_bytes;
 }
 
 std::vector<FileToWrite> run_export(const Compilation& compilation, const Pipeline& pipeline,

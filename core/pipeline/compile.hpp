@@ -33,9 +33,6 @@ struct CompileOptions {
 Compilation compile(const SourceModel& model, const Pipeline& pipeline,
                     const CompileOptions& options = {});
 
-/// The bytes that the SRAM budget bounds: the arena's, or with dedicated SRAM the cache's.
-int64_t sram_bytes(const Compilation& compilation);
-
 /// Runs one exporter, and gives its files their places for `write_files`.
 std::vector<FileToWrite> run_export(const Compilation& compilation, const Pipeline& pipeline,
                                     const Export& request);

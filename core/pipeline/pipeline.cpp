@@ -77,7 +77,8 @@ std::optional<int64_t> read_size(const Node* node) {
 
 void read_memory(const Node& map, Pipeline& pipeline) {
     const Options options = read_options(map, memory_section());
-    pipeline.memory.mode = static_cast<MemoryMode>(map.at("mode").choice(memory_mode_names()));
+    pipeline.memory.mode =
+        static_cast<MemoryMode>(map.at("mode").choice(names_of<MemoryMode>(memory_mode_count)));
     pipeline.memory.ports = {read_port(map.find("axi0")), read_port(map.find("axi1"))};
     pipeline.sram_size_bytes = read_size(map.find("sram_size"));
     pipeline.sram_budget_bytes = read_size(map.find("sram_budget"));

@@ -16,8 +16,8 @@ constexpr int format_version = 1;
 const std::vector<std::string> form_names{"quick", "lean"};
 const std::vector<std::string> role_names{"weights", "scales", "operand", "table"};
 const std::vector<std::string> mode_names{"direct", "staged", "kept"};
-const std::vector<std::string> memory_names{"constants", "arena", "cache", "internal"};
-const std::vector<std::string> layout_names{"dense", "bricks"};
+const auto memory_names = names_of<Memory>(memory_count);
+const auto layout_names = names_of<Layout>(layout_count);
 
 /// Of the tasks and their shapes, not of the weights: a schedule outlives retraining.
 std::string fingerprint(const Workload& workload) {
@@ -96,10 +96,10 @@ std::string task_text(const TaskChoice& choice, const Workload& workload) {
 std::string buffer_text(const BufferChoice& choice) {
     Fields fields;
     if (choice.memory) {
-        fields.add("memory", memory_names[index_of(*choice.memory)]);
+        fields.add("memory", name_of(*choice.memory));
     }
     if (choice.layout) {
-        fields.add("layout", layout_names[index_of(*choice.layout)]);
+        fields.add("layout", name_of(*choice.layout));
     }
     if (choice.offset) {
         fields.add("offset", *choice.offset);

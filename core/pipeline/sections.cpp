@@ -1,5 +1,6 @@
 #include "pipeline/sections.hpp"
 
+#include "host/names.hpp"
 #include <fmt/core.h>
 
 namespace carina {
@@ -62,7 +63,7 @@ const Section& memory_section() {
     static const Section section{
         {{"mode", "shared-sram"s,
           "What lies in SRAM: everything, the arena, or only a cache of the NPU's own.",
-          memory_mode_names()},
+          names_of<MemoryMode>(memory_mode_count)},
          {"sram_size", "none"s,
           "The board's SRAM. With dedicated SRAM it is the default budget; otherwise exceeding "
           "it gives a warning."},
@@ -111,15 +112,6 @@ Options read_options(const Node& map, const Section& section) {
                                     node != nullptr ? read_value(*node, spec) : spec.default_value);
     }
     return options;
-}
-
-const std::vector<std::string>& memory_mode_names() {
-    static const std::vector<std::string> names{"sram-only", "shared-sram", "dedicated-sram"};
-    return names;
-}
-
-const std::string& name_of(MemoryMode mode) {
-    return memory_mode_names()[static_cast<size_t>(mode)];
 }
 
 } // namespace carina

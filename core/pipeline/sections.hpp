@@ -24,8 +24,4 @@ std::vector<std::string> keys_of(const Section& section);
 /// Checks `map` against the declarations, and gives a value for every option.
 Options read_options(const Node& map, const Section& section);
 
-/// "sram-only", "shared-sram" and "dedicated-sram", in the order of `MemoryMode`.
-const std::vector<std::string>& memory_mode_names();
-const std::string& name_of(MemoryMode mode);
-
 } // namespace carina

@@ -63,10 +63,6 @@ std::string tensors_at(const Workload& workload, const Draft& draft, const Memor
 
 } // namespace
 
-int64_t sram_bytes_of(const Program& program, const Target& target) {
-    return target.memory.sram() == Memory::Cache ? program.cache_bytes : program.arena_bytes;
-}
-
 std::string explain_peak(const PlanContext& context, const Draft& draft, const Program& program,
                          bool searched) {
     const Usage& usage = context.usage;
@@ -77,7 +73,7 @@ std::string explain_peak(const PlanContext& context, const Draft& draft, const P
                                    size_text(usage.limits.sram_budget_bytes.value_or(0)),
                                    searched ? "the smallest size that this scheduler can fit is"
                                             : "this schedule needs",
-                                   size_text(sram_bytes_of(program, usage.target)));
+                                   size_text(program.bytes_in(usage.target.memory.sram())));
     if (step < draft.step_count()) {
         text += ".\nThe peak is in these layers:" + layers_at(usage.workload, draft, step) +
                 "\nwhile SRAM holds these tensors:" + tensors_at(usage.workload, draft, sram, step);

@@ -5,9 +5,6 @@
 
 namespace carina {
 
-/// What the budget bounds.
-int64_t sram_bytes_of(const Program& program, const Target& target);
-
 /// The size needed, and the layers and tensors that make the peak.
 std::string explain_peak(const PlanContext& context, const Draft& draft, const Program& program,
                          bool searched);

@@ -102,7 +102,7 @@ public:
     Evaluation evaluate(const Schedule& schedule) override {
         Draft draft = make_draft(context_, schedule);
         const Program program = expand(context_, draft);
-        Evaluation evaluation{sram_bytes_of(program, target()), program.arena_bytes,
+        Evaluation evaluation{program.bytes_in(target().memory.sram()), program.arena_bytes,
                               draft_cycles(context_, draft),
                               bytes_in_use(sram_items(context_, draft).items)};
         evaluation.step_bytes.resize(draft.steps.size());
@@ -132,7 +132,7 @@ public:
         Draft draft = make_draft(context_, schedule);
         Program program = expand(context_, draft);
         replay(workload(), program, target().chip, usage_.limits);
-        const int64_t size = sram_bytes_of(program, target());
+        const int64_t size = program.bytes_in(target().memory.sram());
         std::string over_budget = size > usage_.limits.sram_budget_bytes.value_or(size)
                                       ? explain_peak(context_, draft, program, searched)
                                       : "";

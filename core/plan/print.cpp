@@ -5,8 +5,6 @@
 namespace carina {
 namespace {
 
-constexpr std::array<std::string_view, 4> memory_names{"constants", "arena", "cache", "internal"};
-
 std::string text_of(const Shape4& shape) {
     return fmt::format("{}x{}x{}x{}", shape.n, shape.h, shape.w, shape.c);
 }
@@ -41,7 +39,7 @@ std::string text_of(const Workload& workload, const Program& program, const Step
     for (const ConstantAddress& address : step.constants) {
         text += fmt::format(" [{} bytes in {} at {}]",
                             program.constants[address.constant].packed.bytes.size(),
-                            memory_names[index_of(address.memory)], address.offset);
+                            name_of(address.memory), address.offset);
     }
     return text;
 }
@@ -81,9 +79,8 @@ std::string print(const Workload& workload, const Program& program) {
     for (const BufferId id : workload.buffers.ids()) {
         if (const Placement& at = program.buffers[id]; at.rows > 0) {
             text += fmt::format("buffer #{} {} {}..{} {} rows {} of {} steps {}..{}\n",
-                                index_of(id), memory_names[index_of(at.memory)], at.offset,
-                                at.offset + at.size_bytes(),
-                                at.layout == Layout::Bricks ? "bricks" : "dense", at.rows,
+                                index_of(id), name_of(at.memory), at.offset,
+                                at.offset + at.size_bytes(), name_of(at.layout), at.rows,
                                 workload.buffers[id].rows(), at.steps.begin, at.steps.end);
         }
     }

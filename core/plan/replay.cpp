@@ -157,9 +157,7 @@ private:
     }
 
     void take(Memory memory, ByteRange bytes, Owner owner) {
-        const int64_t size = memory == Memory::Arena   ? program_.arena_bytes
-                             : memory == Memory::Cache ? program_.cache_bytes
-                                                       : 0;
+        const int64_t size = memory == Memory::Constants ? 0 : program_.bytes_in(memory);
         if (bytes.begin < 0 || bytes.end > size) {
             throw failure(fmt::format("bytes {} to {} are written in a memory of {}", bytes.begin,
                                       bytes.end, size));

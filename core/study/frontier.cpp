@@ -134,7 +134,7 @@ private:
             throw Error("nothing in this model runs on the NPU, so there is nothing to explore");
         }
         cpu_operators_ = std::ssize(result.workload.fallbacks);
-        return {trial, sram_bytes(result), static_cast<int64_t>(result.file.size()),
+        return {trial, result.sram_bytes(), static_cast<int64_t>(result.file.size()),
                 std::round(result.estimate.cycles)};
     }
 

@@ -221,12 +221,6 @@ LayerEstimate total_of(const Estimate& estimate) {
     return total;
 }
 
-std::string_view name_of(Memory memory) {
-    static constexpr std::array<std::string_view, memory_count> names{"constants", "arena", "cache",
-                                                                      "internal"};
-    return names[index_of(memory)];
-}
-
 Report report_of(const Subject& subject, const Estimate& estimate, const std::string& path) {
     const MemorySystem& memory = subject.pipeline.memory;
     const LayerEstimate total = total_of(estimate);

@@ -34,7 +34,6 @@ Subject subject_of(const Bytes& compiled, const Pipeline& pipeline);
 Cause main_cause(const LayerEstimate& layer);
 /// All layers in one.
 LayerEstimate total_of(const Estimate& estimate);
-std::string_view name_of(Memory memory);
 
 /// What `carina estimate` prints.
 Report report_of(const Subject& subject, const Estimate& estimate, const std::string& path);

@@ -20,7 +20,11 @@ Chip chip_of(const Accelerator& accelerator) {
             .macs_per_cycle = accelerator.macs,
             .beat_bytes = accelerator.beat_bytes,
             .transfers_in_flight = accelerator.transfers_in_flight,
-            .keeps_tables = accelerator.keeps_tables()};
+            .brick_depth = brick_depth,
+            .keeps_tables = accelerator.keeps_tables(),
+            .job_command_bytes = 112,
+            .repeat_command_bytes = 44,
+            .transfer_command_bytes = 32};
 }
 
 } // namespace carina::ethos_u

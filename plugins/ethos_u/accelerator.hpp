@@ -9,6 +9,9 @@
 
 namespace carina::ethos_u {
 
+/// The channels of a pixel that lie together in NHCWB16.
+inline constexpr int brick_depth = 16;
+
 /// Cycles per element of the output stage.
 struct OutputRates {
     double unary_32 = 0, binary_32 = 0; ///< Elementwise with a 32-bit input.

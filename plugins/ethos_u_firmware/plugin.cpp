@@ -41,7 +41,7 @@ std::string Sources::banner() const {
     return fmt::format("// Made by Carina {} from {}, for {} ({}, {}). Do not edit.\n",
                        CARINA_VERSION, string_literal(compilation.model_name),
                        string_literal(compilation.board), compilation.target.chip.name,
-                       reporting::mode_text(compilation.target.memory.mode));
+                       name_of(compilation.target.memory.mode));
 }
 
 OutputFile Sources::file(std::string_view suffix, const std::string& text) const {

@@ -63,7 +63,7 @@ std::pair<Content, std::string> describe(const Compilation& compilation, const A
 BoxChart memory_map(const Compilation& compilation, Memory memory) {
     const Program& program = compilation.program;
     const std::vector<double> times = step_times(compilation);
-    const int64_t size_bytes = planned_bytes(program, memory);
+    const int64_t size_bytes = program.bytes_in(memory);
     BoxChart chart{.x = {"cycles"},
                    .y = {"address", Unit::Bytes},
                    .width = compilation.estimate.cycles,

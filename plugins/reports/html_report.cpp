@@ -37,7 +37,7 @@ std::vector<Figure> headline(const Compilation& compilation, const std::vector<L
     const double cycles = compilation.estimate.cycles;
     int64_t macs = total_macs(layers);
     const size_t on_cpu = compilation.workload.fallbacks.size();
-    return {{"SRAM", bytes_text(planned_bytes(program, compilation.target.memory.sram())),
+    return {{"SRAM", bytes_text(program.bytes_in(compilation.target.memory.sram())),
              compilation.budget_bytes ? "of a budget of " + bytes_text(*compilation.budget_bytes)
                                       : bytes_text(program.live_bytes) + " alive at the peak"},
             {"Flash", bytes_text(static_cast<int64_t>(compilation.file.size())),
@@ -177,7 +177,7 @@ std::string html_report(const Compilation& compilation) {
     Page page(compilation.model_name,
               fmt::format("{} · {} at {:g} MHz · {} · pipeline {} · Carina {}", compilation.board,
                           target.chip.name, target.memory.clock_hz / 1e6,
-                          mode_text(target.memory.mode), compilation.pipeline, CARINA_VERSION));
+                          name_of(target.memory.mode), compilation.pipeline, CARINA_VERSION));
     page.figures(headline(compilation, layers));
     if (!compilation.binary.calls.empty()) {
         add_pictures(page, compilation, layers);

@@ -27,13 +27,13 @@ Json target_json(const Target& target) {
     }
     return {{"accelerator", target.chip.name},
             {"clock_hz", target.memory.clock_hz},
-            {"memory_mode", mode_text(target.memory.mode)},
+            {"memory_mode", name_of(target.memory.mode)},
             {"ports", ports}};
 }
 
 Json memory_json(const Compilation& compilation) {
     const Program& program = compilation.program;
-    const int64_t sram_bytes = planned_bytes(program, compilation.target.memory.sram());
+    const int64_t sram_bytes = program.bytes_in(compilation.target.memory.sram());
     return {{"sram_bytes", sram_bytes},
             {"sram_budget_bytes", or_null(compilation.budget_bytes)},
             {"arena_bytes", program.arena_bytes},

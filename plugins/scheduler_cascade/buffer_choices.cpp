@@ -63,29 +63,17 @@ Schedule quick_choices(Problem& problem, Schedule lean) {
     return lean;
 }
 
-// A buffer that is touched often for the time that it is held earns its place first.
-void fill_cache(const Problem& problem, const Order& order, int64_t most_bytes, Schedule& choices) {
-    std::vector<std::tuple<double, int64_t, BufferId>> candidates;
+std::vector<CacheBid> cache_bids(const Problem& problem, const Order& order) {
+    std::vector<CacheBid> bids;
     for (const BufferId id : problem.workload().buffers.ids()) {
-        if (!order.lives[id].empty() && problem.refuse_cache(order, id).empty()) {
-            const auto held = static_cast<double>(order.lives[id].size());
-            candidates.emplace_back(held / static_cast<double>(problem.users(id).size()),
-                                    problem.buffer_bytes(id, choices), id);
-        }
-    }
-    std::ranges::sort(candidates);
-    std::vector<int64_t> used(order.tasks.size() + 1);
-    for (const auto& [idleness, size, id] : candidates) {
         const Range life = order.lives[id];
-        const auto cuts = std::span(used).subspan(
-            static_cast<size_t>(life.begin) + 1, static_cast<size_t>(std::max(life.size() - 1, 1)));
-        if (std::ranges::max(cuts) + size <= most_bytes) {
-            choices.buffers[id].memory = Memory::Cache;
-            for (int64_t& bytes : cuts) {
-                bytes += size;
-            }
+        if (!life.empty() && problem.refuse_cache(order, id).empty()) {
+            const double idleness = life.size() / static_cast<double>(problem.users(id).size());
+            const Range cuts{life.begin + 1, std::max(life.end, life.begin + 2)};
+            bids.push_back({idleness, id, cuts});
         }
     }
+    return bids;
 }
 
 } // namespace carina::cascade

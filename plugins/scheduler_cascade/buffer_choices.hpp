@@ -13,9 +13,9 @@ Schedule lean_choices(const Problem& problem, const Features& features);
 /// Gives a buffer its other layout wherever that makes its tasks quicker.
 Schedule quick_choices(Problem& problem, Schedule lean);
 
-/// Puts all buffers that can be in the cache there, but for those that must go for no position to
-/// hold more than `most_bytes`.
-void fill_cache(const Problem& problem, const Order& order, int64_t most_bytes, Schedule& choices);
+/// A buffer that is touched often for the time that it is held earns its place first. It counts
+/// only at the cuts that it spans, since it may become a ring.
+std::vector<CacheBid> cache_bids(const Problem& problem, const Order& order);
 
 /// The cycles of the tasks that touch `buffer`.
 double users_cycles(Problem& problem, BufferId buffer, const Schedule& choices);

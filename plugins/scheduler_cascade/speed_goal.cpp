@@ -169,7 +169,8 @@ private:
         for (const int percent : {85, 45}) {
             Schedule choices = layouts_[layout];
             if (sram == Memory::Cache) {
-                fill_cache(problem_, order_, limit_bytes * percent / 100, choices);
+                fill_cache(problem_, cache_bids(problem_, order_), limit_bytes * percent / 100,
+                           choices);
             }
             auto known = std::ranges::find_if(
                 groupings_, [&](const auto& g) { return g->choices.buffers == choices.buffers; });

@@ -19,28 +19,15 @@ std::vector<int64_t> buffer_bytes(Problem& problem, const Order& order, const Sc
     return bytes;
 }
 
-/// With dedicated SRAM: the smallest buffers first, for as long as they fit `room_bytes`.
-void fill_cache(const Problem& problem, const Order& order, int64_t room_bytes,
-                Schedule& schedule) {
-    std::vector<std::pair<int64_t, BufferId>> candidates;
+/// With dedicated SRAM, all buffers rank alike, so the smallest go first.
+std::vector<CacheBid> cache_bids(const Problem& problem, const Order& order) {
+    std::vector<CacheBid> bids;
     for (const BufferId id : problem.workload().buffers.ids()) {
         if (problem.refuse_cache(order, id).empty()) {
-            candidates.emplace_back(problem.buffer_bytes(id, schedule), id);
+            bids.push_back({.buffer = id, .held = order.lives[id]});
         }
     }
-    std::ranges::sort(candidates);
-    std::vector<int64_t> used(order.tasks.size());
-    for (const auto& [size, id] : candidates) {
-        const Range life = order.lives[id];
-        const auto during = std::span(used).subspan(static_cast<size_t>(life.begin),
-                                                    static_cast<size_t>(life.size()));
-        if (!during.empty() && std::ranges::max(during) + size <= room_bytes) {
-            schedule.buffers[id].memory = Memory::Cache;
-            for (int64_t& bytes : during) {
-                bytes += size;
-            }
-        }
-    }
+    return bids;
 }
 
 /// `hidden_cycles`: for how long a transfer can run before the task starts. Gives its cycles.
@@ -90,7 +77,7 @@ private:
             tasks.push_back(group.tasks.front());
         }
         const Order order = problem.order(tasks);
-        fill_cache(problem, order, room_bytes * 7 / 8, schedule);
+        fill_cache(problem, cache_bids(problem, order), room_bytes * 7 / 8, schedule);
         const std::vector<int64_t> held = buffer_bytes(problem, order, schedule);
         double hidden_cycles = 0;
         for (size_t at = 0; at < tasks.size(); ++at) {

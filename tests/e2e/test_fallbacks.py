@@ -82,7 +82,7 @@ def test_parallel_branches_share_their_calls_of_the_npu(compile_and_verify):
 
 def test_a_misspelt_type_gets_a_warning(carina, small_network):
     done = carina("compile", small_network, "--set", "architecture.cpu_operators=[CONV2D]")
-    assert "no operator 'CONV2D' to leave on the CPU" in done.stderr
+    assert "cpu_operators: the model has no operator 'CONV2D'" in done.stderr
     assert "CONV_2D" in done.stderr
 
 

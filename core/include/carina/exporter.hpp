@@ -44,6 +44,9 @@ struct Compilation {
     Binary binary;
     Bytes file; ///< The compiled model as it is written.
     Estimate estimate;
+
+    /// What the SRAM budget bounds: the arena, or with dedicated SRAM the cache.
+    [[nodiscard]] int64_t sram_bytes() const { return program.bytes_in(target.memory.sram()); }
 };
 
 struct OutputFile {

@@ -20,6 +20,8 @@ struct OptionSpec {
     std::string help;
     std::vector<std::string> choices; ///< If not empty, the only values, as the user writes them.
     std::optional<double> minimum, maximum;
+    /// A list of operator types or names: the host warns of a type that the model lacks.
+    bool names_operators = false;
 };
 
 /// A valid value for every declared option. Asking for any other name or type throws `Error`.

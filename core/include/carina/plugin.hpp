@@ -59,7 +59,7 @@ struct Registry {
 };
 
 /// Rises whenever a type in the SDK changes its binary layout; plugins are then built again.
-inline constexpr uint32_t plugin_abi = 1;
+inline constexpr uint32_t plugin_abi = 2;
 
 #if defined(_LIBCPP_VERSION)
 inline constexpr const char* standard_library_tag = "libc++";

@@ -65,6 +65,9 @@ struct Program {
     /// The most bytes of SRAM in use at once, which no allocation can beat, and the step of that.
     int64_t live_bytes = 0;
     int peak_step = 0;
+
+    /// What the SRAM budget bounds is `bytes_in(target.memory.sram())`.
+    [[nodiscard]] int64_t bytes_in(Memory memory) const;
 };
 
 /// The part of a task's input that `step` reads, without padding, and of its output that it writes.

@@ -92,6 +92,17 @@ public:
     virtual double judge(const Schedule& schedule) = 0;
 };
 
+/// A buffer's claim to a place in the cache.
+struct CacheBid {
+    double rank = 0; ///< The lowest is served first, and of equals the smallest buffer.
+    BufferId buffer{};
+    Range held; ///< The positions at which it counts against the cache; none is negative.
+};
+
+/// Puts each buffer in `Memory::Cache`, unless some position would then hold over `most_bytes`.
+void fill_cache(const Problem& problem, std::span<const CacheBid> bids, int64_t most_bytes,
+                Schedule& choices);
+
 /// A plugin component. If nothing fits the budget it returns its smallest Schedule, from which
 /// the host explains the peak.
 class Scheduler {

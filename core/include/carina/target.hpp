@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <string>
+#include <string_view>
 
 namespace carina {
 
@@ -15,8 +16,11 @@ enum class Memory : uint8_t {
     Internal,  ///< Inside the NPU: where tables are loaded.
 };
 inline constexpr size_t memory_count = 4;
+std::string_view name_of(Memory memory);
 
 enum class MemoryMode : uint8_t { SramOnly, SharedSram, DedicatedSram };
+inline constexpr size_t memory_mode_count = 3;
+std::string_view name_of(MemoryMode mode);
 
 struct Port {
     std::string kind = "sram"; ///< "sram", "dram", "on-chip-flash" or "off-chip-flash".
@@ -56,7 +60,7 @@ struct Chip {
     bool keeps_tables = true; ///< False if a job without a table destroys the loaded ones.
     /// Typical bytes of commands for a job, for a job after another of its task, and for a
     /// transfer.
-    int job_command_bytes = 112, repeat_command_bytes = 44, transfer_command_bytes = 32;
+    int job_command_bytes = 0, repeat_command_bytes = 0, transfer_command_bytes = 0;
     int64_t address_space_bytes = int64_t{1} << 31;
 };
 

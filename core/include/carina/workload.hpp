@@ -21,6 +21,8 @@ enum class Layout : uint8_t {
     Dense,  ///< NHWC.
     Bricks, ///< In each row, `Chip::brick_depth` channels of every pixel, then the next ones.
 };
+inline constexpr size_t layout_count = 2;
+std::string_view name_of(Layout layout);
 
 enum class BufferRole : uint8_t {
     Temporary, ///< Lives from its first write to its last read. No byte is written twice.

@@ -102,8 +102,11 @@ void register_architecture(Registry& registry) {
         {{"macs", int64_t{256}, "Multiply-accumulates per cycle.", macs},
          {"exact", false,
           "Leave on the CPU each operator whose result could differ from the reference kernel's."},
-         {"cpu_operators", std::vector<std::string>{},
-          "Operators to leave on the CPU, by type (SOFTMAX) or by the name of their output."}});
+         {.name = "cpu_operators",
+          .default_value = std::vector<std::string>{},
+          .help =
+              "Operators to leave on the CPU, by type (SOFTMAX) or by the name of their output.",
+          .names_operators = true}});
 }
 
 } // namespace carina::ethos_u

@@ -9,8 +9,6 @@
 namespace carina::ethos_u {
 namespace {
 
-constexpr int brick_depth = 16;
-
 /// A brick is read and written whole, so a written slice must end where a brick or the pixel does.
 bool suits_bricks(const View& view, const Buffer& buffer, bool written) {
     if (!follows_pixels(view, buffer) ||

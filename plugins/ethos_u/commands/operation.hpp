@@ -3,6 +3,7 @@
 // the base of their region.
 #pragma once
 
+#include "ethos_u/accelerator.hpp"
 #include "ethos_u/commands/registers.hpp"
 
 #include <carina/schedule.hpp>
@@ -11,8 +12,6 @@
 #include <variant>
 
 namespace carina::ethos_u::decoded {
-
-inline constexpr int brick_depth = 16;
 
 /// Up to four tiles with common strides: 0 and 2 are on the left, 0 and 1 on top.
 struct FeatureMap {

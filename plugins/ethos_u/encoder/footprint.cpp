@@ -5,8 +5,6 @@
 namespace carina::ethos_u::encoder {
 namespace {
 
-constexpr int brick_depth = 16;
-
 /// The part of `range` before `edge`, or else the part from `edge` on, counted from there.
 Range side_of(Range range, int edge, bool far) {
     return far ? Range{std::max(range.begin - edge, 0), range.end - edge}

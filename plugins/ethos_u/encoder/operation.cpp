@@ -8,8 +8,6 @@
 namespace carina::ethos_u::encoder {
 namespace {
 
-constexpr int brick_depth = 16;
-
 const ConstantAddress* constant_with(const Program& program, const Step& step, ConstantRole role) {
     for (const ConstantAddress& address : step.constants) {
         if (program.constants[address.constant].role == role) {

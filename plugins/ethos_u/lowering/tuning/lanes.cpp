@@ -12,7 +12,7 @@ namespace {
 
 /// A new shape may cost a buffer its bricks or its ring, so it must save this much.
 constexpr double worthwhile = 0.8, worthwhile_for_pixels = 0.9;
-constexpr int brick_depth = 16, max_depth = 128, max_columns = 64;
+constexpr int max_depth = 128, max_columns = 64;
 
 /// `view` over the task's new shape, with its broadcast axes as they then are.
 std::optional<View> view_as(const View& view, Shape4 old_shape, Shape4 shape, bool is_output) {

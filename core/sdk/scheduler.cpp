@@ -1,0 +1,32 @@
+#include <carina/scheduler.hpp>
+
+#include <algorithm>
+#include <tuple>
+
+namespace carina {
+
+void fill_cache(const Problem& problem, std::span<const CacheBid> bids, int64_t most_bytes,
+                Schedule& choices) {
+    std::vector<std::tuple<double, int64_t, BufferId, int, int>> queue;
+    int positions = 0;
+    for (const auto& [rank, buffer, held] : bids) {
+        if (!held.empty()) {
+            queue.emplace_back(rank, problem.buffer_bytes(buffer, choices), buffer, held.begin,
+                               held.end);
+            positions = std::max(positions, held.end);
+        }
+    }
+    std::ranges::sort(queue);
+    std::vector<int64_t> used(static_cast<size_t>(positions));
+    for (const auto& [rank, size, buffer, begin, end] : queue) {
+        const std::span during(used.data() + begin, used.data() + end);
+        if (std::ranges::max(during) + size <= most_bytes) {
+            choices.buffers[buffer].memory = Memory::Cache;
+            for (int64_t& bytes : during) {
+                bytes += size;
+            }
+        }
+    }
+}
+
+} // namespace carina
