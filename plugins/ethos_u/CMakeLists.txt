@@ -4,5 +4,5 @@ target_include_directories(ethos_u PUBLIC ${PROJECT_SOURCE_DIR}/plugins)
 target_link_libraries(ethos_u PUBLIC Carina::sdk fmt::fmt)
 
 # The simulator's inner loops are several times faster when vectorised.
-set_source_files_properties(simulator/convolution.cpp simulator/memory.cpp commands/filter.cpp
+set_source_files_properties(simulator/convolution.cpp simulator/memory.cpp decoder/filter.cpp
                             PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)

@@ -5,9 +5,9 @@ namespace carina::ethos_u {
 void register_components(Registry& registry) {
     register_architecture(registry);
     register_encoder(registry);
-    register_performance_models(registry);
-    register_decoder(registry);
-    register_simulator(registry);
+    register_analytic(registry);
+    register_timeline(registry);
+    register_instruments(registry);
 }
 
 } // namespace carina::ethos_u

@@ -9,8 +9,8 @@ void register_components(Registry& registry);
 
 void register_architecture(Registry& registry);
 void register_encoder(Registry& registry);
-void register_decoder(Registry& registry);
-void register_simulator(Registry& registry);
-void register_performance_models(Registry& registry);
+void register_analytic(Registry& registry);
+void register_timeline(Registry& registry);
+void register_instruments(Registry& registry); ///< The decoder and the simulator.
 
 } // namespace carina::ethos_u

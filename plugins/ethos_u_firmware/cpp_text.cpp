@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cctype>
+
 namespace carina::firmware {
 
 std::string string_literal(std::string_view text) {

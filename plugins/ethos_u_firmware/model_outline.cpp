@@ -59,8 +59,9 @@ ModelOutline outline_of(const Bytes& file, const Graph& model) {
     const Table& root = *flatbuffers::GetRoot<Table>(aligned.data());
     const std::vector<const Table*> codes = tables(root, ModelCodes);
     ModelOutline outline;
-    for (const Table* subgraph : tables(root, ModelSubgraphs)) {
-        const bool nested = outline.tensors > 0;
+    const std::vector<const Table*> subgraphs = tables(root, ModelSubgraphs);
+    for (const Table* subgraph : subgraphs) {
+        const bool nested = subgraph != subgraphs.front();
         for (const Table* tensor : tables(*subgraph, SubgraphTensors)) {
             ++outline.tensors;
             outline.nested_elements += nested ? elements_of(*tensor) : 0;
@@ -68,10 +69,11 @@ ModelOutline outline_of(const Bytes& file, const Graph& model) {
         for (const Table* layer : tables(*subgraph, SubgraphOperators)) {
             OperatorCode code =
                 read_code(*codes.at(layer->GetField<uint32_t>(slot(OperatorCodeIndex), 0)));
-            if (const OperatorId id{static_cast<int32_t>(outline.operators++)};
-                model.operators.contains(id)) {
-                code.type = model.operators[id].type;
+            if (!nested) {
+                code.type =
+                    model.operators[OperatorId{static_cast<int32_t>(outline.operators)}].type;
             }
+            ++outline.operators;
             if (std::ranges::none_of(outline.codes, [&](const OperatorCode& known) {
                     return known.builtin == code.builtin && known.custom == code.custom;
                 })) {

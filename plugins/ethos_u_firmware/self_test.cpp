@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <fstream>
 #include <random>
 
@@ -42,7 +43,7 @@ struct SelfTestResult {{
 // `read_cycles` reads a running counter of the NPU's clock, such as ETHOSU_PMU_Get_CCNTR. For
 // `carina compare --measured`, print a CSV file like this, with the compiled file's name:
 //     network,cycles
-//     {name},{cycles}
+//     {network},{cycles}
 template <class Interpreter>
 SelfTestResult run_self_test(Interpreter& interpreter, uint64_t (*read_cycles)() = nullptr) {{
     SelfTestResult result = {{}};
@@ -143,6 +144,7 @@ std::vector<OutputFile> self_test_files(const Sources& sources, const Simulator&
     return {
         sources.file("_self_test.hpp",
                      fmt::format(header_layout, arg("banner", banner), arg("name", sources.name),
+                                 arg("network", string_literal(compilation.model_name + "_carina")),
                                  arg("cycles", std::llround(compilation.estimate.cycles)))),
         sources.file("_self_test.cpp",
                      fmt::format(source_layout, arg("banner", banner), arg("name", sources.name),

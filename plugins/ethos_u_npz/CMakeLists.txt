@@ -2,4 +2,5 @@
 find_library(ZIP_LIBRARY zip REQUIRED)
 
 carina_add_shipped_plugin(ethos_u_npz archive.cpp raw_export.cpp)
+target_include_directories(ethos_u_npz PRIVATE ${PROJECT_SOURCE_DIR}/plugins)
 target_link_libraries(ethos_u_npz PRIVATE ${ZIP_LIBRARY})

@@ -1,6 +1,7 @@
 // The raw form of a model, for runtimes without TFLite Micro: the driver's payload, the constants,
 // and where in which region everything else lies. The keys are those of Vela's raw output.
 #include "archive.hpp"
+#include "ethos_u/registers.hpp"
 
 #include <carina/error.hpp>
 #include <carina/exporter.hpp>
@@ -11,7 +12,8 @@
 namespace carina::npz {
 namespace {
 
-constexpr int64_t constants_region = 0, arena_region = 1, cache_region = 2;
+namespace region = ethos_u::region;
+
 constexpr size_t axes = 6;
 
 void require_one_call(const Compilation& compilation) {
@@ -29,9 +31,9 @@ void require_one_call(const Compilation& compilation) {
 }
 
 void add_scratch(std::vector<Array>& arrays, const std::string& name, int64_t size_bytes,
-                 int64_t region) {
+                 int64_t number) {
     arrays.push_back(integers(name + "_shape", {size_bytes}, {1}));
-    arrays.push_back(integers(name + "_region", {region}, {}));
+    arrays.push_back(integers(name + "_region", {number}, {}));
     arrays.push_back(integers(name + "_size", {size_bytes}, {}));
 }
 
@@ -53,7 +55,8 @@ void add_tensors(std::vector<Array>& arrays, const std::string& role, const Grap
     const size_t count = ids.size();
     arrays.push_back(integers(role + "_shape", shapes, {count, axes}));
     arrays.push_back(integers(role + "_elem_size", element_bytes, {count}));
-    arrays.push_back(integers(role + "_region", std::vector(count, arena_region), {count}));
+    arrays.push_back(
+        integers(role + "_region", std::vector<int64_t>(count, region::arena), {count}));
     arrays.push_back(integers(role + "_offset", offsets, {count}));
 }
 
@@ -77,10 +80,10 @@ public:
         const Program& program = compilation.program;
         std::vector<Array> arrays{byte_string("cmd_data", call.payload),
                                   byte_string("weight_data", call.constants),
-                                  integers("weight_region", {constants_region}, {})};
-        add_scratch(arrays, "scratch", program.arena_bytes, arena_region);
+                                  integers("weight_region", {region::constants}, {})};
+        add_scratch(arrays, "scratch", program.arena_bytes, region::arena);
         add_scratch(arrays, "scratch_fast", program.cache_bytes,
-                    program.cache_bytes > 0 ? cache_region : 0);
+                    program.cache_bytes > 0 ? region::cache : 0);
         add_tensors(arrays, "input", model, model.inputs);
         add_tensors(arrays, "output", model, model.outputs);
         add_tensors(arrays, "variable", model, variables_of(model));

@@ -1,10 +1,10 @@
 // The stream decoder, with all that reads its operations: disassembler, trace, checker, simulator.
 // An input is a compiled model or a payload; failing that, its words are taken for commands.
 #include "ethos_u/checker/checker.hpp"
-#include "ethos_u/commands/calls.hpp"
-#include "ethos_u/commands/disassembler.hpp"
-#include "ethos_u/commands/registers.hpp"
-#include "ethos_u/commands/trace.hpp"
+#include "ethos_u/decoder/calls.hpp"
+#include "ethos_u/decoder/disassembler.hpp"
+#include "ethos_u/decoder/trace.hpp"
+#include "ethos_u/registers.hpp"
 #include "ethos_u/simulator/simulator.hpp"
 #include "tflite/tflite.hpp"
 

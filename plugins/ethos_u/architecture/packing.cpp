@@ -9,7 +9,6 @@ namespace carina::ethos_u {
 namespace {
 
 constexpr int alignment = 16;
-constexpr int scale_record_bytes = 10;
 
 /// A block deeper than the channels orders them as one that just covers them.
 WeightOrder order_of(const Task& task, const Block& block, int channels) {

@@ -1,7 +1,5 @@
 #include "ethos_u/blocks/blocks.hpp"
 
-#include "ethos_u/commands/registers.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -10,7 +8,6 @@ namespace carina::ethos_u {
 namespace {
 
 constexpr Block largest_block{32, 64, 128};
-constexpr int sub_kernel_size = 8; ///< A larger kernel runs as several, each with its own input.
 
 /// Every buffer is there twice, so that one can fill while the other is used.
 int banks_for(int bytes, int granule) {
@@ -18,7 +15,7 @@ int banks_for(int bytes, int granule) {
 }
 
 int input_size(int block, int stride, int span, Upscale upscale, int micro) {
-    const int reach = (block - 1) * stride + std::min(span, sub_kernel_size) +
+    const int reach = (block - 1) * stride + std::min(span, sub_kernel_span) +
                       (upscale == Upscale::Nearest ? 1 : 0);
     return round_up(upscale == Upscale::None ? reach : divide_up(reach, 2), micro);
 }

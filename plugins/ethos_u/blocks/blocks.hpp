@@ -2,13 +2,11 @@
 #pragma once
 
 #include "ethos_u/accelerator.hpp"
+#include "ethos_u/registers.hpp"
 
 #include <carina/performance.hpp>
 
 namespace carina::ethos_u {
-
-/// `Block::order` of a convolution. Other jobs have 0.
-inline constexpr int depth_first = 0, part_kernel_first = 1;
 
 /// What the SHRAM layout of a job depends on, beside its block.
 struct BufferNeeds {

@@ -1,6 +1,6 @@
 // Where one operation may read and write.
 #include "ethos_u/checker/operation_rules.hpp"
-#include "ethos_u/commands/filter.hpp"
+#include "ethos_u/decoder/filter.hpp"
 
 #include <fmt/core.h>
 
@@ -9,7 +9,7 @@
 namespace carina::ethos_u::decoded {
 namespace {
 
-constexpr int stream_alignment = 16;
+constexpr int brick_alignment = 16, dma_alignment = 16;
 
 void check_bounds(const RegionSizes& sizes, std::string_view what, int region, int64_t begin,
                   int64_t end, Findings& findings) {
@@ -48,7 +48,7 @@ void check_strides(std::string_view what, const FeatureMap& map, bool is_output,
         if (!used) {
             return;
         }
-        check_aligned(what, part, stride, map.bricks ? stream_alignment : map.element_bytes,
+        check_aligned(what, part, stride, map.bricks ? brick_alignment : map.element_bytes,
                       findings);
         if (stride == 0 || (stride < 0 && (map.bricks || !is_output))) {
             findings.add(
@@ -71,7 +71,7 @@ void check_map(const RegionSizes& sizes, std::string_view what, const FeatureMap
     for (int tile = 0; tile < 4; ++tile) {
         if (map.uses_tile(tile)) {
             check_aligned(what, "base", map.bases[tile],
-                          map.bricks ? stream_alignment : map.element_bytes, findings);
+                          map.bricks ? brick_alignment : map.element_bytes, findings);
         }
     }
     check_strides(what, map, is_output, findings);
@@ -215,11 +215,11 @@ void check_addresses(const Accelerator& accelerator, const RegionSizes& sizes,
         findings.add(Rule::UnknownBehaviour, "a DMA of no bytes is not known to work");
     }
     if (accelerator.aligned_transfers) {
-        check_aligned("DMA", "source", dma.source.base, stream_alignment, findings);
+        check_aligned("DMA", "source", dma.source.base, dma_alignment, findings);
     }
     if (accelerator.aligned_transfers || dma.to_shram) {
-        check_aligned("DMA", "destination", dma.destination.base, stream_alignment, findings);
-        check_aligned("DMA", "length", dma.destination.length, stream_alignment, findings);
+        check_aligned("DMA", "destination", dma.destination.base, dma_alignment, findings);
+        check_aligned("DMA", "length", dma.destination.length, dma_alignment, findings);
     }
     check_bounds(sizes, "DMA's source", dma.source, findings);
     if (dma.to_shram) {

@@ -4,7 +4,7 @@
 #include "ethos_u/checker/operation_rules.hpp"
 #include "ethos_u/checker/staged_streams.hpp"
 #include "ethos_u/checker/tables.hpp"
-#include "ethos_u/commands/stream_reader.hpp"
+#include "ethos_u/decoder/stream_reader.hpp"
 
 #include <fmt/core.h>
 

@@ -10,7 +10,7 @@ namespace {
 
 constexpr int max_stride = 3, max_pad_after = 128;
 constexpr int max_weighted_height = 64, max_weighted_area = 4096;
-constexpr int max_pool_height = 256, max_pool_area = 65536, max_padded_average = 8;
+constexpr int max_pool_height = 256, max_padded_average = 8;
 constexpr uint32_t max_narrow_multiplier = 0xFFFF;
 
 class FieldRules {
@@ -136,9 +136,9 @@ private:
                     "the kernel is {0}x{1}; with padding the limit is {2}x{2}", height, width,
                     max_padded_average);
         } else {
-            require(height <= max_pool_height && int64_t{height} * width <= max_pool_area,
+            require(height <= max_pool_height && int64_t{height} * width <= max_window_positions,
                     Rule::FieldRange, "the kernel is {}x{}; the limit is {} rows and {} positions",
-                    height, width, max_pool_height, max_pool_area);
+                    height, width, max_pool_height, max_window_positions);
         }
     }
 

@@ -4,7 +4,7 @@
 // all lie within one another's bounds.
 #pragma once
 
-#include "ethos_u/commands/operation.hpp"
+#include "ethos_u/decoder/operation.hpp"
 
 namespace carina::ethos_u::decoded {
 

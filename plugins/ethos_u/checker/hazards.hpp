@@ -5,7 +5,7 @@
 
 #include "ethos_u/accelerator.hpp"
 #include "ethos_u/checker/footprint.hpp"
-#include "ethos_u/commands/findings.hpp"
+#include "ethos_u/decoder/findings.hpp"
 
 namespace carina::ethos_u::decoded {
 

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "ethos_u/checker/footprint.hpp"
-#include "ethos_u/commands/findings.hpp"
-#include "ethos_u/commands/payload.hpp"
+#include "ethos_u/decoder/findings.hpp"
+#include "ethos_u/decoder/payload.hpp"
 
 namespace carina::ethos_u::decoded {
 

@@ -9,8 +9,6 @@
 namespace carina::ethos_u::decoded {
 namespace {
 
-constexpr int sub_kernel_span = 8;
-
 int banks_for(int bytes, int granule) {
     return round_up(2 * divide_up(bytes, shram::bank_bytes), granule);
 }

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "ethos_u/accelerator.hpp"
-#include "ethos_u/commands/findings.hpp"
-#include "ethos_u/commands/operation.hpp"
+#include "ethos_u/decoder/findings.hpp"
+#include "ethos_u/decoder/operation.hpp"
 
 namespace carina::ethos_u::decoded {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ethos_u/accelerator.hpp"
-#include "ethos_u/commands/registers.hpp"
+#include "ethos_u/registers.hpp"
 
 #include <carina/error.hpp>
 

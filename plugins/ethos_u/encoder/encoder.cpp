@@ -1,8 +1,8 @@
 // The Encoder component of both chips.
-#include "ethos_u/commands/registers.hpp"
 #include "ethos_u/components.hpp"
 #include "ethos_u/encoder/command_stream.hpp"
 #include "ethos_u/encoder/model_builder.hpp"
+#include "ethos_u/registers.hpp"
 
 #include <carina/error.hpp>
 

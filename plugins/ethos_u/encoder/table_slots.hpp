@@ -1,7 +1,7 @@
 // Which table lies in which of the slots at the end of SHRAM.
 #pragma once
 
-#include "ethos_u/commands/registers.hpp"
+#include "ethos_u/registers.hpp"
 
 #include <carina/values.hpp>
 

@@ -2,7 +2,7 @@
 // the simulator has checked each operation against the regions' sizes.
 #pragma once
 
-#include "ethos_u/commands/filter.hpp"
+#include "ethos_u/decoder/filter.hpp"
 
 #include <carina/binary.hpp>
 

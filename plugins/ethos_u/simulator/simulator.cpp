@@ -2,8 +2,7 @@
 
 #include "ethos_u/checker/operation_rules.hpp"
 #include "ethos_u/checker/tables.hpp"
-#include "ethos_u/commands/stream_reader.hpp"
-#include "ethos_u/components.hpp"
+#include "ethos_u/decoder/stream_reader.hpp"
 #include "ethos_u/simulator/kernels.hpp"
 
 #include <carina/error.hpp>
@@ -29,10 +28,11 @@ std::span<uint8_t> part_for(const Call& call, std::span<uint8_t> arena) {
     return arena.subspan(call.arena_offset, *call.arena_bytes);
 }
 
-class Machine {
+/// Runs one operation after another on a call's memory.
+class Executor {
 public:
-    Machine(const Accelerator& accelerator, const Call& call, std::span<uint8_t> arena,
-            Observations* observations)
+    Executor(const Accelerator& accelerator, const Call& call, std::span<uint8_t> arena,
+             Observations* observations)
         : accelerator_(accelerator), sizes_(region_sizes(accelerator, call)),
           memory_(accelerator, call, part_for(call, arena)), filters_(accelerator),
           observations_(observations) {}
@@ -90,30 +90,18 @@ private:
     Observations* observations_;
 };
 
-class StreamSimulator final : public Simulator {
-public:
-    void run(const Call& call, std::span<uint8_t> arena) const override { simulate(call, arena); }
-
-    [[nodiscard]] Observations run_observed(const Call& call,
-                                            std::span<uint8_t> arena) const override {
-        Observations observations;
-        simulate(call, arena, &observations);
-        return observations;
-    }
-};
-
 } // namespace
 
 void simulate(const Call& call, std::span<uint8_t> arena, Observations* observations) {
     const Payload payload = unwrap(call.payload.span());
-    Machine machine(*payload.accelerator, call, arena, observations);
+    Executor executor(*payload.accelerator, call, arena, observations);
     Findings findings;
     StreamReader reader(payload, findings);
     while (const Operation* operation = reader.next()) {
-        machine.check(*operation, findings);
+        executor.check(*operation, findings);
         findings.refuse();
         try {
-            std::visit([&](const auto& what) { machine.run(what); }, operation->what);
+            std::visit([&](const auto& what) { executor.run(what); }, operation->what);
         } catch (const Error& error) {
             throw Error(fmt::format("command at {:#x}: {}", operation->offset, error.what()));
         }
@@ -122,13 +110,3 @@ void simulate(const Call& call, std::span<uint8_t> arena, Observations* observat
 }
 
 } // namespace carina::ethos_u::decoded
-
-namespace carina::ethos_u {
-
-void register_simulator(Registry& registry) {
-    registry.add<Simulator, decoded::StreamSimulator>(
-        std::string(accelerators().front().family),
-        "Runs any compiler's command streams for this chip, bit for bit.");
-}
-
-} // namespace carina::ethos_u

@@ -1,12 +1,12 @@
 // The analytic model: a job's cycles in closed form. Along each axis a job has whole blocks and a
 // last one, so a handful of prices cover all its blocks. Each position is taken to follow one
 // like itself, and each job a job like itself.
+#include "ethos_u/components.hpp"
 #include "ethos_u/timing/block_cost.hpp"
-#include "ethos_u/timing/models.hpp"
 
 #include <carina/overlap.hpp>
 
-namespace carina::ethos_u {
+namespace carina::ethos_u::timing {
 namespace {
 
 struct Alike {
@@ -160,12 +160,11 @@ private:
 };
 
 } // namespace
+} // namespace carina::ethos_u::timing
 
-void register_analytic(Registry& registry) {
-    registry.add<PerformanceModel, Analytic>(
+void carina::ethos_u::register_analytic(Registry& registry) {
+    registry.add<PerformanceModel, timing::Analytic>(
         "analytic",
         "Prices each operation block by block, in closed form. Quick enough to search by.",
-        calibration_options());
+        timing::calibration_options());
 }
-
-} // namespace carina::ethos_u

@@ -1,10 +1,8 @@
 // What all the blocks of a job have in common, and their traffic.
 #include "ethos_u/timing/block_cost.hpp"
 
-namespace carina::ethos_u {
+namespace carina::ethos_u::timing {
 namespace {
-
-constexpr int part_kernel_first = 1;
 
 int log2_of(int power_of_two) {
     return std::countr_zero(static_cast<unsigned>(power_of_two));
@@ -18,7 +16,8 @@ double arithmetic_rate(const OutputRates& rates, const Job& job) {
         return job.kind == TaskKind::MaxPool ? rates.max_pool : rates.other;
     }
     if (job.input.element_bytes == 4) {
-        return job.kind >= TaskKind::LeakyRelu ? rates.unary_32 : rates.binary_32;
+        const bool unary = job.kind > TaskKind::ShiftLeft;
+        return unary ? rates.unary_32 : rates.binary_32;
     }
     if (job.kind == TaskKind::Multiply) {
         return job.output.element_bytes == 4 ? rates.multiply_to_32 : rates.multiply;
@@ -66,8 +65,8 @@ BlockPricer::BlockPricer(const Machine& machine, const Job& job)
       shift_depth_(log2_of(machine.accelerator.micro_depth)),
       buffer_share_(sums_depth_ ? 1 : machine.per_core),
       output_per_element_(output_rate(machine.accelerator.output, job)),
-      input_trip_(std::max(machine.read_channels[input_port_].round_trip,
-                           machine.read_channels[second_port_].round_trip)) {
+      input_trip_(std::max(machine.port_reads[input_port_].round_trip,
+                           machine.port_reads[second_port_].round_trip)) {
     // A 2x2 micro-block runs a one-dimensional convolution as 1x4.
     if (shift_y_ == 1 && job.kind == TaskKind::Convolution && job.output.shape.h == 1 &&
         job.kernel.height == 1 && job.output.shape.w % 2 == 0) {
@@ -78,11 +77,11 @@ BlockPricer::BlockPricer(const Machine& machine, const Job& job)
         count_steps();
     }
     const double per_channel = 1.0 / job.output.shape.c;
-    const Channel& weights = machine.read_channels[weight_port_];
+    const Direction& weights = machine.port_reads[weight_port_];
     weights_ = weights.streamed_byte * (static_cast<double>(job.weight_bytes) * per_channel);
     weight_fetch_ =
         std::max(weights_.cycles, weights_.bytes * weights.round_trip * machine.per_weight_ahead);
-    const Channel& scales = machine.read_channels[scale_port_];
+    const Direction& scales = machine.port_reads[scale_port_];
     scales_ = scales.streamed_byte * (static_cast<double>(job.scale_bytes) * per_channel);
     scale_fetch_ = std::max(scales_.cycles, scales_.bytes * scales.round_trip * machine.per_core /
                                                 Machine::scales_ahead_bytes);
@@ -100,7 +99,7 @@ void BlockPricer::count_steps() {
             over_sub_kernels(job_.kernel, [](int size) { return std::max(size, 4); });
         steps_ = taps;
         passes_ = count;
-        step_cycles_ = wide && shift_depth_ == 3 ? 2 : 1;
+        step_cycles_ = wide && !smallest_array() ? 2 : 1;
         stall_cycles_ = 0;
         return;
     }
@@ -142,4 +141,4 @@ Traffic BlockPricer::traffic(const BlockCost& total) const {
     return result;
 }
 
-} // namespace carina::ethos_u
+} // namespace carina::ethos_u::timing

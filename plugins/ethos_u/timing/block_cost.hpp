@@ -5,14 +5,12 @@
 // What a search calls for every block that it tries is defined here, so that it is inlined.
 #pragma once
 
+#include "ethos_u/registers.hpp"
 #include "ethos_u/timing/machine.hpp"
 
 #include <bit>
 
-namespace carina::ethos_u {
-
-/// A larger window is run as several sub-kernels, each with its own input block.
-inline constexpr int sub_kernel_span = 8;
+namespace carina::ethos_u::timing {
 
 /// One block's extent along y or x.
 struct Extent {
@@ -130,6 +128,8 @@ private:
     };
 
     [[nodiscard]] int upscale_shift() const { return job_.kernel.upscale == Upscale::None ? 0 : 1; }
+    /// The U55-32's, whose micro-block is 4 deep.
+    [[nodiscard]] bool smallest_array() const { return shift_depth_ == 2; }
     void count_steps();
     [[nodiscard]] Read read(const Access& access, int rows, int columns, int depth) const;
     [[nodiscard]] Demand write(int rows, int columns, int depth) const;
@@ -137,7 +137,7 @@ private:
 
     const Machine& machine_;
     const Job& job_;
-    const Channel& output_;
+    const Direction& output_;
     size_t input_port_, second_port_, weight_port_, scale_port_, output_port_;
     bool sums_depth_ = false, keeps_input_ = false;
     int shift_y_ = 0, shift_x_ = 0, shift_depth_ = 0; ///< log2 of the micro-block.
@@ -157,25 +157,25 @@ constexpr int cover(int value, int shift) {
     return (value + (1 << shift) - 1) >> shift;
 }
 
-inline constexpr int brick_shift = 4, brick_channels = 1 << brick_shift;
+inline constexpr int brick_shift = std::countr_zero(unsigned{brick_depth});
 
 inline BlockPricer::Read BlockPricer::read(const Access& access, int rows, int columns,
                                            int depth) const {
     if (columns == 0) {
         return {};
     }
-    const Channel& channel = machine_.reads(access.memory);
+    const Direction& direction = machine_.reads(access.memory);
     const int pixel_bytes = depth * access.element_bytes;
     const double pixels = static_cast<double>(rows) * columns;
     // An input buffer takes eight bytes a cycle, also behind a wider port.
     double pixel_cycles = cover(pixel_bytes, 3) * buffer_share_;
     Demand demand;
     if (access.layout == Layout::Bricks) {
-        demand = channel.run(brick_channels * access.element_bytes * columns) *
+        demand = direction.run(brick_depth * access.element_bytes * columns) *
                  (static_cast<double>(rows) * cover(depth, brick_shift));
     } else {
-        demand = access.stride_x == pixel_bytes ? channel.run(pixel_bytes * columns) * rows
-                                                : channel.run(pixel_bytes) * pixels;
+        demand = access.stride_x == pixel_bytes ? direction.run(pixel_bytes * columns) * rows
+                                                : direction.run(pixel_bytes) * pixels;
         pixel_cycles = std::max(pixel_cycles, machine_.calibration.dense_pixel_cycles);
     }
     return {demand, std::max(demand.cycles, pixels * pixel_cycles)};
@@ -185,15 +185,14 @@ inline BlockPricer::Read BlockPricer::read(const Access& access, int rows, int c
 inline Demand BlockPricer::write(int rows, int columns, int depth) const {
     const Access& access = job_.output;
     if (access.layout == Layout::Bricks) {
-        return output_.run(brick_channels * access.element_bytes * columns) *
+        return output_.run(brick_depth * access.element_bytes * columns) *
                (rows * cover(depth, brick_shift));
     }
     const int pixel_bytes = depth * access.element_bytes;
-    if (depth <= brick_channels && access.stride_x == pixel_bytes) {
+    if (depth <= brick_depth && access.stride_x == pixel_bytes) {
         return output_.run(pixel_bytes * columns) * rows;
     }
-    const int piece =
-        std::min(64, brick_channels * access.element_bytes * machine_.accelerator.cores);
+    const int piece = std::min(64, brick_depth * access.element_bytes * machine_.accelerator.cores);
     const int pieces = (pixel_bytes - 1) >> std::countr_zero(static_cast<unsigned>(piece));
     return (output_.run(piece) * pieces + output_.run(pixel_bytes - pieces * piece)) *
            (rows * columns);
@@ -237,8 +236,8 @@ inline double BlockPricer::mac_cycles(int rows, int columns, int layers) const {
     if (area == 1) {
         cycles += stall_cycles_ * (layers == 1 ? steps_ : (steps_ - passes_) * layers);
     }
-    const bool narrow_and_wide = shift_depth_ < 3 && job_.accumulator_bits == 40;
-    if (narrow_and_wide && layers > 1 && (rows == 1 || columns == 1)) {
+    if (smallest_array() && job_.accumulator_bits == 40 && layers > 1 &&
+        (rows == 1 || columns == 1)) {
         cycles += stall_cycles_ * passes_ * layers;
     }
     return cycles;
@@ -317,4 +316,4 @@ inline bool buffers_collide(const Job& a, const Job& b) {
             b.input_buffers_end > a.accumulators_start);
 }
 
-} // namespace carina::ethos_u
+} // namespace carina::ethos_u::timing

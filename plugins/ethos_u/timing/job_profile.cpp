@@ -8,7 +8,7 @@
 #include <deque>
 #include <limits>
 
-namespace carina::ethos_u {
+namespace carina::ethos_u::timing {
 namespace {
 
 /// Consecutive blocks, and the steps between them.
@@ -154,4 +154,4 @@ JobProfile profile_of(const Machine& machine, const Job& job) {
     return profile;
 }
 
-} // namespace carina::ethos_u
+} // namespace carina::ethos_u::timing

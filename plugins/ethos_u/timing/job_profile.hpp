@@ -3,7 +3,7 @@
 
 #include "ethos_u/timing/machine.hpp"
 
-namespace carina::ethos_u {
+namespace carina::ethos_u::timing {
 
 /// The work of one half of the pipeline on one block.
 struct Half {
@@ -35,4 +35,4 @@ JobProfile profile_of(const Machine& machine, const Job& job);
 /// The cycles of one step of the pipeline.
 double step_cycles(const Machine& machine, double front, double back, const PortLoads& load);
 
-} // namespace carina::ethos_u
+} // namespace carina::ethos_u::timing

@@ -2,7 +2,7 @@
 
 #include <bit>
 
-namespace carina::ethos_u {
+namespace carina::ethos_u::timing {
 namespace {
 
 struct Constant {
@@ -32,22 +32,22 @@ constexpr std::array constants{
 
 /// Where a board states no limit on outstanding bursts, the driver's holds, and the board's burst
 /// length stands for the cost of short accesses: no burst is cheaper than one of that length.
-Channel channel_of(const Port& port, int latency, int stated_limit, int driver_limit,
-                   int beat_bytes, const Calibration& calibration) {
+Direction direction_of(const Port& port, int latency, int stated_limit, int driver_limit,
+                       int beat_bytes, const Calibration& calibration) {
     const int outstanding = stated_limit > 0 ? stated_limit : driver_limit;
     const int least_beats =
-        stated_limit > 0 ? 1 : std::min(port.burst_bytes / beat_bytes, Channel::burst_beats);
-    Channel channel{.round_trip = latency + calibration.round_trip_cycles,
-                    .beat_shift = std::countr_zero(static_cast<unsigned>(beat_bytes))};
-    for (int beats = 1; beats <= Channel::burst_beats; ++beats) {
+        stated_limit > 0 ? 1 : std::min(port.burst_bytes / beat_bytes, Direction::burst_beats);
+    Direction direction{.round_trip = latency + calibration.round_trip_cycles,
+                        .beat_shift = std::countr_zero(static_cast<unsigned>(beat_bytes))};
+    for (int beats = 1; beats <= Direction::burst_beats; ++beats) {
         const double charged = std::max(beats, least_beats);
         const double bus = charged / port.clock_scale;
         const double in_flight = static_cast<double>(latency + beats) / outstanding;
-        channel.burst[beats] = {std::max({charged, bus, in_flight}), bus,
-                                static_cast<double>(beats * beat_bytes)};
+        direction.burst[beats] = {std::max({charged, bus, in_flight}), bus,
+                                  static_cast<double>(beats * beat_bytes)};
     }
-    channel.streamed_byte = channel.burst.back() * (1 / channel.burst.back().bytes);
-    return channel;
+    direction.streamed_byte = direction.burst.back() * (1 / direction.burst.back().bytes);
+    return direction;
 }
 
 } // namespace
@@ -71,12 +71,12 @@ Machine::Machine(const Settings& settings)
     }
     for (size_t index = 0; index < memory.ports.size(); ++index) {
         const Port& port = memory.ports[index];
-        read_channels[index] =
-            channel_of(port, port.read_latency, port.max_reads, accelerator.driver_max_reads,
-                       accelerator.beat_bytes, calibration);
-        write_channels[index] =
-            channel_of(port, port.write_latency, port.max_writes, accelerator.driver_max_writes,
-                       accelerator.beat_bytes, calibration);
+        port_reads[index] =
+            direction_of(port, port.read_latency, port.max_reads, accelerator.driver_max_reads,
+                         accelerator.beat_bytes, calibration);
+        port_writes[index] =
+            direction_of(port, port.write_latency, port.max_writes, accelerator.driver_max_writes,
+                         accelerator.beat_bytes, calibration);
     }
     per_core = 1.0 / accelerator.cores;
     cycles_per_weight = 1 / calibration.decoded_weights_per_cycle;
@@ -104,4 +104,4 @@ Cost Machine::cost(const Transfer& transfer) const {
             .port_cycles = {alone.load[0].cycles(), alone.load[1].cycles()}};
 }
 
-} // namespace carina::ethos_u
+} // namespace carina::ethos_u::timing

@@ -9,7 +9,7 @@
 
 #include <algorithm>
 
-namespace carina::ethos_u {
+namespace carina::ethos_u::timing {
 
 /// The fitted constants. Each is an option of the models; `calibration_options` says what it means.
 struct Calibration {
@@ -38,7 +38,7 @@ struct Demand {
 };
 
 /// One direction of one port.
-struct Channel {
+struct Direction {
     static constexpr int burst_beats = 8;
 
     double round_trip = 0;
@@ -89,17 +89,17 @@ struct Machine {
     explicit Machine(const Settings& settings);
 
     [[nodiscard]] size_t port(Memory from) const { return memory.port_index(from); }
-    [[nodiscard]] const Channel& reads(Memory from) const { return read_channels[port(from)]; }
-    [[nodiscard]] const Channel& writes(Memory to) const { return write_channels[port(to)]; }
+    [[nodiscard]] const Direction& reads(Memory from) const { return port_reads[port(from)]; }
+    [[nodiscard]] const Direction& writes(Memory to) const { return port_writes[port(to)]; }
     [[nodiscard]] TransferProfile profile(const Transfer& transfer) const;
     [[nodiscard]] Cost cost(const Transfer& transfer) const;
 
     const Accelerator& accelerator;
     MemorySystem memory;
     Calibration calibration;
-    std::array<Channel, 2> read_channels, write_channels;
+    std::array<Direction, 2> port_reads, port_writes;
     /// Reciprocals, which keep divisions out of a search's inner loop.
     double per_core = 1, cycles_per_weight = 0, per_weight_ahead = 0;
 };
 
-} // namespace carina::ethos_u
+} // namespace carina::ethos_u::timing

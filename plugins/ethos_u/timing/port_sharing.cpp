@@ -1,6 +1,6 @@
 #include "ethos_u/timing/port_sharing.hpp"
 
-namespace carina::ethos_u {
+namespace carina::ethos_u::timing {
 namespace {
 
 void share(std::array<Claim, 3>& claims, size_t port, double PortLoad::*resource) {
@@ -40,4 +40,4 @@ void share_ports(std::array<Claim, 3>& claims) {
     }
 }
 
-} // namespace carina::ethos_u
+} // namespace carina::ethos_u::timing

@@ -3,7 +3,7 @@
 
 #include "ethos_u/timing/machine.hpp"
 
-namespace carina::ethos_u {
+namespace carina::ethos_u::timing {
 
 /// A unit's claim on the ports, and what it is granted.
 struct Claim {
@@ -20,4 +20,4 @@ Claim claim_of(const PortLoads& load, double cycles);
 /// DMA and the command fetch.
 void share_ports(std::array<Claim, 3>& claims);
 
-} // namespace carina::ethos_u
+} // namespace carina::ethos_u::timing

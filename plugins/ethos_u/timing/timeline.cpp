@@ -1,15 +1,15 @@
 // The timeline model replays a call. The command reader issues events in order and blocks where the
 // chip would; the compute pipeline, the DMA and the command fetch run side by side and share the
 // ports. Time jumps from one change of state to the next, and every cycle gets one cause.
+#include "ethos_u/components.hpp"
 #include "ethos_u/timing/block_cost.hpp"
-#include "ethos_u/timing/models.hpp"
 #include "ethos_u/timing/units.hpp"
 
 #include <carina/overlap.hpp>
 
 #include <unordered_map>
 
-namespace carina::ethos_u {
+namespace carina::ethos_u::timing {
 namespace {
 
 struct JobHash {
@@ -157,12 +157,11 @@ private:
 };
 
 } // namespace
+} // namespace carina::ethos_u::timing
 
-void register_timeline(Registry& registry) {
-    registry.add<PerformanceModel, Timeline>(
+void carina::ethos_u::register_timeline(Registry& registry) {
+    registry.add<PerformanceModel, timing::Timeline>(
         "timeline",
         "Replays a command stream: kernels, DMA and command fetch side by side on shared ports.",
-        calibration_options());
+        timing::calibration_options());
 }
-
-} // namespace carina::ethos_u

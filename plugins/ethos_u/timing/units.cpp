@@ -1,6 +1,6 @@
 #include "ethos_u/timing/units.hpp"
 
-namespace carina::ethos_u {
+namespace carina::ethos_u::timing {
 namespace {
 
 constexpr double command_word_bytes = 4;
@@ -219,4 +219,4 @@ void CommandUnit::advance(double cycles, double speed) {
     parse_ -= cycles;
 }
 
-} // namespace carina::ethos_u
+} // namespace carina::ethos_u::timing

@@ -9,7 +9,7 @@
 
 #include <limits>
 
-namespace carina::ethos_u {
+namespace carina::ethos_u::timing {
 
 inline constexpr double never = std::numeric_limits<double>::infinity();
 /// Less work than this is rounding error.
@@ -110,4 +110,4 @@ private:
     double parse_ = 0;
 };
 
-} // namespace carina::ethos_u
+} // namespace carina::ethos_u::timing

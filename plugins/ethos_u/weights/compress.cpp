@@ -5,6 +5,7 @@
 // stream of its own, four values at a time, and the chunks are then cut from those streams.
 #include "ethos_u/weights/compress.hpp"
 
+#include "ethos_u/registers.hpp"
 #include "ethos_u/weights/bit_stream.hpp"
 #include "ethos_u/weights/section.hpp"
 
@@ -20,7 +21,6 @@ using namespace coding;
 constexpr unsigned runs_off = 6, end_marker = 7, uncompressed = 7;
 constexpr int chunk_slots = 12;
 constexpr int max_index_lead = 8; ///< Indices pause when they are this far ahead of the runs.
-constexpr size_t stream_alignment = 16;
 constexpr size_t quad = 4;
 
 /// Four slots of a chunk. A plain unary stream reads as slots directly: 0, 10 and 11 are the slot

@@ -3,6 +3,8 @@
 // filled with zeros, so the stream starts as zeros and only the real weights are copied in.
 #include "ethos_u/weights/order.hpp"
 
+#include "ethos_u/registers.hpp"
+
 #include <algorithm>
 #include <cstring>
 
@@ -10,7 +12,6 @@ namespace carina::ethos_u {
 namespace {
 
 constexpr int group_inputs = 8;
-constexpr int sub_kernel_extent = 8; ///< With dilation applied.
 constexpr int padding_tap = -1;
 
 int tap_multiple(const WeightOrder& order) {
@@ -38,8 +39,8 @@ struct SubKernel {
 
 template <typename Visit>
 void for_each_sub_kernel(const Weights& weights, const WeightOrder& order, Visit visit) {
-    const int rows = sub_kernel_extent / order.dilation_y;
-    const int columns = sub_kernel_extent / order.dilation_x;
+    const int rows = sub_kernel_span / order.dilation_y;
+    const int columns = sub_kernel_span / order.dilation_x;
     for (int top = 0; top < weights.height; top += rows) {
         for (int left = 0; left < weights.width; left += columns) {
             visit(SubKernel{top, left, std::min(rows, weights.height - top),

@@ -1,12 +1,18 @@
 #include "ethos_u/weights/weight_stream.hpp"
 
+#include "ethos_u/registers.hpp"
 #include "ethos_u/weights/compress.hpp"
 #include "ethos_u/weights/order.hpp"
+
+#include <carina/error.hpp>
+
+#include <fmt/core.h>
 
 namespace carina::ethos_u {
 namespace {
 
-constexpr size_t scale_record_bytes = 10;
+constexpr int64_t bias_limit = int64_t{1} << 39;
+constexpr int max_shift = 63;
 
 void append_bytes(std::vector<uint8_t>& stream, uint64_t value, int count) {
     for (int byte = 0; byte < count; ++byte) {
@@ -24,14 +30,22 @@ std::vector<uint8_t> weight_stream(const Accelerator& accelerator, const Weights
 std::vector<uint8_t> scale_stream(const Accelerator& accelerator,
                                   std::span<const ChannelScale> scales, Range channels, int core) {
     std::vector<uint8_t> stream;
-    stream.reserve(channels.size() * scale_record_bytes + 16);
+    stream.reserve(round_up(channels.size() * scale_record_bytes, stream_alignment));
     for (int channel = channels.begin + core; channel < channels.end;
          channel += accelerator.cores) {
-        append_bytes(stream, scales[channel].bias, 5);
-        append_bytes(stream, scales[channel].scale.multiplier, 4);
-        append_bytes(stream, scales[channel].scale.shift, 1);
+        const auto& [bias, scale] = scales[channel];
+        // A compilation checks the commands, but does not decode the constants again.
+        if (bias < -bias_limit || bias >= bias_limit || scale.shift < 0 ||
+            scale.shift > max_shift) {
+            throw Error(fmt::format("channel {} has the bias {} and the shift {}; the NPU takes 40 "
+                                    "bits and 0..{}",
+                                    channel, bias, scale.shift, max_shift));
+        }
+        append_bytes(stream, bias, 5);
+        append_bytes(stream, scale.multiplier, 4);
+        append_bytes(stream, scale.shift, 1);
     }
-    stream.resize(round_up(stream.size(), 16));
+    stream.resize(round_up(stream.size(), stream_alignment));
     return stream;
 }
 

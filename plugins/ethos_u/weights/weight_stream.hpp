@@ -24,6 +24,7 @@ int64_t padded_weight_count(const Accelerator& accelerator, const Weights& weigh
 /// has no channel.
 std::vector<uint8_t> weight_stream(const Accelerator& accelerator, const Weights& weights,
                                    const WeightOrder& order, Range channels, int core);
+/// Likewise. Throws `Error` for a bias or a shift that a record cannot hold.
 std::vector<uint8_t> scale_stream(const Accelerator& accelerator,
                                   std::span<const ChannelScale> scales, Range channels, int core);
 

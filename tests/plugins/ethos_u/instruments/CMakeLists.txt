@@ -1,1 +1,1 @@
-carina_add_tests(instruments_test both_chips)
+carina_add_tests(instruments_tests both_chips)

@@ -2,7 +2,7 @@
 #include "stream.hpp"
 
 #include "ethos_u/checker/checker.hpp"
-#include "ethos_u/commands/findings.hpp"
+#include "ethos_u/decoder/findings.hpp"
 
 #include <gtest/gtest.h>
 
@@ -74,6 +74,9 @@ const std::vector<Case> command_cases{
     {"unset-register", "no PARALLEL_MODE on a U65", [](Stream& s, bool broken) {
         s.words.resize(broken ? 0 : 1);
         s.copy(a, b); }, "ethos-u65-256"},
+    {"unset-register", "a DMA before PARALLEL_MODE", [](Stream& s, bool broken) {
+        s.words.resize(broken ? 0 : 1);
+        s.load_table(0).put(C::ParallelMode, 0); }, "ethos-u65-256"},
     {"stop", "no STOP", [](Stream& s, bool broken) { s.copy(a, b).stops = !broken; }},
     copy_with("stop", "commands after STOP", C::Stop, 0xFFFF),
     copy_with("stop", "IRQ", C::Irq, 1),
@@ -147,6 +150,13 @@ const std::vector<Case> address_cases{
         s.maps(a, b).weights(weights_16x16, 16).dma(0, 1024, 1, 8192, 592).put(C::DmaWait);
         s.copy(a, broken ? c : d).put(C::KernelWait).maps(a, b).put(C::OfmPrecision, 1);
         s.put(C::WeightRegion, 1).put(L::WeightBase, 8192).put(C::Conv); }},
+    {"weight-stream", "a copy in two parts, and a copy of that", [](Stream& s, bool broken) {
+        s.maps(a, b).weights(weights_16x16, 16).dma(0, 1024, 1, 8192, 320).dma(0, 1344, 1, 8512, broken ? 256 : 272);
+        s.dma(1, 8176, 1, 12272, 1024).put(C::DmaWait).put(C::WeightRegion, 1).put(L::WeightBase, 12288).put(C::Conv); }},
+    {"weight-stream", "a copy between the rows of an OFM", [](Stream& s, bool broken) {
+        s.maps(a, b).weights(weights_16x16, 16).dma(0, 1024, 1, 9280, 592).put(C::DmaWait);
+        s.copy(a, {.base = broken ? 8193 : 8192, .stride_y = 1024}).put(C::KernelWait).maps(a, b).put(C::OfmPrecision, 1);
+        s.put(C::WeightRegion, 1).put(L::WeightBase, 9280).put(C::Conv); }},
 };
 
 const std::vector<Case> block_cases{
@@ -291,6 +301,15 @@ TEST(Checker, WaitsForWeightsThatAKernelWrote) {
     EXPECT_EQ(findings[0].offset, 4 * std::ssize(stream.words) - 4);
     EXPECT_FALSE(findings[0].doubtful);
     EXPECT_TRUE(decoded::check_call(waiting.put(C::KernelWait).put(C::Conv).call(), false).empty());
+}
+
+TEST(Checker, FollowsWeightsToTheEndOfAHugeArena) {
+    Stream stream("ethos-u65-256");
+    stream.maps(a, b).weights(weights_16x16, 16).put(C::WeightRegion, region::arena);
+    stream.dma(0, 1024, 1, 8192, 592).put(L::DmaDestination, 0, 0xFF).put(C::DmaStart);
+    Call call = stream.put(C::DmaWait).put(L::WeightBase, 0, 0xFF).put(C::Conv).call();
+    call.arena_bytes = int64_t{1} << 40;
+    EXPECT_TRUE(decoded::check_call(call, true).empty());
 }
 
 TEST(Checker, KeepsAFewFindingsOfAFaultThatRepeats) {

@@ -1,9 +1,11 @@
-// Payloads, traces and weight streams.
+// Payloads, traces, and weight and scale streams.
 #include "stream.hpp"
 
-#include "ethos_u/commands/disassembler.hpp"
-#include "ethos_u/commands/trace.hpp"
-#include "ethos_u/commands/weight_decoder.hpp"
+#include "ethos_u/decoder/disassembler.hpp"
+#include "ethos_u/decoder/filter.hpp"
+#include "ethos_u/decoder/trace.hpp"
+#include "ethos_u/decoder/weight_decoder.hpp"
+#include "ethos_u/weights/weight_stream.hpp"
 
 #include <carina/error.hpp>
 
@@ -41,7 +43,8 @@ TEST(Payload, NamesItsAccelerator) {
     EXPECT_EQ(decoded::unwrap(first.span()).stream.data(), first.data() + 32);
     EXPECT_EQ(decoded::unwrap(second.span()).accelerator->name, "ethos-u65-512");
     EXPECT_EQ(decoded::unwrap(second.span()).stream.data(), second.data() + 64);
-    EXPECT_EQ(decoded::unwrap(second.span()).fast_memory_bytes, 4096);
+    EXPECT_THAT(decoded::list_commands(decoded::unwrap(second.span())),
+                HasSubstr("COP2, 4096 bytes of fast memory, 4 bytes of commands"));
 }
 
 TEST(Payload, IsRefusedAsTheDriverWould) {
@@ -97,6 +100,19 @@ TEST(Trace, DescribesEachOperation) {
     EXPECT_EQ(bytes, call.payload.size() - 32);
 }
 
+TEST(Trace, RefusesMoreWorkThanCanBeTimed) {
+    const auto refusal = [](int size, int window) {
+        Stream stream;
+        stream.maps({}, {4096, size, size, size}).put(C::KernelHeightM1, window - 1);
+        const Call call = stream.put(C::KernelWidthM1, window - 1).run(code::Pool::Max).call();
+        return error_of([&] { decoded::trace_of(decoded::unwrap(call.payload.span())); });
+    };
+    EXPECT_EQ(refusal(65536, 1), "no error");
+    EXPECT_EQ(refusal(1, 256), "no error");
+    EXPECT_THAT(refusal(1, 257), HasSubstr("spans 257x257"));
+    EXPECT_THAT(refusal(65536, 2), HasSubstr("operations that can be timed"));
+}
+
 TEST(Disassembler, ListsOperationsOrCommands) {
     const Call call = strided_convolution();
     const decoded::Payload payload = decoded::unwrap(call.payload.span());
@@ -150,8 +166,24 @@ TEST(WeightDecoder, RefusesMalformedStreams) {
                 HasSubstr("more indices"));
     EXPECT_THAT(weight_error(header(6, 1, 7).put(0, 9).put(7, 3).put(0, 1).finish(), 1),
                 HasSubstr("follows its end marker"));
+    EXPECT_THAT(weight_error(header(6, 1, 7, 0, 3, 2).put(0, 6).put(3, 2).finish(), 1),
+                HasSubstr("not in its palette"));
     Bits long_quotient = header(6, 1, 0).put(0xFFFFFF, 24).put(0xF, 12).put(0xF, 4);
     EXPECT_THAT(weight_error(long_quotient.finish(), 1), HasSubstr("quotient"));
+}
+
+TEST(ScaleStream, HoldsFortyBitsOfBiasAndNoMore) {
+    constexpr int64_t limit = int64_t{1} << 39;
+    const Accelerator& chip = accelerators().front();
+    const auto pack = [&](ChannelScale one) { return scale_stream(chip, {&one, 1}, {0, 1}, 0); };
+    for (const int64_t bias : {-limit, limit - 1}) {
+        const std::vector<uint8_t> stream = pack({bias, {7, 63}});
+        EXPECT_EQ(decoded::read_channel_records(chip, 1, {stream}).front().bias, bias);
+    }
+    EXPECT_THROW(pack({limit}), Error);
+    EXPECT_THROW(pack({-limit - 1}), Error);
+    EXPECT_THROW(pack({0, {1, 64}}), Error);
+    EXPECT_THROW(pack({0, {1, -1}}), Error);
 }
 
 } // namespace

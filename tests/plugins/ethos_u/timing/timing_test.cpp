@@ -8,7 +8,7 @@
 #include <numeric>
 #include <random>
 
-namespace carina::ethos_u {
+namespace carina::ethos_u::timing {
 namespace {
 
 const Port sram{"sram", 1, 32, 32, 32, 8, 8};
@@ -26,7 +26,8 @@ Settings settings_for(Port near, Port far, MemoryMode mode = MemoryMode::SharedS
 std::unique_ptr<PerformanceModel> make(std::string_view name,
                                        const Settings& settings = settings_for(sram, flash)) {
     Registry registry;
-    register_performance_models(registry);
+    register_analytic(registry);
+    register_timeline(registry);
     const auto component = std::ranges::find(registry.components, name, &Component::name);
     return std::get<Factory<PerformanceModel>>(component->make)(settings);
 }
@@ -339,4 +340,4 @@ TEST(Analytic, AgreesWithTheTimelineOnRandomJobs) {
 }
 
 } // namespace
-} // namespace carina::ethos_u
+} // namespace carina::ethos_u::timing

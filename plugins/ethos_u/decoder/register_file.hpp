@@ -1,9 +1,9 @@
 // The NPU's registers as a stream sets them, and the operation that they describe.
 #pragma once
 
-#include "ethos_u/commands/command_table.hpp"
-#include "ethos_u/commands/findings.hpp"
-#include "ethos_u/commands/operation.hpp"
+#include "ethos_u/decoder/command_table.hpp"
+#include "ethos_u/decoder/findings.hpp"
+#include "ethos_u/decoder/operation.hpp"
 
 namespace carina::ethos_u::decoded {
 
@@ -32,6 +32,8 @@ private:
     Scaling scaling(LongCommand command);
     /// `value` as an enumerator of which `last` is the highest.
     template <class Enum> Enum choice(uint32_t value, Enum last, std::string_view what);
+    /// A U65 must be told how many cores to use before any operation.
+    void check_cores();
     void report_unset(size_t index);
     void report_undefined(std::string_view what, uint32_t value);
 

@@ -2,7 +2,7 @@
 // themselves; what is wrong with the operations is the checker's business.
 #pragma once
 
-#include "ethos_u/commands/register_file.hpp"
+#include "ethos_u/decoder/register_file.hpp"
 
 namespace carina::ethos_u::decoded {
 

@@ -1,4 +1,4 @@
-#include "ethos_u/commands/operation.hpp"
+#include "ethos_u/decoder/operation.hpp"
 
 namespace carina::ethos_u::decoded {
 

@@ -1,4 +1,4 @@
-#include "ethos_u/commands/command_table.hpp"
+#include "ethos_u/decoder/command_table.hpp"
 
 namespace carina::ethos_u::decoded {
 

@@ -1,4 +1,4 @@
-#include "ethos_u/commands/findings.hpp"
+#include "ethos_u/decoder/findings.hpp"
 
 #include <carina/error.hpp>
 

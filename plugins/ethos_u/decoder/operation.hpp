@@ -4,7 +4,7 @@
 #pragma once
 
 #include "ethos_u/accelerator.hpp"
-#include "ethos_u/commands/registers.hpp"
+#include "ethos_u/registers.hpp"
 
 #include <carina/schedule.hpp>
 
@@ -44,6 +44,9 @@ struct FeatureMap {
                (right ? x - width0 : x) * stride_x;
     }
 };
+
+/// Of the largest window that any kind of kernel may have.
+inline constexpr int max_window_positions = 65536;
 
 /// The window along one axis.
 struct Axis {

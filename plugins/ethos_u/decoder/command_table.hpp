@@ -2,8 +2,8 @@
 // commands.
 #pragma once
 
-#include "ethos_u/commands/payload.hpp"
-#include "ethos_u/commands/registers.hpp"
+#include "ethos_u/decoder/payload.hpp"
+#include "ethos_u/registers.hpp"
 
 #include <array>
 

@@ -1,9 +1,9 @@
 // A weight stream is in the order in which the MAC array consumes it: by block of output channels,
 // slice of input channels and sub-kernel, and within those in micro-blocks of 8 input channels
 // by 4 or 8 output channels. Whatever falls outside the filter is padding, and is zero.
-#include "ethos_u/commands/filter.hpp"
+#include "ethos_u/decoder/filter.hpp"
 
-#include "ethos_u/commands/weight_decoder.hpp"
+#include "ethos_u/decoder/weight_decoder.hpp"
 
 #include <carina/error.hpp>
 
@@ -15,10 +15,11 @@
 namespace carina::ethos_u::decoded {
 namespace {
 
-constexpr int sub_kernel_span = 8, group_depth = 8;
+constexpr int group_depth = 8;
 constexpr int64_t max_magnitude_sum = int64_t{127} * 65536;
 /// Far above any network that fits these chips; it bounds the memory that a bad stream can claim.
 constexpr int64_t max_weights = int64_t{1} << 27;
+constexpr size_t max_known_bytes = size_t{256} << 20;
 
 /// All that the order depends on. It has no padding bytes, so that they can serve as a key.
 struct Order {
@@ -195,12 +196,12 @@ const Filter& FilterReader::read(const KernelOperation& kernel, const CoreStream
     if (const auto found = known_.find(key); found != known_.end()) {
         return found->second;
     }
-    if (known_weights_ > max_weights) {
+    if (known_bytes_ > max_known_bytes) {
         known_.clear();
-        known_weights_ = 0;
+        known_bytes_ = 0;
     }
     Filter filter = decode_filter(accelerator_, order, streams);
-    known_weights_ += filter.values.size();
+    known_bytes_ += key.size() + std::span(filter.values).size_bytes();
     return known_.emplace(std::move(key), std::move(filter)).first->second;
 }
 

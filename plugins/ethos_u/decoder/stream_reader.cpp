@@ -1,4 +1,4 @@
-#include "ethos_u/commands/stream_reader.hpp"
+#include "ethos_u/decoder/stream_reader.hpp"
 
 #include <fmt/core.h>
 

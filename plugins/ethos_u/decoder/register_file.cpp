@@ -1,4 +1,4 @@
-#include "ethos_u/commands/register_file.hpp"
+#include "ethos_u/decoder/register_file.hpp"
 
 #include <fmt/core.h>
 
@@ -217,6 +217,14 @@ void RegisterFile::read_streams(KernelOperation& kernel) {
     }
 }
 
+void RegisterFile::check_cores() {
+    if (accelerator_.has_parallel_mode && number(Command::ParallelMode) + 1 != accelerator_.cores) {
+        findings_.add(Rule::FieldRange,
+                      fmt::format("PARALLEL_MODE is {}; an {} needs {}", get(Command::ParallelMode),
+                                  accelerator_.name, accelerator_.cores - 1));
+    }
+}
+
 bool RegisterFile::read_kernel(TaskKind kind, KernelOperation& kernel) {
     defined_ = true;
     kernel.kind = kind;
@@ -224,7 +232,7 @@ bool RegisterFile::read_kernel(TaskKind kind, KernelOperation& kernel) {
     read_activation(kernel);
     if (!is_elementwise(kind)) {
         read_window(kernel);
-    } else if (kind <= TaskKind::ShiftLeft) {
+    } else if (const bool binary = kind <= TaskKind::ShiftLeft; binary) {
         read_second_input(kernel);
     }
     read_input(kernel);
@@ -237,11 +245,7 @@ bool RegisterFile::read_kernel(TaskKind kind, KernelOperation& kernel) {
     kernel.ib_end = number(Command::IfmIbEnd);
     kernel.ab_start = number(Command::AbStart);
     kernel.block_dependency = number(Command::BlockDep);
-    if (accelerator_.has_parallel_mode && number(Command::ParallelMode) + 1 != accelerator_.cores) {
-        findings_.add(Rule::FieldRange,
-                      fmt::format("PARALLEL_MODE is {}; an {} needs {}", get(Command::ParallelMode),
-                                  accelerator_.name, accelerator_.cores - 1));
-    }
+    check_cores();
     return defined_;
 }
 
@@ -253,6 +257,7 @@ bool RegisterFile::read_dma(DmaOperation& dma) {
     dma.destination = {static_cast<int>(field::dma_region.get(to)),
                        address(LongCommand::DmaDestination), length};
     dma.to_shram = field::dma_internal.get(to) != 0;
+    check_cores();
     if (field::dma_dimensions.get(from | to) != 0) {
         findings_.add(Rule::BadCommand, "the DMA is strided, and only a 1-D one is known to work");
         return false;

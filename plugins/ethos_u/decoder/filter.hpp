@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ethos_u/accelerator.hpp"
-#include "ethos_u/commands/operation.hpp"
+#include "ethos_u/decoder/operation.hpp"
 
 #include <string>
 #include <unordered_map>
@@ -16,8 +16,6 @@ using CoreStreams = std::array<std::span<const uint8_t>, 2>;
 constexpr int channels_of_core(const Accelerator& accelerator, int depth, int core) {
     return core < accelerator.cores ? divide_up(depth - core, accelerator.cores) : 0;
 }
-
-inline constexpr int scale_record_bytes = 10;
 
 struct ChannelRecord {
     int64_t bias = 0;
@@ -52,7 +50,7 @@ public:
 private:
     const Accelerator& accelerator_;
     std::unordered_map<std::string, Filter> known_;
-    size_t known_weights_ = 0;
+    size_t known_bytes_ = 0;
 };
 
 } // namespace carina::ethos_u::decoded

@@ -1,7 +1,7 @@
 // A command stream as text. Each entry starts with its byte offset, as the checker reports it.
 #pragma once
 
-#include "ethos_u/commands/payload.hpp"
+#include "ethos_u/decoder/payload.hpp"
 
 namespace carina::ethos_u::decoded {
 

@@ -1,7 +1,7 @@
 // A stream is a sequence of slices. Each has a header, perhaps a palette, and then chunks, which
 // interleave the unary quotients and the binary remainders of two sequences: the indices of the
 // weights, and the lengths of the runs of zeros between them. Remainders come one chunk late.
-#include "ethos_u/commands/weight_decoder.hpp"
+#include "ethos_u/decoder/weight_decoder.hpp"
 
 #include <carina/error.hpp>
 
@@ -230,6 +230,10 @@ private:
             throw Error(fmt::format("the weight stream holds more than the {} weights that the "
                                     "operation takes",
                                     weights_.size()));
+        }
+        if (!slice.compressed && palette_.size > 0 &&
+            std::ranges::max(indices_.values) >= palette_.size) {
+            bits_.fail("an uncompressed slice has a weight that is not in its palette");
         }
         const uint32_t* run = runs_.values.data();
         size_t at = written_ + (slice.runs > slice.indices ? *run++ : 0);

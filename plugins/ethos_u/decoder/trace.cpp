@@ -1,9 +1,16 @@
-#include "ethos_u/commands/trace.hpp"
+#include "ethos_u/decoder/trace.hpp"
 
-#include "ethos_u/commands/stream_reader.hpp"
+#include "ethos_u/decoder/stream_reader.hpp"
+
+#include <carina/error.hpp>
+
+#include <fmt/core.h>
 
 namespace carina::ethos_u::decoded {
 namespace {
+
+/// Weeks of work for the largest accelerator. It keeps counts of operations and cycles in 63 bits.
+constexpr double max_operations = 1e15;
 
 /// Regions above the cache hold separate inputs and outputs, which lie beside the arena.
 Memory memory_of(int region) {
@@ -39,7 +46,7 @@ Job describe(const KernelOperation& kernel) {
             .block = {.height = kernel.block_height,
                       .width = kernel.block_width,
                       .depth = kernel.block_depth,
-                      .order = kernel.part_kernel_first ? 1 : 0},
+                      .order = kernel.part_kernel_first ? part_kernel_first : depth_first},
             .weight_memory = memory_of(kernel.weights[0].region),
             .scale_memory = memory_of(kernel.scales[0].region),
             .weight_bytes = kernel.weights[0].length + kernel.weights[1].length,
@@ -67,6 +74,25 @@ Wait describe(const WaitOperation& wait) {
     return {.for_transfers = wait.for_dma, .remaining = wait.remaining};
 }
 
+/// A stream that breaks rules can still be timed, but a corrupt size must not stall or overflow a
+/// model. Returns `operations` with the kernel's own added.
+double count_work(const KernelOperation& kernel, int64_t offset, double operations) {
+    const double positions = static_cast<double>(kernel.y.span) * kernel.x.span;
+    if (positions > max_window_positions) {
+        throw Error(
+            fmt::format("command at {:#x}: the kernel spans {}x{}; the limit is {} positions",
+                        offset, kernel.y.span, kernel.x.span, max_window_positions));
+    }
+    operations += static_cast<double>(kernel.ofm.elements()) * positions *
+                  (kernel.sums_depth() ? kernel.ifm.depth : 1);
+    if (operations > max_operations) {
+        throw Error(fmt::format(
+            "command at {:#x}: the stream asks for more than the {:g} operations that can be timed",
+            offset, max_operations));
+    }
+    return operations;
+}
+
 } // namespace
 
 Trace trace_of(const Payload& payload) {
@@ -76,7 +102,11 @@ Trace trace_of(const Payload& payload) {
     Findings findings;
     StreamReader reader(payload, findings);
     int64_t fetched = 0;
+    double operations = 0;
     while (const Operation* operation = reader.next()) {
+        if (const auto* kernel = std::get_if<KernelOperation>(&operation->what)) {
+            operations = count_work(*kernel, operation->offset, operations);
+        }
         const int64_t end = operation->offset + 4;
         const auto bytes = static_cast<int>(end - fetched);
         std::visit(

@@ -1,9 +1,10 @@
-// The Decoder component.
+// The Decoder and Simulator components of both chips.
 #include "ethos_u/checker/checker.hpp"
-#include "ethos_u/commands/calls.hpp"
-#include "ethos_u/commands/disassembler.hpp"
-#include "ethos_u/commands/trace.hpp"
 #include "ethos_u/components.hpp"
+#include "ethos_u/decoder/calls.hpp"
+#include "ethos_u/decoder/disassembler.hpp"
+#include "ethos_u/decoder/trace.hpp"
+#include "ethos_u/simulator/simulator.hpp"
 
 namespace carina::ethos_u {
 namespace {
@@ -33,12 +34,28 @@ public:
     }
 };
 
+class StreamSimulator final : public Simulator {
+public:
+    void run(const Call& call, std::span<uint8_t> arena) const override {
+        decoded::simulate(call, arena);
+    }
+
+    [[nodiscard]] decoded::Observations run_observed(const Call& call,
+                                                     std::span<uint8_t> arena) const override {
+        decoded::Observations observations;
+        decoded::simulate(call, arena, &observations);
+        return observations;
+    }
+};
+
 } // namespace
 
-void register_decoder(Registry& registry) {
+void register_instruments(Registry& registry) {
+    const std::string family(accelerators().front().family);
     registry.add<Decoder, StreamDecoder>(
-        std::string(accelerators().front().family),
-        "Disassembles, checks and traces any compiler's command streams for this chip.");
+        family, "Disassembles, checks and traces any compiler's command streams for this chip.");
+    registry.add<Simulator, StreamSimulator>(
+        family, "Runs any compiler's command streams for this chip, bit for bit.");
 }
 
 } // namespace carina::ethos_u

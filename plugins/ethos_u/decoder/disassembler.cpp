@@ -1,6 +1,6 @@
-#include "ethos_u/commands/disassembler.hpp"
+#include "ethos_u/decoder/disassembler.hpp"
 
-#include "ethos_u/commands/stream_reader.hpp"
+#include "ethos_u/decoder/stream_reader.hpp"
 
 #include <fmt/core.h>
 
@@ -8,8 +8,10 @@ namespace carina::ethos_u::decoded {
 namespace {
 
 std::string heading(const Payload& payload) {
-    return fmt::format("{}, COP{}, {} bytes of commands\n", payload.accelerator->name,
-                       payload.version, payload.stream.size());
+    const int64_t fast = payload.fast_memory_bytes;
+    return fmt::format(
+        "{}, COP{}, {}{} bytes of commands\n", payload.accelerator->name, payload.version,
+        fast == 0 ? "" : fmt::format("{} bytes of fast memory, ", fast), payload.stream.size());
 }
 
 std::string detail(std::string_view label, std::string_view text) {

@@ -1,5 +1,6 @@
 // The Ethos-U55 and U65 command set: opcodes, the fields of each register, and the words of the
-// driver payload. This is all that the encoder shares with the decoder, checker and simulator.
+// driver payload. With accelerator.hpp, this is all that the code which makes binaries shares with
+// the decoder, checker and simulator.
 #pragma once
 
 #include <cstdint>
@@ -187,6 +188,14 @@ constexpr uint16_t stop_mask = 0xFFFF;
 constexpr uint16_t shram_region = 0x103;
 
 } // namespace code
+
+/// The two orders of a convolution's weights, in KERNEL_STRIDE and as `Block::order`. Other jobs
+/// have the first.
+constexpr int depth_first = 0, part_kernel_first = 1;
+/// A window that spans more rows or columns runs as several sub-kernels, each with its own input.
+constexpr int sub_kernel_span = 8;
+constexpr int stream_alignment = 16;   ///< Of the base and the length of a weight or scale stream.
+constexpr int scale_record_bytes = 10; ///< A channel's bias, multiplier and shift.
 
 /// The regions of a model for TFLite Micro.
 namespace region {

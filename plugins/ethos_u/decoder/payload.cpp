@@ -1,6 +1,6 @@
-#include "ethos_u/commands/payload.hpp"
+#include "ethos_u/decoder/payload.hpp"
 
-#include "ethos_u/commands/registers.hpp"
+#include "ethos_u/registers.hpp"
 
 #include <carina/error.hpp>
 

@@ -1,7 +1,7 @@
-#include "ethos_u/commands/calls.hpp"
+#include "ethos_u/decoder/calls.hpp"
 
-#include "ethos_u/commands/payload.hpp"
-#include "ethos_u/commands/registers.hpp"
+#include "ethos_u/decoder/payload.hpp"
+#include "ethos_u/registers.hpp"
 
 #include <carina/error.hpp>
 
