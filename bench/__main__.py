@@ -14,15 +14,16 @@ from bench import tables
 from bench.boards import BOARDS
 from bench.compilers import VELA_RELEASE, Carina, Vela
 from bench.figures import FIGURES, NPU_CALLS, Figure, Row, Setup
-from bench.models import ROOT, declare_corpus, select_models
 from bench.scaling import measure_scaling
+from bench.selection import ROOT, declare_corpus, select_models
+from carina.command_line import Parser, exit_code_of, positive, set_flags
 from carina.errors import CarinaError
 
 _SCALING = "scaling"
 
 
 def _parse() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
+    parser = Parser(prog="python -m bench", description=__doc__)
     parser.epilog = "example: python -m bench --figures sram tight --boards corstone-300"
     add, boards = parser.add_argument, [board.name for board in BOARDS]
     every = [*FIGURES, _SCALING]
@@ -43,21 +44,22 @@ def _parse() -> argparse.Namespace:
         help="for Vela and its outputs (default: bench/cache)",
     )
     add("--vela", type=Path, metavar="PROGRAM", help=f"(default: {VELA_RELEASE}, installed there)")
-    add("--repeats", type=int, default=3, metavar="N", help="of each timed run (default: 3)")
-    add("--jobs", type=int, default=os.cpu_count(), metavar="N", help="untimed runs at once")
+    add("--repeats", type=positive, default=3, metavar="N", help="of each timed run (default: 3)")
+    add("--jobs", type=positive, default=os.cpu_count(), metavar="N", help="untimed runs at once")
     return parser.parse_args()
 
 
 def _measure(figure: Figure, setup: Setup, options: argparse.Namespace) -> list[Row]:
     boards = [b for b in figure.boards if b.name in options.boards or len(figure.boards) == 1]
     models = select_models(options)
-    with ThreadPoolExecutor(1 if figure.timed else max(1, options.jobs)) as pool:
+    with ThreadPoolExecutor(1 if figure.timed else options.jobs) as pool:
         runs = [pool.map(partial(figure.row, setup, board=board), models) for board in boards]
         return [row for run in runs for row in run if row]
 
 
 def _by_board(rows: list[Row]) -> dict[str, list[Row]]:
-    return {board: [r for r in rows if r.board == board] for board in {r.board: 0 for r in rows}}
+    boards = dict.fromkeys(row.board for row in rows)
+    return {board: [row for row in rows if row.board == board] for board in boards}
 
 
 def _print_summary(results: dict[str, list[Row]], version: str) -> None:
@@ -87,11 +89,10 @@ def _write_json(path: Path, results: dict[str, list[Row]], setup: Setup) -> None
 
 
 def _run(options: argparse.Namespace, folder: Path) -> int:
-    flags = [word for setting in options.set for word in ("--set", setting)]
     vela = Vela(options.cache, options.shared / "boards.ini", options.vela)
     if not vela.ini.is_file():
         raise CarinaError(f"{vela.ini} is missing: name its folder with --shared")
-    carina = Carina(folder, flags, options.pipeline)
+    carina = Carina(folder, set_flags(options.set), options.pipeline)
     setup, version = Setup(carina, vela, options.repeats, not options.no_bounds), vela.version
     results = {}
     for name in options.figures:
@@ -114,15 +115,11 @@ def _run(options: argparse.Namespace, folder: Path) -> int:
 def main() -> int:
     """Runs the benchmark. It fails if Carina has no valid result for a model that counts."""
     options = _parse()
-    try:
-        with tempfile.TemporaryDirectory(prefix="carina-bench-") as scratch:
-            folder = options.keep or Path(scratch)
-            folder.mkdir(parents=True, exist_ok=True)
-            return _run(options, folder)
-    except (CarinaError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 1
+    with tempfile.TemporaryDirectory(prefix="carina-bench-") as scratch:
+        folder = options.keep or Path(scratch)
+        folder.mkdir(parents=True, exist_ok=True)
+        return _run(options, folder)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(exit_code_of(main))

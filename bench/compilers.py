@@ -13,7 +13,7 @@ from functools import cached_property
 from pathlib import Path
 
 from bench.boards import Board
-from bench.models import Compiled, read_compiled
+from bench.sizes import Compiled, read_compiled
 from carina.errors import CarinaError
 from carina.program import StrPath, find_program, run_program
 
@@ -73,15 +73,8 @@ class Vela:
         return _run([self.program, "--version"]).strip()
 
     def _command(self, model: Path, flags: list[str], folder: StrPath) -> list[StrPath]:
-        return [
-            self.program,
-            model,
-            "--config",
-            self.ini.absolute(),
-            *flags,
-            "--output-dir",
-            folder,
-        ]
+        config = self.ini.absolute()
+        return [self.program, model, "--config", config, *flags, "--output-dir", folder]
 
     def compile(self, model: Path, board: Board, optimise: str) -> Compiled | None:
         """Returns Vela's output, or None if it refuses the model."""

@@ -12,8 +12,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from bench.models import declare_corpus, read_compiled, select_models
+from bench.selection import declare_corpus, select_models
+from bench.sizes import read_compiled
+from bench.tables import tally
 from carina import tflite, values
+from carina.command_line import Parser, exit_code_of, natural, positive, set_flags
 from carina.errors import CarinaError
 from carina.program import run_program
 from carina.reference import Reference
@@ -36,7 +39,7 @@ def _verdict(source: Path, reference: Reference, flags: Sequence[str], output: P
 
 def _try_model(model: Path, options: argparse.Namespace, folder: Path) -> Iterator[tuple[str, str]]:
     """Yields a description and a verdict for each compilation."""
-    settings = [word for setting in options.set for word in ("--set", setting)]
+    settings = set_flags(options.set)
     for every in options.inner:
         source, content = folder / "source.tflite", model.read_bytes()
         source.write_bytes(tflite.expose_inner_tensors(content, every) if every else content)
@@ -50,7 +53,7 @@ def _try_model(model: Path, options: argparse.Namespace, folder: Path) -> Iterat
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Prints each failure and a line a model; fails if any compilation does."""
-    parser = argparse.ArgumentParser(prog="python -m bench.corpus", description=__doc__)
+    parser = Parser(prog="python -m bench.corpus", description=__doc__)
     declare_corpus(parser)
     add = parser.add_argument
     add("--accelerators", nargs="+", choices=ACCELERATORS, default=ACCELERATORS)
@@ -58,35 +61,27 @@ def main(arguments: Sequence[str] | None = None) -> int:
     add(
         "--inner",
         nargs="+",
-        type=int,
+        type=natural,
         default=[0, 1],
         metavar="N",
         help="make every N-th operator's result an output; 0 for none (default: 0 1)",
     )
-    add("--inferences", type=int, default=2, metavar="N", help="in a row (default: 2)")
+    add("--inferences", type=positive, default=2, metavar="N", help="in a row (default: 2)")
     add("--set", action="append", default=[], metavar="KEY=VALUE", help="passed to Carina")
     options = parser.parse_args(arguments)
-    try:
-        models = select_models(options)
-    except CarinaError as error:
-        parser.error(str(error))
     total = Counter[str]()
     with tempfile.TemporaryDirectory(prefix="carina-corpus-") as folder:
-        for model in models:
+        for model in select_models(options):
             counts = Counter[str]()
             for case, verdict in _try_model(model, options, Path(folder)):
                 counts[verdict.partition(":")[0]] += 1
                 if verdict.startswith("FAILED"):
                     print(f"  {case}: {verdict}", flush=True)
-            print(f"{model.stem}: {_tally(counts)}", flush=True)
+            print(f"{model.stem}: {tally(counts)}", flush=True)
             total += counts
-    print(f"total: {_tally(total)}")
+    print(f"total: {tally(total)}")
     return 1 if total["FAILED"] else 0
 
 
-def _tally(counts: Counter[str]) -> str:
-    return ", ".join(f"{count} {verdict}" for verdict, count in counts.items())
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(exit_code_of(main))

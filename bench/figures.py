@@ -7,7 +7,7 @@ from pathlib import Path
 
 from bench.boards import BOARDS, CORSTONE, Board
 from bench.compilers import Carina, Vela, cycles
-from bench.models import Compiled, count_macs
+from bench.sizes import Compiled, count_macs
 from carina.errors import CarinaError
 
 NPU_CALLS = "NPU calls"
@@ -25,6 +25,11 @@ class Row:
     details: dict[str, float] = field(default_factory=dict)
     #: Why Carina has no valid result. The row then fails the run, and is in no mean.
     error: str | None = None
+
+    @classmethod
+    def failed(cls, model: str, board: Board, error: CarinaError) -> "Row":
+        """Returns a row with the error, in one line."""
+        return cls(model, board.name, error=" ".join(str(error).split()))
 
 
 @dataclass(frozen=True)
@@ -111,7 +116,7 @@ class Figure:
         try:
             measured = self.measure(setup, model, board)
         except CarinaError as error:
-            return Row(model.stem, board.name, error=" ".join(str(error).split()))
+            return Row.failed(model.stem, board, error)
         return measured and Row(model.stem, board.name, *measured)
 
 

@@ -15,13 +15,16 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from bench.models import declare_corpus, read_compiled, select_models
+from bench.local_vela import CORES, compile_with_vela
+from bench.selection import declare_corpus, select_models
+from bench.sizes import read_compiled
+from bench.tables import tally
 from carina import tflite, values
+from carina.command_line import Parser, exit_code_of, positive
 from carina.errors import CarinaError
 from carina.program import find_program
 from carina.reference import Reference
 from carina.testing.accelerators import ACCELERATORS
-from carina.testing.vela import CORES, compile_with_vela
 from carina.verification import compare
 
 MISMATCH = "mismatch"
@@ -86,13 +89,13 @@ def _judge(source: Path, options: argparse.Namespace) -> Counter[str]:
 
 
 def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="python -m bench.instruments", description=__doc__)
+    parser = Parser(prog="python -m bench.instruments", description=__doc__)
     declare_corpus(parser)
     add = parser.add_argument
     add("--cores", nargs="+", choices=CORES, default=CORES)
     add("--accelerators", nargs="+", choices=ACCELERATORS, default=ACCELERATORS)
     add("--optimise", nargs="+", choices=["Performance", "Size"], default=["Performance"])
-    add("--inferences", type=int, default=2, metavar="N", help="in a row (default: 2)")
+    add("--inferences", type=positive, default=2, metavar="N", help="in a row (default: 2)")
     origin = parser.add_mutually_exclusive_group()
     origin.add_argument("--inner", action="store_true", help="make inner tensors outputs too")
     origin.add_argument(
@@ -102,16 +105,7 @@ def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
         metavar="DIR",
         help="judge the MODEL_vela.tflite files in these folders, and do not run Vela",
     )
-    options = parser.parse_args(arguments)
-    try:
-        options.models = select_models(options)
-    except CarinaError as error:
-        parser.error(str(error))
-    return options
-
-
-def _tally(counts: Counter[str]) -> str:
-    return ", ".join(f"{count} {verdict}" for verdict, count in counts.items())
+    return parser.parse_args(arguments)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -119,17 +113,17 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = _parse(arguments)
     total = Counter[str]()
     with tempfile.TemporaryDirectory(prefix="carina-instruments-") as folder:
-        for model in options.models:
+        for model in select_models(options):
             source = Path(folder, model.name) if options.inner else model
             if options.inner:
                 source.write_bytes(tflite.expose_inner_tensors(model.read_bytes()))
             counts = _judge(source, options)
             why = f" ({KNOWN[model.stem][1]})" if counts["known exceptions"] else ""
-            print(f"{model.stem}: {_tally(counts)}{why}", flush=True)
+            print(f"{model.stem}: {tally(counts)}{why}", flush=True)
             total += counts
-    print(f"total: {_tally(total)}")
+    print(f"total: {tally(total)}")
     return 1 if total["FAILED"] else 0
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(exit_code_of(main))

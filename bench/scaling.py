@@ -45,5 +45,5 @@ def measure_scaling(setup: Setup) -> list[Row]:
         try:
             rows.append(Row(name, CORSTONE.name, *time_both(setup, model, CORSTONE)))
         except CarinaError as error:
-            rows.append(Row(name, CORSTONE.name, error=" ".join(str(error).split())))
+            rows.append(Row.failed(name, CORSTONE, error))
     return rows

@@ -1,6 +1,7 @@
-"""Sums up rows, and writes them as Markdown."""
+"""Sums up results, and writes them as Markdown."""
 
 import statistics
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -49,6 +50,11 @@ def markdown(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
         "| " + " | ".join([first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])]) + " |"
         for first, *rest in (header, rule, *rows)
     )
+
+
+def tally(counts: Counter[str]) -> str:
+    """Returns how often each verdict fell, in one line."""
+    return ", ".join(f"{count} {verdict}" for verdict, count in counts.items())
 
 
 def model_table(rows: Sequence[Row]) -> str:

@@ -18,8 +18,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from bench import tables
 from bench.boards import BOARDS
-from bench.models import declare_corpus, select_models
+from bench.selection import declare_corpus, select_models
+from carina.command_line import Parser, exit_code_of, positive
 from carina.errors import CarinaError
 from carina.program import run_program
 
@@ -108,42 +110,34 @@ def _fit(runs: Sequence[Run], jobs: int) -> Vector:
     return values
 
 
-def _line(*cells: object) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
+def _spread(errors: Vector) -> tuple[str, str, str]:
+    return str(len(errors)), f"{np.abs(errors).mean():.1%}", f"{np.abs(errors).max():.1%}"
 
 
-def _header(*cells: str) -> None:
-    print()
-    _line(*cells)
-    _line(*["---"] * len(cells))
-
-
-def _spread(errors: Vector) -> tuple[int, str, str]:
-    return len(errors), f"{np.abs(errors).mean():.1%}", f"{np.abs(errors).max():.1%}"
-
-
-def _measured(options: argparse.Namespace) -> None:
+def _measured(options: argparse.Namespace) -> str:
     runs = _read_runs(options.shared / "measured")
-    _header("Model", "Rows", "Mean error", "Worst")
-    for model in ("timeline", "analytic", "roofline"):
-        _line(model, *_spread(_errors(runs, ["--model", model], options.jobs)))
+    lines = [
+        [model, *_spread(_errors(runs, ["--model", model], options.jobs))]
+        for model in ("timeline", "analytic", "roofline")
+    ]
+    return tables.markdown(["Model", "Rows", "Mean error", "Worst"], lines)
 
 
-def _held_out(options: argparse.Namespace) -> None:
+def _held_out(options: argparse.Namespace) -> str:
     runs = _read_runs(options.shared / "measured")
-    _header("Left out", "Rows", "Mean error", "Worst", *CONSTANTS)
-    errors = []
+    errors, lines = [], []
     for network in dict.fromkeys(run.network for run in runs):
         values = _fit([run for run in runs if run.network != network], options.jobs)
         unseen = [run for run in runs if run.network == network]
         errors.append(_errors(unseen, _settings(values), options.jobs))
-        _line(network, *_spread(errors[-1]), *(f"{value:.4g}" for value in values))
-    _line("all", *_spread(np.concatenate(errors)), *[""] * len(CONSTANTS))
+        lines.append([network, *_spread(errors[-1]), *(f"{value:.4g}" for value in values)])
+    lines.append(["all", *_spread(np.concatenate(errors)), *[""] * len(CONSTANTS)])
+    return tables.markdown(["Left out", "Rows", "Mean error", "Worst", *CONSTANTS], lines)
 
 
-def _agreement(options: argparse.Namespace) -> None:
+def _agreement(options: argparse.Namespace) -> str:
     models = [model for model in select_models(options) if _uses_npu(model)]
-    _header("Board", "Compilations", "Mean difference", "Worst", "Worst case")
+    lines = []
     for board in options.boards:
         flags = ("--board", board, "--variant", "speed", "--variant", "size", "--json")
         judges = ("--model", "timeline", "--model", "analytic", "--jobs", str(options.jobs))
@@ -151,7 +145,9 @@ def _agreement(options: argparse.Namespace) -> None:
         rows = [row for row in json.loads(printed)["totals"] if row["model"] == "analytic"]
         errors = np.array([row["ratio_to_first_model"] - 1 for row in rows])
         worst = rows[int(np.abs(errors).argmax())]
-        _line(board, *_spread(errors), f"{worst['network']}, {worst['variant']}")
+        lines.append([board, *_spread(errors), f"{worst['network']}, {worst['variant']}"])
+    header = ["Board", "Compilations", "Mean difference", "Worst", "Worst case"]
+    return tables.markdown(header, lines)
 
 
 def _uses_npu(model: Path) -> bool:
@@ -164,23 +160,21 @@ def _uses_npu(model: Path) -> bool:
     return True
 
 
-def main() -> None:
+def main() -> int:
     """Prints the tables that the command line names."""
-    tables = {"measured": _measured, "fit": _held_out, "agreement": _agreement}
+    makers = {"measured": _measured, "fit": _held_out, "agreement": _agreement}
     boards = [board.name for board in BOARDS]
-    parser = argparse.ArgumentParser(prog="python -m bench.timing", description=__doc__)
+    parser = Parser(prog="python -m bench.timing", description=__doc__)
     add = parser.add_argument
-    add("--tables", nargs="+", choices=tables, default=list(tables), help="(default: all)")
+    add("--tables", nargs="+", choices=makers, default=list(makers), help="(default: all)")
     add("--boards", nargs="+", choices=boards, default=boards, help="for agreement (default: all)")
     declare_corpus(parser)
-    add("--jobs", type=int, default=os.cpu_count(), metavar="N", help="runs at once")
+    add("--jobs", type=positive, default=os.cpu_count(), metavar="N", help="runs at once")
     options = parser.parse_args()
-    try:
-        for name in options.tables:
-            tables[name](options)
-    except (CarinaError, OSError) as error:
-        sys.exit(f"error: {error}")
+    for name in options.tables:
+        print(f"{makers[name](options)}\n", flush=True)
+    return 0
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(exit_code_of(main))

@@ -3,9 +3,9 @@
 Both get the same order, with blocks of 32 channels. It needs the tests' build and environment.
 """
 
-import argparse
 import struct
 import subprocess
+import sys
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import astuple, dataclass
@@ -15,8 +15,9 @@ import numpy as np
 from ethosu import mlw_codec
 
 from bench import tables
-from bench.models import declare_corpus, select_models
+from bench.selection import declare_corpus, select_models
 from carina import tflite
+from carina.command_line import Parser, exit_code_of
 from carina.program import find_program
 from carina.tflite import Array
 
@@ -113,9 +114,9 @@ def _measure(path: Path) -> Counter[str]:
     return sums
 
 
-def main() -> None:
+def main() -> int:
     """Prints a Markdown table."""
-    parser = argparse.ArgumentParser(prog="python -m bench.weights", description=__doc__)
+    parser = Parser(prog="python -m bench.weights", description=__doc__)
     declare_corpus(parser)
     results = {path.stem: _measure(path) for path in select_models(parser.parse_args())}
     results["all"] = sum(results.values(), Counter[str]())
@@ -131,7 +132,8 @@ def main() -> None:
         if sums
     ]
     print(tables.markdown(["Model", "Bytes", "Of Vela's", "Predicted", "ns a weight"], rows))
+    return 0
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(exit_code_of(main))

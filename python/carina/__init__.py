@@ -3,6 +3,8 @@
 `compile` and `estimate` need only this package; `verify` and `Interpreter` also need LiteRT.
 """
 
+_LIGHTEST_FIRST = ("errors", "api", "verification", "interpreter")
+
 TYPE_CHECKING = False  # Importing `typing` would slow every start of the `carina` command.
 if TYPE_CHECKING:
     from carina.api import Compilation, CpuOperator, Estimate, compile, estimate
@@ -15,11 +17,15 @@ else:
         """Imports a name on first use."""
         from importlib import import_module
 
-        if name in __all__:
-            for module in ("errors", "api", "verification", "interpreter"):
-                if found := getattr(import_module(f"carina.{module}"), name, None):
-                    return found
-        raise AttributeError(f"module 'carina' has no attribute {name!r}")
+        from carina.errors import explain_missing
+
+        if name not in __all__:
+            raise AttributeError(f"module 'carina' has no attribute {name!r}")
+        try:
+            modules = (import_module(f"carina.{each}") for each in _LIGHTEST_FIRST)
+            return next(getattr(module, name) for module in modules if hasattr(module, name))
+        except ModuleNotFoundError as error:
+            raise ModuleNotFoundError(explain_missing(error), name=error.name) from error
 
 
 __all__ = [

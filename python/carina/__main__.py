@@ -2,31 +2,15 @@
 
 import argparse
 import sys
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from carina.command_line import FAILED, Parser, exit_code_of, natural, positive, set_flags
 from carina.errors import CarinaError
-from carina.program import find_program, run_program
+from carina.program import find_program
 from carina.testing.accelerators import ACCELERATORS
-
-if TYPE_CHECKING:
-    from carina.testing.conformance import Findings
-
-FAILED = 1
-INTERRUPTED = 130
-
-
-def _natural(text: str) -> int:
-    if not text.isdecimal():
-        raise argparse.ArgumentTypeError(f"expected a whole number, found {text!r}")
-    return int(text)
-
-
-def _positive(text: str) -> int:
-    if _natural(text) == 0:
-        raise argparse.ArgumentTypeError("expected 1 or more")
-    return int(text)
 
 
 def _declare_verify(parser: argparse.ArgumentParser) -> None:
@@ -38,14 +22,13 @@ def _declare_verify(parser: argparse.ArgumentParser) -> None:
     add(
         "--input",
         type=Path,
-        action="extend",
-        nargs="+",
+        action="append",
         default=[],
-        metavar="FILE",
+        metavar="FILE...",
         help="a .npy or .bin file for each input; it may hold several samples",
     )
-    add("--inferences", type=_positive, default=2, metavar="N", help="random inputs (default: 2)")
-    add("--seed", type=_natural, default=0, metavar="N", help="of the random inputs (default: 0)")
+    add("--inferences", type=positive, default=2, metavar="N", help="random inputs (default: 2)")
+    add("--seed", type=natural, default=0, metavar="N", help="of the random inputs (default: 0)")
     add(
         "--tolerance",
         type=float,
@@ -54,6 +37,20 @@ def _declare_verify(parser: argparse.ArgumentParser) -> None:
         help="let outputs differ by N, for a compiler that states no bounds (default: 0)",
     )
     add("-q", "--quiet", action="store_true", help="print only a mismatch")
+
+
+def _one_file_an_input(words: Sequence[str]) -> Iterator[str]:
+    """Repeats --input before each file of its list, which ends at a flag or a model.
+
+    argparse would take models that follow the list for more of it.
+    """
+    listing = False
+    for before, word in zip(["", *words], words, strict=False):
+        if before == "--input":
+            listing = True
+        elif listing := listing and not (word.startswith("-") or word.lower().endswith(".tflite")):
+            yield "--input"
+        yield word
 
 
 def _verify(options: argparse.Namespace) -> int:
@@ -78,15 +75,22 @@ def _declare_expose(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("source", type=Path, help="a model that is not compiled")
     add("-o", "--output", type=Path, required=True, help="the file to write")
-    add("--every", type=_positive, default=1, metavar="N", help="take only every N-th operator")
+    add("--every", type=positive, default=1, metavar="N", help="take only every N-th operator")
 
 
 def _expose(options: argparse.Namespace) -> int:
-    from carina.tflite import expose_inner_tensors
+    from carina import tflite
 
-    if options.output.exists() and options.output.samefile(options.source):
-        raise CarinaError(f"{options.output} is the source: name another output")
-    options.output.write_bytes(expose_inner_tensors(options.source.read_bytes(), options.every))
+    source, output = options.source, options.output
+    content = source.read_bytes()
+    tflite.require_source(tflite.parse(content, str(source)), source)
+    if output.is_dir() or (output.exists() and output.samefile(source)):
+        raise CarinaError(f"{output} is a folder or the source: name another output")
+    output.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=output.parent) as folder:
+        whole = Path(folder, output.name)
+        whole.write_bytes(tflite.expose_inner_tensors(content, options.every))
+        whole.replace(output)
     return 0
 
 
@@ -95,10 +99,16 @@ def _declare_conformance(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "example: carina conformance --pipeline my_scheduler.yaml --count 500"
     add = parser.add_argument
     add("--pipeline", action="append", metavar="NAME|FILE", help="(default: the shipped ones)")
-    add("--count", type=_positive, default=100, metavar="N", help="of models (default: 100)")
-    add("--seed", type=_natural, default=0, metavar="N", help="of the first model (default: 0)")
-    add("--accelerator", action="append", choices=ACCELERATORS, help="(default: all)")
-    add("--operator", action="append", default=[], metavar="TYPE", help="(default: all)")
+    add("--count", type=positive, default=100, metavar="N", help="of models (default: 100)")
+    add("--seed", type=natural, default=0, metavar="N", help="of the first model (default: 0)")
+    add(
+        "--accelerator",
+        action="append",
+        type=lambda name: name.lower().removeprefix("ethos-"),
+        choices=ACCELERATORS,
+        help="(default: all)",
+    )
+    add("--operator", action="append", default=[], metavar="TYPE,...", help="(default: all)")
     add("--set", action="append", default=[], metavar="KEY=VALUE", help="as for carina compile")
     add(
         "--keep",
@@ -113,23 +123,22 @@ def _declare_conformance(parser: argparse.ArgumentParser) -> None:
 def _conformance(options: argparse.Namespace) -> int:
     from carina.testing import conformance
 
-    def progress(findings: "Findings") -> None:
+    def progress(results: conformance.Results) -> None:
         if sys.stderr.isatty() and not options.quiet:
-            print(findings.summary(), end="\r", file=sys.stderr)
+            print(results.summary(), end="\r", file=sys.stderr)
 
     campaign = conformance.Campaign(
         range(options.seed, options.seed + options.count),
         options.pipeline or conformance.SHIPPED_PIPELINES,
         options.accelerator or ACCELERATORS,
         [name.upper() for names in options.operator for name in names.split(",")],
-        [word for setting in options.set for word in ("--set", setting)],
+        set_flags(options.set),
     )
-    for pipeline in options.pipeline or []:
-        run_program("plugins", "--pipeline", pipeline)  # A bad file is one error, not a finding.
-    findings = conformance.run_campaign(campaign, progress)
-    ok = findings.passed > 0 and not findings.failures
+    campaign.check()
+    results = conformance.run_campaign(campaign, progress)
+    ok = results.passed > 0 and not results.failures
     if not (options.quiet and ok):
-        print(conformance.describe(findings, options.keep))
+        print(conformance.describe(results, options.keep))
     return 0 if ok else FAILED
 
 
@@ -143,33 +152,25 @@ def _prefix(_: argparse.Namespace) -> int:
     return 0
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
+def main(words: Sequence[str]) -> int:
     """Runs a command and returns its exit code."""
-    parser = argparse.ArgumentParser(prog="carina", description=__doc__)
+    parser = Parser(prog="python -m carina", description="The commands that are written in Python.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for name, declare, run in (
-        ("verify", _declare_verify, _verify),
-        ("conformance", _declare_conformance, _conformance),
-        ("expose", _declare_expose, _expose),
-        ("prefix", _declare_prefix, _prefix),
+    for caller, name, declare, run in (
+        ("carina", "verify", _declare_verify, _verify),
+        ("carina", "conformance", _declare_conformance, _conformance),
+        (parser.prog, "expose", _declare_expose, _expose),
+        (parser.prog, "prefix", _declare_prefix, _prefix),
     ):
-        command = commands.add_parser(name, help=declare.__doc__, description=declare.__doc__)
+        about = declare.__doc__
+        command = commands.add_parser(name, prog=f"{caller} {name}", help=about, description=about)
         declare(command)
-        command.set_defaults(run=run)
-    options = parser.parse_args(arguments)
-    try:
-        return int(options.run(options))
-    except ModuleNotFoundError as error:
-        message = f"simulating needs LiteRT ({error}); install Carina with its extra [simulate]"
-    except OSError as error:
-        message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
-    except CarinaError as error:
-        message = str(error).removeprefix("error: ")
-    except KeyboardInterrupt:
-        return INTERRUPTED
-    print(f"error: {message}", file=sys.stderr)
-    return FAILED
+        command.set_defaults(run=run, parser=command)
+    options, unknown = parser.parse_known_args(list(_one_file_an_input(words)))
+    if unknown:
+        options.parser.error(f"unexpected argument {unknown[0]!r}")
+    return exit_code_of(partial(options.run, options))
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(main(sys.argv[1:]))

@@ -10,7 +10,7 @@ from typing import Any
 
 from carina.program import StrPath, run_program
 
-Setting = str | int | float | bool | Sequence[str]
+Setting = StrPath | int | float | bool | Sequence[StrPath]
 """The value of a pipeline's key, as `--set` takes it."""
 
 
@@ -51,21 +51,26 @@ class Estimate:
 
 
 def _flags(settings: Mapping[str, Setting] | None, **options: StrPath | int | None) -> list[str]:
-    flags = []
-    for name, value in options.items():
-        if value is not None:
-            flags += [f"--{name.replace('_', '-')}", str(value)]
-    for key, setting in (settings or {}).items():
-        flags += ["--set", f"{key}={setting if isinstance(setting, str) else json.dumps(setting)}"]
+    given = {name.replace("_", "-"): value for name, value in options.items() if value is not None}
+    flags = [f"--{name}={value}" for name, value in given.items()]
+    for key, value in (settings or {}).items():
+        as_yaml = json.dumps(value, ensure_ascii=False, default=os.fspath)
+        flags.append(f"--set={key}={value if isinstance(value, str) else as_yaml}")
     return flags
 
 
 def _as_file(model: StrPath | bytes, folder: str) -> Path:
-    if not isinstance(model, bytes):
+    if isinstance(model, str | os.PathLike):
         return Path(model).absolute()
     path = Path(folder, "model.tflite")
     path.write_bytes(model)
     return path
+
+
+def _output_file(output: StrPath, source: Path) -> Path:
+    if os.fspath(output).endswith("/") or Path(output).is_dir():
+        return Path(output, f"{source.stem}_carina.tflite")
+    return Path(output)
 
 
 def compile(
@@ -77,7 +82,7 @@ def compile(
     sram_budget: int | str | None = None,
     settings: Mapping[str, Setting] | None = None,
     quantised_io: bool = False,
-    reports: Sequence[StrPath] = (),
+    reports: Sequence[StrPath] | StrPath = (),
     emit_cpp: StrPath | None = None,
     jobs: int | None = None,
 ) -> Compilation:
@@ -86,15 +91,17 @@ def compile(
     `sram_budget` is in bytes, or text such as "384KiB"; over it, `BudgetError` is raised.
     `settings` overrides keys of the pipeline, such as `{"architecture.macs": 256}`.
     """
-    if output is not None and Path(output).is_dir():
-        stem = "model" if isinstance(model, bytes) else Path(model).stem
-        output = Path(output, f"{stem}_carina.tflite")
     flags = _flags(settings, board=board, pipeline=pipeline, sram_budget=sram_budget)
-    flags += _flags(None, emit_cpp=emit_cpp, jobs=jobs) + ["--quantised-io"] * quantised_io
-    flags += [word for path in reports for word in ("--report", os.fspath(path))]
+    flags += _flags(None, emit_cpp=emit_cpp, jobs=jobs)
+    if quantised_io:
+        flags.append("--quantised-io")
+    if isinstance(reports, str | os.PathLike):
+        reports = [reports]
     with tempfile.TemporaryDirectory(prefix="carina-") as folder:
-        written, summary = Path(output or Path(folder, "out.tflite")), Path(folder, "report.json")
-        run_program("compile", _as_file(model, folder), *flags, "--report", summary, "-o", written)
+        source, summary = _as_file(model, folder), Path(folder, "report.json")
+        written = _output_file(output or folder, source)
+        flags += [f"--report={path}" for path in (*reports, summary)]
+        run_program("compile", source, *flags, "-o", written.absolute())
         content, report = written.read_bytes(), json.loads(summary.read_bytes())
     return Compilation(
         content=content,

@@ -63,11 +63,8 @@ class _Evidence:
     """Which tensors of the source are known to be right or wrong in the compiled model."""
 
     def __init__(self, source: Model, compiled: Model, expected: _Recording, actual: _Recording):
-        self._graph, self._expected, self._layers = (
-            source.subgraphs[0],
-            expected.tensors,
-            actual.layers,
-        )
+        self._graph = source.subgraphs[0]
+        self._expected, self._layers = expected.tensors, actual.layers
         self._readers = defaultdict(list)
         for operator in self._graph.operators:
             for index in operator.inputs:
@@ -78,7 +75,8 @@ class _Evidence:
                 self._judge_layer(operator)
         visible = {compiled.subgraphs[0].tensors[i].name: x for i, x in actual.tensors.items()}
         for index, values in self._expected.items():
-            seen = visible.get(self._graph.tensors[index].name or False)
+            name = self._graph.tensors[index].name
+            seen = visible.get(name) if name else None
             if seen is not None and (seen.dtype, seen.shape) == (values.dtype, values.shape):
                 self.right[index] = seen.tobytes() == values.tobytes()
 
@@ -123,12 +121,9 @@ def _first_wrong(source: Model, right: dict[int, bool]) -> str | None:
     operator = graph.operators[position]
     computed = {output for each in graph.operators for output in each.outputs}
     unseen = any(i in computed and i not in right for i in operator.inputs)
-    return (
-        f"{tflite.operator_type(source, operator)} {tflite.name_of(graph.tensors[index])!r}, "
-        f"operator {position} of the source"
-        + ", or one before it whose result the file does not show"
-        * unseen
-    )
+    kind, name = tflite.operator_type(source, operator), tflite.name_of(graph.tensors[index])
+    doubt = ", or one before it whose result the file does not show" if unseen else ""
+    return f"{kind} {name!r}, operator {position} of the source{doubt}"
 
 
 def first_difference(

@@ -6,7 +6,7 @@ class CarinaError(Exception):
 
 
 class ProgramError(CarinaError):
-    """The `carina` program failed; the message is what it printed."""
+    """The `carina` program failed; the message is its error."""
 
     def __init__(self, message: str, exit_code: int) -> None:
         super().__init__(message, exit_code)
@@ -22,3 +22,8 @@ class BudgetError(ProgramError):
 
 class LiteRtError(CarinaError):
     """LiteRT cannot run a model or one of its operators."""
+
+
+def explain_missing(error: ModuleNotFoundError) -> str:
+    """Says how to get a module that only simulating needs."""
+    return f"simulating needs LiteRT ({error}); install Carina with its extra [simulate]"

@@ -1,7 +1,6 @@
 """A stand-in for LiteRT's `Interpreter` that runs a compiled model on the simulator."""
 
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -27,9 +26,9 @@ class Interpreter:
         self, model_path: StrPath | None = None, model_content: bytes | None = None, **_: object
     ) -> None:
         if model_path is not None and model_content is None:
-            model = tflite.parse(Path(model_path).read_bytes(), str(model_path))
+            model = tflite.load(model_path)
         elif model_content is not None and model_path is None:
-            model = tflite.parse(model_content)
+            model = tflite.parse(bytes(model_content))
         else:
             raise ValueError("give either model_path or model_content")
         self._machine, self._graph = Machine(model), model.subgraphs[0]

@@ -15,7 +15,7 @@ from carina.tflite import Array, Model, Operator, Subgraph
 def _explained() -> Iterator[None]:
     try:
         yield
-    except (RuntimeError, ValueError) as error:
+    except (IndexError, RuntimeError, ValueError) as error:
         raise LiteRtError(f"LiteRT cannot run the model: {' '.join(str(error).split())}") from error
 
 

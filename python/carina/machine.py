@@ -6,7 +6,10 @@ operators in LiteRT. A source model has no plan and no NPU operator, and runs al
 """
 
 import copy
+import math
+import shutil
 import tempfile
+import weakref
 import zlib
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -23,6 +26,19 @@ Kernel = Callable[[Sequence[Array]], list[Array]]
 
 # TFLite Micro's kernels for these allow the output to be the input.
 _IN_PLACE = {"RESHAPE", "SQUEEZE", "EXPAND_DIMS"}
+# The simulator's limit on an arena.
+_MOST_BYTES = 512 * 2**20
+
+
+def check_size(model: Model) -> None:
+    """Refuses a model that is too large to simulate, before any memory is taken for it."""
+    limit = f"the limit for simulating is {_MOST_BYTES >> 20} MiB"
+    for graph in model.subgraphs:
+        for tensor in graph.tensors:
+            if math.prod(tensor.shape) > _MOST_BYTES:
+                raise CarinaError(f"{tflite.name_of(tensor)!r} has shape {tensor.shape}; {limit}")
+    if (size := tflite.planned_arena_bytes(model)) > _MOST_BYTES:
+        raise CarinaError(f"the model's arena has {size} bytes; {limit}")
 
 
 class Memory:
@@ -70,6 +86,7 @@ class Machine:
 
     def __init__(self, model: Model, path: Path | None = None) -> None:
         """`path` is the model's file, which the simulator reads."""
+        check_size(model)
         self.model = model
         #: Replaces the kernel of (subgraph, operator).
         self.kernels: dict[tuple[int, int], Kernel] = {}
@@ -81,15 +98,15 @@ class Machine:
         self.observer: Callable[[int, Memory], None] | None = None
         #: Whether the simulator also writes what each job computed, to `job_results`.
         self.observe_jobs = False
-        self._folder = tempfile.TemporaryDirectory(prefix="carina-")
-        self.job_results = Path(self._folder.name) / "results.bin"
+        self._folder = Path(tempfile.mkdtemp(prefix="carina-"))
+        weakref.finalize(self, shutil.rmtree, self._folder, ignore_errors=True)
+        self.job_results = self._folder / "results.bin"
         self._files = {0: path} if path else {}
-        self._offsets = tflite.arena_offsets(model)
         self._arena = np.zeros(tflite.planned_arena_bytes(model), np.uint8)
         self._junk = np.random.default_rng(0)
         self._memories = [
             Memory(model, graph, offsets, self._arena)
-            for graph, offsets in zip(model.subgraphs, self._offsets, strict=True)
+            for graph, offsets in zip(model.subgraphs, tflite.arena_offsets(model), strict=True)
         ]
         self._handles: dict[tuple[bytes, bytes], int] = {}
         self._resources: dict[int, Array] = {}
@@ -99,9 +116,6 @@ class Machine:
             for graph in model.subgraphs
         ]
         self.reset()
-
-    def __del__(self) -> None:
-        self._folder.cleanup()
 
     def reset(self) -> None:
         """Returns variables and resource variables to their first values."""
@@ -141,11 +155,10 @@ class Machine:
         return memory.read(graph.outputs)
 
     def _run_on_npu(self, number: int, position: int) -> None:
-        folder = Path(self._folder.name)
         if number not in self._files:
-            self._files[number] = folder / f"subgraph{number}.tflite"
+            self._files[number] = self._folder / f"subgraph{number}.tflite"
             self._files[number].write_bytes(tflite.serialise(_as_main(self.model, number)))
-        arena = folder / "arena.bin"
+        arena = self._folder / "arena.bin"
         self._arena.tofile(arena)
         observed = ["--job-results", str(self.job_results)] if self.observe_jobs else []
         model = self._files[number].absolute()
@@ -205,9 +218,8 @@ class Machine:
         for output in operator.outputs:
             for index in read:
                 a, b = memory.span(output), memory.span(index)
-                if max(a.start, b.start) < min(a.stop, b.stop) and not (
-                    kind in _IN_PLACE and a == b
-                ):
+                in_place = kind in _IN_PLACE and a == b
+                if max(a.start, b.start) < min(a.stop, b.stop) and not in_place:
                     raise CarinaError(
                         f"the plan puts {tflite.name_of(graph.tensors[output])!r}, the output of "
                         f"{kind} on the CPU, on its input {tflite.name_of(graph.tensors[index])!r}"

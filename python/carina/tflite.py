@@ -43,7 +43,8 @@ def parse(content: bytes, label: str = "the model") -> Model:
     try:
         model = schema.ModelT.InitFromPackedBuf(content, 0)
         _normalise(model, content)
-    except (struct.error, IndexError, TypeError, ValueError) as error:
+        _check(model)
+    except (struct.error, IndexError, OverflowError, TypeError, ValueError) as error:
         raise CarinaError(f"{label} is truncated or corrupt: {error}") from error
     return model
 
@@ -57,16 +58,25 @@ def _normalise(model: Model, content: bytes) -> None:
         if buffer.offset > 1:
             buffer.data = np.frombuffer(content, np.uint8, buffer.size, buffer.offset)
             buffer.offset = buffer.size = 0
-    if not model.subgraphs:
-        raise ValueError("it has no subgraph")
     for graph in model.subgraphs:
         graph.tensors, graph.operators = graph.tensors or [], graph.operators or []
         for tensor in graph.tensors:
             tensor.shape = numbers(tensor.shape)
-            if tensor.buffer >= len(model.buffers):
-                raise ValueError("a tensor names a buffer that does not exist")
         for user in (graph, *graph.operators):
             user.inputs, user.outputs = numbers(user.inputs), numbers(user.outputs)
+
+
+def _check(model: Model) -> None:
+    """Refuses what this package would trip over. LiteRT and the program check the rest."""
+    if not model.subgraphs:
+        raise ValueError("it has no subgraph")
+    tensors = [tensor for graph in model.subgraphs for tensor in graph.tensors]
+    if any(user.buffer >= len(model.buffers) for user in tensors + model.metadata):
+        raise ValueError("a buffer index is out of range")
+    if any(length < 0 for tensor in tensors for length in tensor.shape):
+        raise ValueError("a tensor has a negative dimension")
+    for graph in model.subgraphs:
+        for user in (graph, *graph.operators):
             if any(not -1 <= index < len(graph.tensors) for index in user.inputs + user.outputs):
                 raise ValueError("a tensor index is out of range")
         if any(op.opcodeIndex >= len(model.operatorCodes) for op in graph.operators):
@@ -131,6 +141,12 @@ def operator_types(model: Model) -> list[str]:
     return [operator_type(model, op) for graph in model.subgraphs for op in graph.operators]
 
 
+def require_source(model: Model, path: StrPath) -> None:
+    """Refuses a model that is compiled."""
+    if NPU_OPERATOR in operator_types(model):
+        raise CarinaError(f"{path} is already compiled: give the model that it was compiled from")
+
+
 def name_of(tensor: Tensor) -> str:
     """Returns a tensor's name."""
     return str((tensor.name or b"").decode(errors="replace"))
@@ -168,14 +184,18 @@ def is_constant(model: Model, tensor: Tensor) -> bool:
 
 def constant_of(model: Model, tensor: Tensor) -> Array:
     """Returns a constant tensor's values."""
-    return np.frombuffer(model.buffers[tensor.buffer].data, dtype_of(tensor)).reshape(tensor.shape)
+    data = model.buffers[tensor.buffer].data
+    if len(data) != size_bytes(tensor):
+        raise CarinaError(f"the {len(data)} bytes of {name_of(tensor)!r} do not match its shape")
+    return np.frombuffer(data, dtype_of(tensor)).reshape(tensor.shape)
 
 
 def metadata_entry(model: Model, name: str) -> bytes | None:
     """Returns the last metadata entry of that name, as TFLite Micro would."""
     for entry in reversed(model.metadata):
         if entry.name == name.encode():
-            return bytes(model.buffers[entry.buffer].data)
+            data = model.buffers[entry.buffer].data
+            return b"" if data is None else bytes(data)
     return None
 
 
@@ -209,7 +229,7 @@ def carina_metadata(model: Model) -> dict[str, Any]:
     entry = metadata_entry(model, "carina")
     try:
         return {} if entry is None else dict(json.loads(zlib.decompress(entry)))
-    except (zlib.error, ValueError) as error:
+    except (zlib.error, TypeError, ValueError) as error:
         raise CarinaError(f'the metadata entry "carina" is corrupt: {error}') from error
 
 

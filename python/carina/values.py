@@ -70,9 +70,9 @@ def as_samples(values: Array, tensor: Tensor, label: str) -> list[Array]:
     flat = values.ndim == 1 and values.size % math.prod(axes) == 0
     if values.size == 0 or not (flat or axes in (found, found[1:])):
         raise CarinaError(f"{label} has shape {list(values.shape)}, but {wanted}")
+    if values.dtype.kind == "f" and not np.isfinite(values).all():
+        raise CarinaError(f"{label} holds NaN or infinity")
     if values.dtype.kind == "f" and dtype.kind in "iu" and quantisation:
-        if not np.isfinite(values).all():
-            raise CarinaError(f"{label} holds NaN or infinity, but {wanted}")
         values = quantise(values, *quantisation, dtype)
     exact = values.dtype.kind in "iubf" and np.array_equal(values.astype(dtype), values)
     if not exact and not values.dtype.kind == dtype.kind == "f":

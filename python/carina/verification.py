@@ -10,7 +10,7 @@ import numpy as np
 from carina import tflite, values
 from carina.diagnosis import first_difference
 from carina.errors import CarinaError
-from carina.machine import Machine
+from carina.machine import Machine, check_size
 from carina.program import StrPath
 from carina.reference import Expectation, Reference
 from carina.tflite import Array, Model, Tensor
@@ -170,20 +170,20 @@ def compare(
     approximations = tflite.carina_metadata(model).get("approximations", [])
     machine = Machine(model, Path(compiled))
     totals: dict[str, Comparison] = {}
-    culprit = None
+    wrong: list[int] = []
     for inference, expected in enumerate(reference.expectations(approximations)):
         found = [
             _compare(*pair, tolerance)
             for pair in _pairs(machine, inputs[inference], expected, edges)
         ]
-        if diagnose and not all(each.ok for each in found):
-            culprit, diagnose = (
-                first_difference(reference, Path(compiled), inputs, inference),
-                False,
-            )
+        if not all(each.ok for each in found):
+            wrong.append(inference)
         found += [_compare(x.label, x.expected, x.actual, x.bound) for x in expected.approximated]
         for each in found:
             totals[each.name] = _merged(totals[each.name], each) if each.name in totals else each
+    culprit = None
+    if diagnose and wrong:
+        culprit = first_difference(reference, Path(compiled), inputs, wrong[0])
     notes = list(_notes(machine, bool(approximations)))
     return Verification(len(inputs), list(totals.values()), notes, culprit)
 
@@ -194,9 +194,9 @@ def _given_inputs(model: Model, inputs: Sequence[Array | StrPath]) -> list[list[
         names = ", ".join(repr(tflite.name_of(tensor)) for tensor in tensors)
         raise CarinaError(f"{len(inputs)} inputs given, but the model has {len(tensors)}: {names}")
     samples = [
-        values.as_samples(given, tensor, "the array")
-        if isinstance(given, np.ndarray)
-        else values.read_samples(given, tensor)
+        values.read_samples(given, tensor)
+        if isinstance(given, str | os.PathLike)
+        else values.as_samples(np.asarray(given), tensor, "the array")
         for given, tensor in zip(inputs, tensors, strict=True)
     ]
     if len(set(counts := [len(each) for each in samples])) > 1:
@@ -221,9 +221,11 @@ def verify(
     """
     if inferences < 1:
         raise CarinaError(f"inferences is {inferences}, but at least 1 is needed")
+    if not tolerance >= 0:
+        raise CarinaError(f"the tolerance is {tolerance:g}, but must be 0 or more")
     model = tflite.load(source)
-    if tflite.NPU_OPERATOR in tflite.operator_types(model):
-        raise CarinaError(f"{source} is already compiled: give the source model first")
+    tflite.require_source(model, source)
+    check_size(model)
     if isinstance(inputs, np.ndarray | str | os.PathLike):
         inputs = [inputs]
     given = _given_inputs(model, inputs) if len(inputs) > 0 else None

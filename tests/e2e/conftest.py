@@ -8,6 +8,7 @@ def test_convolution(compile_and_verify, accelerator):
 
 import itertools
 import os
+import re
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -20,8 +21,6 @@ from carina.program import find_program
 from carina.testing.accelerators import ACCELERATORS, accelerator_flags
 from carina.testing.builder import Builder
 from carina.verification import Verification, verify
-
-ROOT = Path(__file__).resolve().parents[2]
 
 
 @dataclass(frozen=True)
@@ -40,9 +39,15 @@ def program() -> Path:
 
 
 @pytest.fixture(scope="session")
-def shared() -> Path:
+def checkout(pytestconfig) -> Path:
+    """The top folder of the source."""
+    return pytestconfig.rootpath
+
+
+@pytest.fixture(scope="session")
+def shared(checkout) -> Path:
     """The folder of models and measurements beside the checkout."""
-    folder = ROOT.parent / "shared"
+    folder = checkout.parent / "shared"
     if not (folder / "models").is_dir():
         pytest.skip(f"needs the model corpus in {folder}")
     return folder
@@ -73,6 +78,19 @@ def carina(program, tmp_path):
         assert done.returncode >= 0, f"killed by signal {-done.returncode}: {done.stderr}"
         assert done.returncode == 0 or not check, done.stdout + done.stderr
         return done
+
+    return run
+
+
+@pytest.fixture
+def error_of(carina):
+    """Runs the program, which must fail with one error and no results, and returns the message."""
+
+    def run(*arguments, code=1) -> str:
+        done = carina(*arguments, check=False)
+        assert (done.returncode, done.stdout) == (code, ""), done.stderr
+        assert len(re.findall("^error: ", done.stderr, re.MULTILINE)) == 1, done.stderr
+        return done.stderr
 
     return run
 
@@ -143,16 +161,14 @@ def small_network(tmp_path_factory) -> Path:
 
 
 @pytest.fixture
-def refusal(carina, small_network, tmp_path):
+def refusal(error_of, small_network, tmp_path):
     """Compiles `small_network` with flags that must fail cleanly, and returns the message."""
 
     def run(*flags, code=1) -> str:
-        done = carina("compile", small_network, *flags, "-o", "refused.tflite", check=False)
-        assert done.returncode == code, done.stderr
-        assert done.stdout == ""
-        assert done.stderr.startswith("error: ")
-        assert done.stderr.count("error: ") == 1
+        message = error_of("compile", small_network, *flags, "-o", "refused.tflite", code=code)
+        assert message.startswith("error: ")
+        assert message.count("error: ") == 1
         assert not (tmp_path / "refused.tflite").exists()
-        return done.stderr
+        return message
 
     return run

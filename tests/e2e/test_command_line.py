@@ -37,10 +37,8 @@ def test_version(carina):
         (["compile", "a", "--board"], "--board"),
     ],
 )
-def test_a_wrong_command_line(carina, words, message):
-    done = carina(*words, check=False)
-    assert (done.returncode, done.stdout) == (2, "")
-    assert message in done.stderr
+def test_a_wrong_command_line(error_of, words, message):
+    assert message in error_of(*words, code=2)
 
 
 def test_the_summary(carina, small_network, tmp_path):
@@ -86,13 +84,13 @@ def test_a_model_with_nothing_for_the_npu(carina, model_file, tmp_path):
 
 
 @pytest.mark.parametrize("board", ["corstone-300", "imx93"])
-def test_a_compiled_model_is_not_compiled_again(carina, small_network, board):
+def test_a_compiled_model_is_not_compiled_again(error_of, carina, small_network, board):
     carina("compile", small_network, "--board", board, "-o", "once.tflite")
-    assert "already compiled" in carina("compile", "once.tflite", check=False).stderr
+    assert "already compiled" in error_of("compile", "once.tflite")
 
 
 @pytest.mark.parametrize("command", ["inspect", "check", "run"])
-def test_a_file_that_is_not_compiled(carina, small_network, tmp_path, command):
+def test_a_file_that_is_not_compiled(error_of, small_network, tmp_path, command):
     (tmp_path / "empty").touch()
     for path, message in [
         (small_network, "no operator compiled"),
@@ -100,19 +98,16 @@ def test_a_file_that_is_not_compiled(carina, small_network, tmp_path, command):
         ("absent", "No such file"),
         (".", "Is a directory"),
     ]:
-        done = carina(command, path, check=False)
-        assert done.returncode == 1
-        assert message in done.stderr
+        assert message in error_of(command, path)
 
 
-def test_run_refuses_what_it_cannot_run(carina, small_network, model_file, tmp_path):
+def test_run_refuses_what_it_cannot_run(error_of, carina, small_network, model_file, tmp_path):
     b = Builder()
     carina("compile", model_file(b.build(b.conv(b.input((1, 4, 4, 3)), 4))), "-o", "npu.tflite")
     carina("compile", small_network, "-o", "mixed.tflite")
     (tmp_path / "in.bin").write_bytes(bytes(47))
     for model, message in [("npu.tflite", "takes 48 bytes"), ("mixed.tflite", "on the CPU")]:
-        done = carina("run", model, "--input", "in.bin", "--output", "out.bin", check=False)
-        assert message in done.stderr
+        assert message in error_of("run", model, "--input", "in.bin", "--output", "out.bin")
     assert not (tmp_path / "out.bin").exists()
 
 
@@ -133,13 +128,12 @@ def test_the_output_may_be_a_folder_a_link_or_a_device(carina, small_network, tm
 
 @pytest.mark.parametrize("flag", ["-o", "--save-schedule"])
 @pytest.mark.parametrize("name", ["m.tflite", "./soft", "hard", "new/../m.tflite", "p.yaml"])
-def test_an_input_is_never_overwritten(carina, small_network, tmp_path, flag, name):
+def test_an_input_is_never_overwritten(error_of, small_network, tmp_path, flag, name):
     (tmp_path / "m.tflite").write_bytes(small_network.read_bytes())
     (tmp_path / "p.yaml").write_text("version: 1\n")
     (tmp_path / "soft").symlink_to("m.tflite")
     (tmp_path / "hard").hardlink_to(tmp_path / "m.tflite")
-    done = carina("compile", "m.tflite", "--pipeline", "p.yaml", flag, name, check=False)
-    assert "is an input" in done.stderr
+    assert "is an input" in error_of("compile", "m.tflite", "--pipeline", "p.yaml", flag, name)
     assert (tmp_path / "m.tflite").read_bytes() == small_network.read_bytes()
     assert (tmp_path / "p.yaml").read_text() == "version: 1\n"
 
@@ -159,9 +153,9 @@ def old_output(tmp_path):
     assert path.read_text() == "old"
 
 
-def test_one_failed_output_holds_back_all(carina, small_network, old_output):
+def test_one_failed_output_holds_back_all(error_of, small_network, old_output):
     flags = ["-o", old_output, "--save-schedule", old_output / "s.yaml"]
-    assert "cannot write" in carina("compile", small_network, *flags, check=False).stderr
+    assert "cannot write" in error_of("compile", small_network, *flags)
 
 
 def test_a_full_disk(program, small_network, old_output):

@@ -203,11 +203,9 @@ def test_measurements_give_each_models_error(compare, tmp_path, text):
         ("network,cycles\na,3\n".encode("utf-16"), "UTF-16"),
     ],
 )
-def test_doubtful_measurements_are_refused(carina, tmp_path, content, message):
+def test_doubtful_measurements_are_refused(error_of, tmp_path, content, message):
     (tmp_path / "m.csv").write_bytes(content)
-    done = carina("compare", "nets", "--measured", "m.csv", check=False)
-    assert (done.returncode, done.stdout) == (1, "")
-    assert message in done.stderr
+    assert message in error_of("compare", "nets", "--measured", "m.csv")
 
 
 @pytest.mark.parametrize(

@@ -11,8 +11,6 @@ import pytest
 from bench import corpus, tables
 from bench.figures import Row
 
-ROOT = Path(__file__).resolve().parents[2]
-
 
 @pytest.mark.parametrize(
     ("model", "accelerator"),
@@ -38,12 +36,12 @@ def test_corpus_sample(shared, model, accelerator):
     )
 
 
-def test_benchmark_measures_every_figure(shared, tmp_path):
+def test_benchmark_measures_every_figure(checkout, shared, tmp_path):
     command = [sys.executable, "-m", "bench", "--models", "mlperf_resnet8", "--repeats", "1"]
     command += ["--figures", "sram", "cycles", "tight", "cpu", "size", "time"]
     command += ["--boards", "himax-we2", "--cache", tmp_path, "--json", tmp_path / "out.json"]
     command += ["--vela", Path(sys.executable).with_name("vela")]
-    subprocess.run(command, check=True, cwd=ROOT, env=os.environ | {"PYTHONPATH": "python"})
+    subprocess.run(command, check=True, cwd=checkout, env=os.environ | {"PYTHONPATH": "python"})
     figures = json.loads((tmp_path / "out.json").read_text())["figures"]
     assert [figure["summary"]["models"] for figure in figures.values()] == [1] * 6
     (row,) = figures["cycles"]["rows"]

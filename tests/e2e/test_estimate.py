@@ -120,10 +120,8 @@ def test_cpu_operators_are_said_not_to_be_timed(carina, model_file):
         (("--config", "none.ini", "--system-config", "A", "--memory-mode", "B"), "none.ini"),
     ],
 )
-def test_mistakes_are_named(carina, compiled, flags, message):
-    done = carina("estimate", compiled, *flags, check=False)
-    assert (done.returncode, done.stdout) == (1, "")
-    assert message in done.stderr
+def test_mistakes_are_named(error_of, compiled, flags, message):
+    assert message in error_of("estimate", compiled, *flags)
 
 
 def test_only_the_guides_name_changes_the_blocks(carina, estimate, model_file, tmp_path):
@@ -139,10 +137,9 @@ def test_only_the_guides_name_changes_the_blocks(carina, estimate, model_file, t
     assert cycles["analytic"] < cycles["roofline"]
 
 
-def test_timeline_cannot_guide(carina, model_file):
+def test_timeline_cannot_guide(error_of, model_file):
     flags = ("--set", "performance.guide=timeline")
-    done = carina("compile", model_file(two_convolutions()), *flags, check=False)
-    assert "cannot guide" in done.stderr
+    assert "cannot guide" in error_of("compile", model_file(two_convolutions()), *flags)
 
 
 @pytest.fixture

@@ -9,8 +9,6 @@ import pytest
 from carina import tflite
 from carina.verification import verify
 
-EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
-
 
 def run(*command) -> str:
     done = subprocess.run(command, capture_output=True, text=True, check=False)
@@ -25,16 +23,16 @@ def tree(program, tmp_path_factory) -> Path:
     return (folder / "first").rename(folder / "moved tree")
 
 
-def build_example(name: str, tree: Path, folder: Path) -> Path:
+def build_example(example: Path, tree: Path, folder: Path) -> Path:
     """Returns the example's pipeline."""
-    source = shutil.copytree(EXAMPLES / name, folder / name, ignore=shutil.ignore_patterns("build"))
+    source = shutil.copytree(example, folder / "copy", ignore=shutil.ignore_patterns("build"))
     run("cmake", "-S", source, "-B", source / "build", f"-DCMAKE_PREFIX_PATH={tree}")
     run("cmake", "--build", source / "build")
     return source / "pipeline.yaml"
 
 
-def test_the_custom_scheduler_fits_a_budget(carina, tree, small_network, tmp_path):
-    pipeline = build_example("custom_scheduler", tree, tmp_path)
+def test_the_custom_scheduler_fits_a_budget(checkout, carina, tree, small_network, tmp_path):
+    pipeline = build_example(checkout / "examples/custom_scheduler", tree, tmp_path)
     budget, output = 28 * 1024, tmp_path / "out.tflite"  # Less than one inner map.
     flags = ["--pipeline", pipeline, "--sram-budget", str(budget), "-o", output]
     run(tree / "bin/carina", "compile", small_network, *flags)
@@ -43,8 +41,8 @@ def test_the_custom_scheduler_fits_a_budget(carina, tree, small_network, tmp_pat
     carina("conformance", "--pipeline", pipeline, "--count", "8")
 
 
-def test_the_custom_model_guides_the_search(tree, small_network, tmp_path):
-    pipeline = build_example("custom_perf_model", tree, tmp_path)
+def test_the_custom_model_guides_the_search(checkout, tree, small_network, tmp_path):
+    pipeline = build_example(checkout / "examples/custom_perf_model", tree, tmp_path)
     guided, plain = tmp_path / "guided.tflite", tmp_path / "plain.tflite"
     run(tree / "bin/carina", "compile", small_network, "--pipeline", pipeline, "-o", guided)
     run(tree / "bin/carina", "compile", small_network, "-o", plain)

@@ -288,12 +288,12 @@ def test_17_channels_do_not_cost_32(compile_and_verify, pipeline):
     assert arena(17) < 1.25 * (arena(16) if pipeline == "size" else 2 * 128 * 128 * 16)
 
 
-def test_input_larger_than_the_budget_is_refused(carina, model_file, tmp_path):
+def test_input_larger_than_the_budget_is_refused(error_of, model_file, tmp_path):
     b = Builder()
     source = model_file(b.build(b.pool("MAX", b.input((1, 320, 320, 3)), 4, 4)))
-    done = carina("compile", source, "--sram-budget", "100KiB", "-o", "out.tflite", check=False)
-    assert done.returncode != 0
-    assert "budget" in done.stderr
+    assert "budget" in error_of(
+        "compile", source, "--sram-budget", "100KiB", "-o", "out.tflite", code=3
+    )
     assert not (tmp_path / "out.tflite").exists()
 
 

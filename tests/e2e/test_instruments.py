@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from bench.local_vela import CORES, compile_with_vela
 from carina import tflite
 from carina.testing.accelerators import ACCELERATORS
 from carina.testing.builder import Builder
-from carina.testing.vela import CORES, compile_with_vela
 from carina.verification import verify
 
 DMA_WAIT, KERNEL_WAIT, PMU_MASK = 0x011, 0x012, 0x013
@@ -158,13 +158,13 @@ BREACHES = {
 
 
 @pytest.mark.parametrize("message", BREACHES)
-def test_a_file_that_the_runtime_would_refuse_is_refused(carina, model_file, chain, message):
+def test_a_file_that_the_runtime_would_refuse_is_refused(
+    error_of, carina, model_file, chain, message
+):
     model = tflite.load(chain[1])
     carina("check", model_file(tflite.serialise(model)))
     BREACHES[message](model, model.subgraphs[0].operators[0], model.subgraphs[0].tensors)
-    done = carina("check", model_file(tflite.serialise(model)), check=False)
-    assert done.returncode == 1
-    assert message in done.stderr
+    assert message in error_of("check", model_file(tflite.serialise(model)))
 
 
 def test_both_payloads_hold_the_same_operations(carina, chain, tmp_path):

@@ -3,11 +3,8 @@
 import configparser
 import json
 import re
-from pathlib import Path
 
 import pytest
-
-ROOT = Path(__file__).resolve().parents[2]
 
 
 @pytest.fixture
@@ -148,14 +145,14 @@ def test_a_mistake_in_a_flag(refusal, flags, message):
 
 
 @pytest.mark.parametrize("kind", ["board", "pipeline"])
-def test_every_shipped_file_compiles(summary, kind):
-    for path in (ROOT / "configs" / f"{kind}s").iterdir():
+def test_every_shipped_file_compiles(checkout, summary, kind):
+    for path in (checkout / "configs" / f"{kind}s").iterdir():
         assert path.stem in summary(f"--{kind}", path.stem)
 
 
-def test_boards_lists_them_all(carina):
+def test_boards_lists_them_all(checkout, carina):
     listed = [line.split()[0] for line in carina("boards").stdout.splitlines()[1:]]
-    assert listed == sorted(path.stem for path in (ROOT / "configs/boards").iterdir())
+    assert listed == sorted(path.stem for path in (checkout / "configs/boards").iterdir())
 
 
 @pytest.mark.parametrize(
@@ -167,11 +164,11 @@ def test_boards_lists_them_all(carina):
         ("imx93", "Ethos_U65_IMX93"),
     ],
 )
-def test_benchmark_boards_have_the_figures_that_vela_is_given(shared, board, section):
+def test_benchmark_boards_have_the_figures_that_vela_is_given(checkout, shared, board, section):
     ini = configparser.ConfigParser()
     ini.read(shared / "boards.ini")
     figures = ini[f"System_Config.{section}"]
-    ports = re.split("axi[01]:", (ROOT / f"configs/boards/{board}.yaml").read_text())[1:]
+    ports = re.split("axi[01]:", (checkout / f"configs/boards/{board}.yaml").read_text())[1:]
     for number, text in enumerate(ports):
         prefix = figures[f"axi{number}_port"].lower() + "_"
         expected = {
@@ -190,6 +187,6 @@ def test_the_schema_has_the_declared_options(carina):
     assert macs == {"ethos-u55": [32, 64, 128, 256], "ethos-u65": [256, 512]}
 
 
-def test_the_options_page_is_current(carina):
-    page = (ROOT / "docs/options.md").read_text()
+def test_the_options_page_is_current(checkout, carina):
+    page = (checkout / "docs/options.md").read_text()
     assert carina("plugins", "--markdown").stdout == page, "run carina plugins --markdown"

@@ -135,10 +135,15 @@ def test_conformance_says_what_a_plugin_got_wrong(carina, faulty):
         assert message in done.stdout
 
 
-def test_conformance_refuses_a_pipeline_that_cannot_be_read(carina):
-    done = carina("conformance", "--pipeline=absent.yaml", check=False)
-    assert (done.returncode, done.stdout) == (1, "")
-    assert done.stderr.startswith("error: cannot read 'absent.yaml'")
+def test_conformance_refuses_a_pipeline_that_cannot_be_read(error_of):
+    assert "cannot read 'absent.yaml'" in error_of("conformance", "--pipeline=absent.yaml")
+
+
+def test_conformance_does_not_blame_a_plugin_for_a_mistake_in_its_flags(error_of, tmp_path):
+    assert "unknown key 'colour'" in error_of("conformance", "--set", "colour=red")
+    (tmp_path / "u55.yaml").write_text("architecture: ethos-u55")
+    message = error_of("conformance", "--pipeline=u55.yaml", "--accelerator=ethos-u65-512")
+    assert "on the u65-512: " in message
 
 
 def test_plugins_lists_added_components_with_their_options(carina, faulty):

@@ -1,5 +1,7 @@
 """The package's `compile`, `estimate` and `Interpreter`."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from ai_edge_litert import interpreter as litert
@@ -40,6 +42,20 @@ def test_compile_estimate_and_verify(model_file, tmp_path):
     assert estimate.cycles == result.cycles
     assert estimate.seconds == pytest.approx(result.cycles / 400e6, rel=1e-3)
     assert carina.verify(source, result.path).exact
+
+
+def test_paths_as_people_give_them(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    settings = {"exporters.html.output": Path("café: 1.html")}
+    result = carina.compile(bytearray(classifier()), "new/", reports="-r.json", settings=settings)
+    assert result.path == Path("new/model_carina.tflite")
+    assert {path.name for path in tmp_path.iterdir()} == {"new", "-r.json", "café: 1.html"}
+
+
+def test_an_error_leaves_out_the_warnings_before_it(model_file):
+    source, absent_type = model_file(classifier()), {"architecture.cpu_operators": ["PAD"]}
+    with pytest.raises(carina.ProgramError, match=r"^cannot "):
+        carina.compile(source, source / "out.tflite", settings=absent_type)
 
 
 def test_errors_are_typed():

@@ -9,6 +9,7 @@ import pytest
 
 from carina import litert, tflite, values
 from carina.testing import trial
+from carina.testing.builder import Builder
 from carina.testing.conformance import Campaign, describe, run_campaign
 from carina.testing.generator import OPERATORS, generate
 
@@ -17,9 +18,9 @@ BATCH = 50
 
 @pytest.mark.parametrize("first", range(0, 300, BATCH))
 def test_random_graphs(first, tmp_path):
-    findings = run_campaign(Campaign(range(first, first + BATCH)))
-    assert not findings.failures, describe(findings, tmp_path)
-    assert findings.on_npu >= 0.9 * BATCH
+    results = run_campaign(Campaign(range(first, first + BATCH)))
+    assert not results.failures, describe(results, tmp_path)
+    assert results.on_npu >= 0.9 * BATCH
 
 
 def test_equal_seeds_give_equal_models():
@@ -40,6 +41,12 @@ def test_outputs_are_seldom_saturated():
     assert np.mean(varied) > 0.8
 
 
+def test_the_sample_of_a_cast_is_of_stored_values():
+    """The generator keeps int32 arithmetic from overflowing by these samples."""
+    b = Builder()
+    assert b.op("CAST", b.input((999,), "uint8", (0.001, 0)), dtype="int32").sample.max() == 255
+
+
 def test_abort_in_the_reference_is_a_skip():
     assert trial.run_trial(partial(os._exit, 134), trial.Settings()).skipped
 
@@ -54,18 +61,18 @@ def stand_in_program(monkeypatch, tmp_path, script):
 def test_hangs_are_failures_and_end_the_campaign(monkeypatch, tmp_path):
     stand_in_program(monkeypatch, tmp_path, "exec sleep 60")
     monkeypatch.setattr(trial, "TIMEOUT_SECONDS", 1)
-    findings = run_campaign(Campaign(range(100), operators=["TANH"]))
-    assert list(findings.failures) == ["compile: no answer after _ seconds"]
-    assert sum(len(failure.seeds) for failure in findings.failures.values()) == 3
+    results = run_campaign(Campaign(range(100), operators=["TANH"]))
+    assert list(results.failures) == ["compile: no answer after _ seconds"]
+    assert sum(len(failure.seeds) for failure in results.failures.values()) == 3
 
 
 def test_wrong_values_are_found_and_shrunk(program, monkeypatch, tmp_path):
     """The simulator is made to do nothing, so every NPU operator leaves junk."""
     script = f'[ "$1" = run ] || exec {shlex.quote(str(program))} "$@"'
     stand_in_program(monkeypatch, tmp_path, script)
-    findings = run_campaign(Campaign(range(3), operators=["DEPTHWISE_CONV_2D"]))
-    assert findings.passed == 0
-    (failure,) = findings.failures.values()
+    results = run_campaign(Campaign(range(3), operators=["DEPTHWISE_CONV_2D"]))
+    assert results.passed == 0
+    (failure,) = results.failures.values()
     assert failure.seeds == [0, 1, 2]
     assert tflite.operator_types(tflite.parse(failure.example.model)) == ["DEPTHWISE_CONV_2D"]
-    assert f"$ carina verify {tmp_path}/seed0.tflite" in describe(findings, tmp_path)
+    assert f"$ carina verify {tmp_path}/seed0.tflite" in describe(results, tmp_path)

@@ -59,12 +59,12 @@ def test_a_few_lines_are_a_schedule(compile_and_verify, tmp_path):
     assert "transfer 1.0" in compiled.stdout
 
 
-def test_another_model_is_refused(carina, model_file, saved):
+def test_another_model_is_refused(error_of, model_file, saved):
     b = Builder()
     other = model_file(b.build(b.conv(b.input((1, 8, 8, 3)), 8)))
-    done = carina("compile", other, "--schedule", "saved.yaml", check=False)
-    assert done.returncode == 1
-    assert "saved.yaml:4:14: this schedule is for another model (net)" in done.stderr
+    assert "saved.yaml:4:14: this schedule is for another model (net)" in error_of(
+        "compile", other, "--schedule", "saved.yaml"
+    )
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from bench.local_vela import run_vela
 from carina import tflite
 from carina.testing.builder import Builder
 from carina.verification import verify
@@ -29,11 +30,8 @@ def model(tmp_path) -> Path:
     return tmp_path / "net.tflite"
 
 
-def run_vela(model: Path, *flags: str) -> Path:
-    folder = model.parent / "theirs"
-    command = [sys.executable, "-m", "ethosu.vela", model, "--output-dir", folder, *flags]
-    subprocess.run(command, check=True, capture_output=True)
-    return folder
+def velas_folder(model: Path, *flags: str) -> Path:
+    return run_vela(model, model.parent / "theirs", *flags).parent
 
 
 def rows(path: Path) -> list[dict[str, str]]:
@@ -78,7 +76,7 @@ def payload(path: Path) -> bytes:
     ],
 )
 def test_the_files_are_as_velas(carina, model, flags):
-    theirs = run_vela(model, "--verbose-performance", *flags)
+    theirs = velas_folder(model, "--verbose-performance", *flags)
     carina("vela", "--verbose-performance", *flags, model)
     ours = model.parent / "output"
     assert sorted(p.name for p in ours.iterdir()) == sorted(p.name for p in theirs.iterdir())
@@ -114,7 +112,7 @@ def test_the_sram_in_the_summary_is_the_files_arena(carina, model):
 
 @pytest.mark.parametrize("flags", [[], U65])
 def test_the_raw_archive_is_as_velas(carina, model, flags):
-    theirs = np.load(run_vela(model, "--output-format", "raw", *flags) / "net_vela.npz")
+    theirs = np.load(velas_folder(model, "--output-format", "raw", *flags) / "net_vela.npz")
     carina("vela", model, "--output-format", "raw", *flags)
     assert not (model.parent / "output/net_vela.tflite").exists()
     ours = np.load(model.parent / "output/net_vela.npz", allow_pickle=False)

@@ -1,15 +1,15 @@
 """`carina verify`: it passes what is right, and catches and explains what is wrong."""
 
 import json
-import subprocess
-import sys
 import zlib
-from pathlib import Path
 
 import numpy as np
 import pytest
+from ai_edge_litert import schema_py_generated as schema
 
+from bench.local_vela import run_vela
 from carina import tflite, values
+from carina.__main__ import main
 from carina.errors import CarinaError
 from carina.litert import LiteRtModel
 from carina.machine import Machine
@@ -42,12 +42,6 @@ def rewrite_metadata(path, name, change):
     path.write_bytes(tflite.serialise(model))
 
 
-def vela(source, *flags):
-    command = [sys.executable, "-m", "ethosu.vela", source, *flags, "--output-dir", source.parent]
-    subprocess.run(command, check=True, capture_output=True)
-    return source.with_name(f"{source.stem}_vela.tflite")
-
-
 def test_command_reports_each_output(carina, compile_and_verify):
     compiled = compile_and_verify(network())
     done = carina("verify", compiled.source, compiled.path, "--inferences", 3)
@@ -71,10 +65,10 @@ def test_mismatch_fails_the_command(carina, compile_and_verify, model_file):
     carina("verify", model_file(network()), wrong.path, "--tolerance", 255)
 
 
-def test_velas_file(model_file):
+def test_velas_file(model_file, tmp_path):
     source = model_file(network())
-    assert verify(source, vela(source)).exact
-    wrong = vela(model_file(with_another_bias(network(), "second")))
+    assert verify(source, run_vela(source, tmp_path)).exact
+    wrong = run_vela(model_file(with_another_bias(network(), "second")), tmp_path)
     assert (
         "'fourth', operator 5 of the source, or one before"
         in verify(source, wrong).first_difference
@@ -106,11 +100,31 @@ def test_real_inputs(carina, compile_and_verify, tmp_path):
         assert f"bit-exact over {count} inference" in done.stdout
 
 
-def test_bad_arguments_get_one_error(carina, compile_and_verify, model_file, tmp_path):
+@pytest.mark.parametrize(
+    "line",
+    [
+        "{source} {compiled} --input a.raw b.raw",
+        "--input a.raw b.raw {source} {compiled}",
+        "{source} --input a.raw b.raw {compiled}",
+        "--input a.raw {source} --seed 1 {compiled} --input=b.raw",
+    ],
+)
+def test_options_stand_anywhere(carina, compile_and_verify, tmp_path, line):
+    b = Builder()
+    made = compile_and_verify(b.build(b.op("ADD", b.input((4, 8)), b.input((8,)))))
+    (tmp_path / "a.raw").write_bytes(bytes(range(3 * 32)))
+    (tmp_path / "b.raw").write_bytes(bytes(range(3 * 8)))
+    words = line.format(source=made.source.name, compiled=made.path.name).split()
+    assert "bit-exact over 3 inferences" in carina("verify", *words).stdout
+
+
+def test_bad_arguments_get_one_error(compile_and_verify, model_file, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
     compiled, b = compile_and_verify(network()), Builder()
     source, target = compiled.source, compiled.path
     np.save(tmp_path / "nchw.npy", np.zeros((1, 3, 32, 16), np.int8))
     np.save(tmp_path / "pixels.npy", np.full((1, 32, 16, 3), 200, np.uint8))
+    np.save(tmp_path / "nan.npy", np.full((1, 32, 16, 3), np.nan))
     (tmp_path / "short.bin").write_bytes(bytes(100))
     (tmp_path / "text.npy").write_text("1, 2, 3")
     for arguments, cause in (
@@ -119,15 +133,39 @@ def test_bad_arguments_get_one_error(carina, compile_and_verify, model_file, tmp
         ([source, target, "--input", "short.bin"], "has 100 bytes"),
         ([source, target, "--input", "text.npy"], "not a NumPy array"),
         ([source, target, "--input", "short.bin", "short.bin"], "2 inputs given"),
+        ([source, target, "--input", "nan.npy"], "NaN"),
+        ([source, target, "--tolerance", "nan"], "0 or more"),
+        ([source, target, "--tolerance", "-1"], "0 or more"),
         ([source, "absent.tflite"], "No such file"),
         ([source, "short.bin"], "not a TFLite model"),
         ([model_file(network()[:900]), target], "truncated or corrupt"),
         ([target, source], "already compiled"),
         ([model_file(b.build(b.op("TANH", b.input((5,))))), target], "from this source?"),
     ):
-        done = carina("verify", *arguments, check=False)
-        assert (done.returncode, done.stderr.count("\n")) == (1, 1), done.stderr
-        assert cause in done.stderr
+        assert main(["verify", *map(str, arguments)]) == 1
+        (line,) = capsys.readouterr().err.splitlines()
+        assert line.startswith("error: ") and cause in line
+
+
+def test_a_wrong_command_line_is_worded_as_the_programs(error_of):
+    message = error_of("verify", "a.tflite", "b.tflite", "--inputs", code=2)
+    assert message == "error: unexpected argument '--inputs'\nSee `carina verify --help`.\n"
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda model: model.subgraphs[0].tensors[0].shape.append(1 << 30), "limit for simulating"),
+        (lambda model: model.subgraphs[0].tensors[0].shape.append(-1), "negative dimension"),
+        (lambda model: model.metadata.append(schema.MetadataT(b"x", 999)), "out of range"),
+        (lambda model: setattr(model.subgraphs[0].operators[0], "inputs", [0]), "LiteRT cannot"),
+    ],
+)
+def test_an_inconsistent_source_is_refused(model_file, spoil, cause):
+    model = tflite.parse(network())
+    spoil(model)
+    with pytest.raises(CarinaError, match=cause):
+        verify(model_file(tflite.serialise(model)), model_file(network()))
 
 
 def test_quantised_io(compile_and_verify):
@@ -213,28 +251,28 @@ def test_control_flow(compile_and_verify):
     assert {"WHILE", "IF"} <= set(compiled.cpu_operators)
 
 
-def test_npu_operator_in_a_loop(model_file):
+def test_npu_operator_in_a_loop(model_file, tmp_path):
     source = model_file(loop(and_branch=False))
-    compiled = vela(source, "--debug-force-legacy-core")
+    compiled = run_vela(source, tmp_path, "--debug-force-legacy-core")
     assert tflite.operator_types(tflite.load(compiled)).count(tflite.NPU_OPERATOR) > 2
     assert verify(source, compiled).exact
 
 
 def test_expose_makes_inner_tensors_outputs(model_file, tmp_path):
-    command = [
-        sys.executable,
-        "-m",
-        "carina",
-        "expose",
-        model_file(network()),
-        "-o",
-        "inner.tflite",
-    ]
-    package = {"PYTHONPATH": Path(tflite.__file__).parents[1]}
-    subprocess.run(command, check=True, cwd=tmp_path, env=package)
-    graph = tflite.load(tmp_path / "inner.tflite").subgraphs[0]
+    output = tmp_path / "new folder/inner.tflite"
+    assert main(["expose", str(model_file(network())), "-o", str(output)]) == 0
+    assert list(output.parent.iterdir()) == [output]
+    graph = tflite.load(output).subgraphs[0]
     names = [tflite.name_of(graph.tensors[index]) for index in graph.outputs]
     assert names[:5] == ["last", "first", "second", "table", "third"]
+
+
+def test_expose_refuses_a_compiled_model_and_spares_its_source(compile_and_verify, capsys):
+    made = compile_and_verify(network())
+    for model, cause in ((made.path, "already compiled"), (made.source, "name another output")):
+        assert main(["expose", str(model), "-o", str(made.source)]) == 1
+        assert cause in capsys.readouterr().err
+    assert made.source.read_bytes() == network()
 
 
 def test_quantise_sends_ties_away_from_zero():

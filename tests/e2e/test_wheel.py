@@ -2,16 +2,16 @@
 
 import os
 import re
+import signal
 import subprocess
 import sys
 import sysconfig
 from pathlib import Path
+from subprocess import PIPE
 
 import pytest
 
 from carina.testing.builder import Builder
-
-ROOT = Path(__file__).resolve().parents[2]
 
 
 def run(*command, cwd, check=True, **environment):
@@ -23,7 +23,7 @@ def run(*command, cwd, check=True, **environment):
     return done
 
 
-def build_wheel(program, folder):
+def build_wheel(checkout, program, folder):
     """Builds as the program was built, and as deep in the checkout, so the compiler cache hits."""
     cache = program.parents[1] / "CMakeCache.txt"
     if not cache.is_file():
@@ -33,13 +33,13 @@ def build_wheel(program, folder):
     settings = [f"--config-settings=cmake.define.{name}={value}" for name, value in found]
     settings.append("--config-settings=build-dir=build-wheel")
     pip = [sys.executable, "-m", "pip", "wheel", "--no-build-isolation", "--no-deps", "-w", folder]
-    run(*pip, *settings, ".", cwd=ROOT, CCACHE_BASEDIR=str(ROOT))
+    run(*pip, *settings, ".", cwd=checkout, CCACHE_BASEDIR=str(checkout))
     (wheel,) = folder.glob("carina-*-py3-none-*.whl")
     return wheel
 
 
-def test_wheel(program, tmp_path):
-    wheel = build_wheel(program, tmp_path)
+def test_wheel(checkout, program, tmp_path):
+    wheel = build_wheel(checkout, program, tmp_path)
     home = tmp_path / "clean environment"
     python, carina = home / "bin/python", home / "bin/carina"
     run(sys.executable, "-m", "venv", home, cwd=tmp_path)
@@ -53,6 +53,10 @@ def test_wheel(program, tmp_path):
     script = "import carina; print(carina.estimate(carina.compile('m.tflite').content).cycles)"
     assert int(run(python, "-c", script, cwd=tmp_path).stdout) > 0
 
+    with subprocess.Popen([carina, "operators"], stdout=PIPE, stderr=PIPE) as unread:
+        unread.stdout.close()
+        assert (unread.stderr.read(), unread.wait()) == (b"", -signal.SIGPIPE)
+
     prefix = Path(run(python, "-m", "carina", "prefix", cwd=tmp_path).stdout.strip())
     assert (prefix / "include/carina/scheduler.hpp").is_file()
     assert (prefix / "lib/cmake/Carina/CarinaConfig.cmake").is_file()
@@ -64,5 +68,7 @@ def test_wheel(program, tmp_path):
 
     verify = [carina, "verify", "m.tflite", "m_carina.tflite"]
     assert "needs LiteRT" in run(*verify, cwd=tmp_path, check=False).stderr
+    script = "import carina; carina.Interpreter"
+    assert "needs LiteRT" in run(python, "-c", script, cwd=tmp_path, check=False).stderr
     (prefix.parent / "extra.pth").write_text(sysconfig.get_path("purelib"))
     assert "bit-exact" in run(*verify, cwd=tmp_path).stdout

@@ -2,6 +2,7 @@
 
 import random
 import shlex
+import tempfile
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -9,8 +10,12 @@ from functools import partial
 from pathlib import Path
 
 from carina import tflite
+from carina.command_line import FAILED
+from carina.errors import CarinaError, ProgramError
+from carina.program import run_program
 from carina.testing.accelerators import ACCELERATORS, accelerator_flags, memory_modes
 from carina.testing.generator import generate, select_moves
+from carina.testing.graph_builder import GraphBuilder
 from carina.testing.shrink import shrink
 from carina.testing.trial import Outcome, Settings, run_trial
 
@@ -18,6 +23,21 @@ SHIPPED_PIPELINES = ("speed", "speed", "size", "size", "conservative", "greedy")
 # Wrong values all read alike until they are shrunk, so more of them are.
 _MOST_SHRUNK_MISMATCHES = 12
 _MOST_HANGS = 3
+
+
+def _refusal(accelerator: str, flags: Sequence[str]) -> str | None:
+    """Returns why the program refuses these flags for a model that needs no scheduling."""
+    target = accelerator_flags(accelerator)
+    target += ["--set", f"memory.mode={memory_modes(accelerator)[0]}"]
+    b = GraphBuilder()
+    with tempfile.TemporaryDirectory(prefix="carina-") as folder:
+        source = Path(folder, "float.tflite")
+        source.write_bytes(b.build(b.op("SIN", b.input((1,), "float32"))))
+        try:
+            run_program("compile", source, *target, *flags, "-o", folder)
+        except ProgramError as error:
+            return str(error) if error.exit_code == FAILED else None
+    return None
 
 
 @dataclass(frozen=True)
@@ -31,6 +51,19 @@ class Campaign:
     #: Further flags of `carina compile`.
     flags: Sequence[str] = ()
 
+    def check(self) -> None:
+        """Raises a mistake in the choices as one error, which would otherwise fail every seed."""
+        select_moves(self.operators)
+        for pipeline in dict.fromkeys(self.pipelines):
+            flags = ["--pipeline", pipeline, *self.flags]
+            run_program("plugins", *flags)
+            refusals = {each: _refusal(each, flags) for each in self.accelerators}
+            suited = ", ".join(each for each in refusals if not refusals[each])
+            for accelerator, refusal in refusals.items():
+                if refusal:
+                    advice = f"; --accelerator may name {suited}" if suited else ""
+                    raise CarinaError(f"on the {accelerator}: {refusal}{advice}")
+
     def settings(self, seed: int) -> Settings:
         """Returns how that seed's model is compiled."""
         dice = random.Random(f"settings {seed}")
@@ -38,8 +71,10 @@ class Campaign:
         modes = memory_modes(accelerator)
         flags = [*accelerator_flags(accelerator), "--pipeline", dice.choice(self.pipelines)]
         flags += ["--set", f"memory.mode={dice.choice((modes[0], *modes))}"]
-        flags += ["--quantised-io"] * (dice.random() < 0.2)
-        flags += ["--set", "architecture.exact=true"] * (dice.random() < 0.1)
+        if dice.random() < 0.2:
+            flags.append("--quantised-io")
+        if dice.random() < 0.1:
+            flags += ["--set", "architecture.exact=true"]
         tightness = dice.uniform(0.5, 1.5) if dice.random() < 0.5 else None
         return Settings((*flags, *self.flags), tightness)
 
@@ -53,7 +88,7 @@ class Failure:
 
 
 @dataclass
-class Findings:
+class Results:
     """The result of a campaign."""
 
     passed: int = 0
@@ -76,16 +111,15 @@ def _operators(outcome: Outcome) -> str:
 
 
 def run_campaign(
-    campaign: Campaign, progress: Callable[[Findings], None] = lambda _: None
-) -> Findings:
+    campaign: Campaign, progress: Callable[[Results], None] = lambda _: None
+) -> Results:
     """Tries every seed, and shrinks the first failure of each kind. A few hangs end it early."""
-    select_moves(campaign.operators)
-    findings, seen, hangs = Findings(), Counter[str](), 0
+    results, seen, hangs = Results(), Counter[str](), 0
     for seed in campaign.seeds:
         settings = campaign.settings(seed)
         outcome = run_trial(partial(generate, seed, campaign.operators), settings)
         if outcome.skipped:
-            findings.skipped.append(seed)
+            results.skipped.append(seed)
         elif outcome.failed:
             kind = outcome.kind
             seen[kind] += 1
@@ -96,20 +130,20 @@ def run_campaign(
                 kind += f" from {_operators(outcome)}"
             elif seen[kind] == 1:
                 outcome = shrink(outcome, settings)
-            findings.failures.setdefault(kind, Failure(outcome)).seeds.append(seed)
+            results.failures.setdefault(kind, Failure(outcome)).seeds.append(seed)
         else:
-            findings.passed += 1
-            findings.on_npu += outcome.npu_operators > 0
-        progress(findings)
+            results.passed += 1
+            results.on_npu += outcome.npu_operators > 0
+        progress(results)
         if hangs == _MOST_HANGS:
             break
-    return findings
+    return results
 
 
-def describe(findings: Findings, folder: Path) -> str:
+def describe(results: Results, folder: Path) -> str:
     """Saves each kind of failure's example in a folder, and returns how to repeat them."""
     lines = []
-    for kind, failure in findings.failures.items():
+    for kind, failure in results.failures.items():
         example, seeds = failure.example, failure.seeds
         folder.mkdir(parents=True, exist_ok=True)
         source = folder / f"seed{seeds[0]}.tflite"
@@ -120,9 +154,9 @@ def describe(findings: Findings, folder: Path) -> str:
             commands.append(["check", str(compiled)])
         elif example.stage != "compile":
             commands.append(["verify", str(source), str(compiled)])
-        listed = " ".join(map(str, seeds[:8])) + " ..." * (len(seeds) > 8)
+        listed = " ".join(map(str, seeds[:8])) + (" ..." if len(seeds) > 8 else "")
         lines += [f"FAILED {kind}", f"  seeds ({len(seeds)}): {listed}"]
         lines += [f"  example: {_operators(example)}"]
         lines += [f"  | {line}" for line in example.message.splitlines()[:8]]
         lines += [f"  $ {shlex.join(['carina', *command])}" for command in commands] + [""]
-    return "\n".join([*lines, findings.summary()])
+    return "\n".join([*lines, results.summary()])

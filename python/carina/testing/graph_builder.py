@@ -199,6 +199,9 @@ class GraphBuilder:
         dtype = dtype or first.dtype
         if kind in ("QUANTIZE", "DEQUANTIZE"):
             samples = [first.sample]
+        elif kind == "CAST" and first.quantisation and dtype not in QUANTISED_TYPES:
+            stored = values.quantise(first.sample, *first.quantisation, first.dtype)
+            samples = [stored.astype(dtype)]  # CAST ignores the scale.
         else:
             samples = _calibrate(kind, inputs, dtype, count, options)
         outputs = []

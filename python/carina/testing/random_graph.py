@@ -12,6 +12,8 @@ from carina.testing.builder import Builder
 from carina.testing.graph_builder import QUANTISED_TYPES, Quantisation, Shape, Value
 from carina.tflite import Array
 
+BYTE_TYPES = ("int8", "uint8")
+WITH_INT32 = (*QUANTISED_TYPES, "int32")
 DEPTHS = (1, 2, 3, 4, 5, 8, 8, 12, 16, 16, 17, 24, 32, 33, 48)
 MOST_ELEMENTS = 80_000
 MOST_MACS = 3_000_000

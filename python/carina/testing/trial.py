@@ -62,7 +62,7 @@ class Outcome:
     @property
     def kind(self) -> str:
         """The failure without its names and numbers, so that like ones fall together."""
-        line = next(iter(self.message.splitlines()), "").removeprefix("error: ")
+        line = next(iter(self.message.splitlines()), "")
         particulars = r"""(?<!\w)'[^']*'|"[^"]*"|\S*/\S+|0x[0-9a-f]+|-?\d+([.x, ]+\d+)*"""
         return f"{self.stage}: {re.sub(particulars, '_', line)}"
 

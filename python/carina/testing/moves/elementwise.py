@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 
 from carina.testing.graph_builder import QUANTISED_TYPES, Value
-from carina.testing.random_graph import Move, RandomGraph, require
+from carina.testing.random_graph import BYTE_TYPES, WITH_INT32, Move, RandomGraph, require
 
 _SIGNED = ("int8", "int16")
-_BYTES = ("int8", "uint8")
 
 
 def _broadcast_shape(g: RandomGraph, x: Value) -> tuple[int, ...]:
@@ -85,7 +84,7 @@ def _prelu(g: RandomGraph, x: Value) -> Value:
 
 
 def _requantise(g: RandomGraph, x: Value) -> Value:
-    targets = {"int8": QUANTISED_TYPES, "uint8": _BYTES, "int16": _SIGNED}[x.dtype]
+    targets = {"int8": QUANTISED_TYPES, "uint8": BYTE_TYPES, "int16": _SIGNED}[x.dtype]
     return g.op("QUANTIZE", x, dtype=x.dtype if g.chance(0.4) else g.dice.choice(targets))
 
 
@@ -117,12 +116,11 @@ def _squeeze_excite(g: RandomGraph, x: Value) -> Value:
     return g.op("MUL", x, g.op("LOGISTIC", gate))
 
 
-_WITH_INT32 = (*QUANTISED_TYPES, "int32")
 _move = partial(Move, streams=True)
 MOVES = (
-    _move("ADD", partial(_binary, "ADD"), _WITH_INT32, weight=6),
-    _move("SUB", partial(_binary, "SUB"), _WITH_INT32, weight=2.5),
-    _move("MUL", partial(_binary, "MUL"), _WITH_INT32, weight=3),
+    _move("ADD", partial(_binary, "ADD"), WITH_INT32, weight=6),
+    _move("SUB", partial(_binary, "SUB"), WITH_INT32, weight=2.5),
+    _move("MUL", partial(_binary, "MUL"), WITH_INT32, weight=3),
     _move("MAXIMUM", partial(_binary, "MAXIMUM")),
     _move("MINIMUM", partial(_binary, "MINIMUM")),
     _move("SQUARED_DIFFERENCE", partial(_binary, "SQUARED_DIFFERENCE"), ("int8",)),
@@ -135,14 +133,14 @@ MOVES = (
             "ELU": ("int8",),
             "EXP": _SIGNED,
             "GELU": QUANTISED_TYPES,
-            "HARD_SWISH": _BYTES,
+            "HARD_SWISH": BYTE_TYPES,
             "LEAKY_RELU": QUANTISED_TYPES,
             "LOGISTIC": QUANTISED_TYPES,
             "NEG": ("int8", "int16", "int32"),
             "RELU": QUANTISED_TYPES,
             "RELU6": QUANTISED_TYPES,
-            "RELU_0_TO_1": _BYTES,
-            "RELU_N1_TO_1": _BYTES,
+            "RELU_0_TO_1": BYTE_TYPES,
+            "RELU_N1_TO_1": BYTE_TYPES,
             "TANH": QUANTISED_TYPES,
         }.items()
     ),
@@ -154,7 +152,7 @@ MOVES = (
     _move("PRELU", _prelu, weight=1.5),
     _move("QUANTIZE", _requantise, weight=2),
     _move("QUANTIZE", _widen, ("int16",), weight=2),
-    _move("CAST", _through_int32, _BYTES, weight=0.7),
+    _move("CAST", _through_int32, BYTE_TYPES, weight=0.7),
     _move("DEQUANTIZE", _through_float),
     _move("MEAN", _squeeze_excite, ranks=(4,), weight=0.7),
     Move("CUMSUM", lambda g, x: g.on_cpu(x), weight=2.5),

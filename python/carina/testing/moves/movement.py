@@ -5,8 +5,8 @@ from functools import partial
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 
-from carina.testing.graph_builder import QUANTISED_TYPES, Value
-from carina.testing.random_graph import Move, RandomGraph, require
+from carina.testing.graph_builder import Value
+from carina.testing.random_graph import BYTE_TYPES, WITH_INT32, Move, RandomGraph, require
 
 
 def _divisors(number: int, most: int) -> list[int]:
@@ -196,14 +196,12 @@ def _blocks(kind: str, g: RandomGraph, x: Value) -> Value:
     return g.op(kind, x, block_size=g.dice.choice((2, 2, 2, 3, 4)))
 
 
-_WITH_INT32 = (*QUANTISED_TYPES, "int32")
-_BYTES = ("int8", "uint8")
 MOVES = (
-    Move("RESHAPE", _reshape, _WITH_INT32, weight=4),
+    Move("RESHAPE", _reshape, WITH_INT32, weight=4),
     Move("SHAPE", _computed_reshape, weight=0.5),
-    Move("SQUEEZE", _squeeze, _WITH_INT32, range(2, 6), weight=0.7),
-    Move("EXPAND_DIMS", lambda g, x: g.op("EXPAND_DIMS", x, g.axis(x)), _WITH_INT32, (1, 2, 3), 2),
-    Move("TRANSPOSE", _transpose, _WITH_INT32, weight=3),
+    Move("SQUEEZE", _squeeze, WITH_INT32, range(2, 6), weight=0.7),
+    Move("EXPAND_DIMS", lambda g, x: g.op("EXPAND_DIMS", x, g.axis(x)), WITH_INT32, (1, 2, 3), 2),
+    Move("TRANSPOSE", _transpose, WITH_INT32, weight=3),
     Move("TRANSPOSE", _between_transposes, ranks=(4,)),
     Move("TRANSPOSE", _channel_shuffle, ranks=(4,), weight=0.7),
     Move("SLICE", _slice, weight=2, streams=True),
@@ -215,10 +213,10 @@ MOVES = (
     Move("PACK", _pack, ranks=range(1, 5)),
     Move("PAD", partial(_pad, "PAD"), weight=1.5, streams=True),
     Move("PADV2", partial(_pad, "PADV2"), weight=0.7, streams=True),
-    Move("MIRROR_PAD", partial(_pad, "MIRROR_PAD"), _WITH_INT32),
+    Move("MIRROR_PAD", partial(_pad, "MIRROR_PAD"), WITH_INT32),
     Move("TILE", _tile),
     Move("REVERSE_V2", lambda g, x: g.op("REVERSE_V2", x, [g.axis(x)])),
     Move("GATHER", _gather, weight=1.5),
-    Move("DEPTH_TO_SPACE", partial(_blocks, "DEPTH_TO_SPACE"), _BYTES, (4,), weight=2),
-    Move("SPACE_TO_DEPTH", partial(_blocks, "SPACE_TO_DEPTH"), _BYTES, (4,), weight=3),
+    Move("DEPTH_TO_SPACE", partial(_blocks, "DEPTH_TO_SPACE"), BYTE_TYPES, (4,), weight=2),
+    Move("SPACE_TO_DEPTH", partial(_blocks, "SPACE_TO_DEPTH"), BYTE_TYPES, (4,), weight=3),
 )

@@ -4,8 +4,16 @@ from functools import partial
 
 from ai_edge_litert import schema_py_generated as schema
 
-from carina.testing.graph_builder import QUANTISED_TYPES, Value
-from carina.testing.random_graph import DEPTHS, MOST_MACS, Move, RandomGraph, require
+from carina.testing.graph_builder import Value
+from carina.testing.random_graph import (
+    BYTE_TYPES,
+    DEPTHS,
+    MOST_MACS,
+    WITH_INT32,
+    Move,
+    RandomGraph,
+    require,
+)
 
 
 def _reduce(kind: str, g: RandomGraph, x: Value) -> Value:
@@ -75,11 +83,11 @@ def _svdf(g: RandomGraph, x: Value) -> Value:
 
 MOVES = (
     Move("MEAN", partial(_reduce, "MEAN"), weight=2.5),
-    Move("SUM", partial(_reduce, "SUM"), (*QUANTISED_TYPES, "int32")),
+    Move("SUM", partial(_reduce, "SUM"), WITH_INT32),
     *(Move(kind, partial(_reduce, kind)) for kind in ("REDUCE_MAX", "REDUCE_MIN")),
-    Move("ARG_MAX", _arg_max, ("int8", "uint8"), range(2, 5)),
+    Move("ARG_MAX", _arg_max, BYTE_TYPES, range(2, 5)),
     Move("SOFTMAX", partial(_softmax, "SOFTMAX"), ranks=range(1, 5), weight=2, streams=True),
-    Move("LOG_SOFTMAX", partial(_softmax, "LOG_SOFTMAX"), ("int8", "uint8"), (2, 3, 4), weight=0.5),
+    Move("LOG_SOFTMAX", partial(_softmax, "LOG_SOFTMAX"), BYTE_TYPES, (2, 3, 4), weight=0.5),
     Move("FULLY_CONNECTED", _fully_connected, weight=4),
     Move("FULLY_CONNECTED", _with_computed_weights, ("int8",), (2, 3)),
     Move("BATCH_MATMUL", _batch_matmul, ("int8", "int16"), (2, 3, 4), weight=2),

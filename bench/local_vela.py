@@ -9,15 +9,21 @@ from pathlib import Path
 CORES = ("c++", "python")
 
 
+def run_vela(model: Path, folder: Path, *flags: str) -> Path:
+    """Returns the path of the model that Vela writes into `folder`. Vela must succeed."""
+    command = [sys.executable, "-m", "ethosu.vela", str(model), *flags, "--output-dir", str(folder)]
+    subprocess.run(command, capture_output=True, check=True)
+    return folder / f"{model.stem}_vela.tflite"
+
+
 def compile_with_vela(
     model: Path, folder: Path, core: str, accelerator: str, flags: Sequence[str] = ()
 ) -> Path | None:
     """Returns the file that Vela wrote into `folder`, or None if it refuses the model."""
     flags = [*flags, "--accelerator-config", f"ethos-{accelerator}"]
     flags += ["--debug-force-legacy-core"] if core == "python" else []
-    vela = Path(sys.executable).with_name("vela")
-    done = subprocess.run(
-        [vela, model, *flags, "--output-dir", folder], capture_output=True, check=False
-    )
-    compiled = folder / f"{model.stem}_vela.tflite"
-    return compiled if done.returncode == 0 and compiled.exists() else None
+    try:
+        compiled = run_vela(model, folder, *flags)
+    except subprocess.CalledProcessError:
+        return None
+    return compiled if compiled.exists() else None
