@@ -11,7 +11,7 @@ using namespace carina;
 class Cuts : public Scheduler {
 public:
     explicit Cuts(const Settings& settings)
-        : stripe_rows_(static_cast<int>(settings.options.integer("stripe_rows"))) {}
+        : rows_(static_cast<int>(settings.options.integer("stripe_rows"))) {}
 
     Schedule schedule(Problem& problem) const override {
         const int64_t budget = problem.budget_bytes().value_or(INT64_MAX);
@@ -25,21 +25,26 @@ public:
     }
 
 private:
+    /// A way to run a group.
+    struct Style {
+        int stripe_rows = 0;
+        bool staged = false;
+    };
     /// The best way to a place: the least excess over the aim, then the fewest cycles.
     struct Path {
         std::pair<int64_t, double> cost{INT64_MAX, 0};
         int last_begin = 0;
-        bool last_staged = false;
+        Style last_style;
     };
 
-    void choose(const Problem& problem, const Order& order, Range group, bool staged,
-                Schedule& choices) const {
+    static void choose(const Problem& problem, const Order& order, Range group, Style style,
+                       Schedule& choices) {
         for (int at = group.begin; at < group.end; ++at) {
             const Task& task = problem.workload().tasks[order.tasks[at]];
             const bool striped = group.size() > 1 && task.row_granule > 0;
             TaskChoice& choice = choices.tasks[order.tasks[at]];
-            choice.stripe_rows = striped ? round_up(stripe_rows_, task.row_granule) : 0;
-            choice.staged = staged && task.on_npu();
+            choice.stripe_rows = striped ? round_up(style.stripe_rows, task.row_granule) : 0;
+            choice.staged = style.staged && task.on_npu();
         }
     }
 
@@ -60,8 +65,9 @@ private:
                 if (begin < end - 1 && (alone(begin) || alone(end - 1))) {
                     break;
                 }
-                for (const bool staged : {false, true}) {
-                    choose(problem, order, {begin, end}, staged, choices);
+                for (const Style style :
+                     {Style{rows_, true}, {rows_, false}, {1, true}, {1, false}}) {
+                    choose(problem, order, {begin, end}, style, choices);
                     int64_t bytes = live[begin] + problem.group_bytes(order, {begin, end}, choices);
                     auto [excess, cycles] = best[begin].cost;
                     for (int at = begin; at < end; ++at) {
@@ -69,25 +75,25 @@ private:
                         bytes += cost.staged_bytes;
                         cycles += cost.cycles + cost.transfer_cycles;
                     }
-                    const Path path{{std::max(excess, bytes - aim), cycles}, begin, staged};
+                    const Path path{{std::max(excess, bytes - aim), cycles}, begin, style};
                     best[end] = path.cost < best[end].cost ? path : best[end];
                 }
             }
         }
         for (int end = static_cast<int>(tasks.size()); end > 0; end = best[end].last_begin) {
             const int begin = best[end].last_begin;
-            choose(problem, order, {begin, end}, best[end].last_staged, choices);
+            choose(problem, order, {begin, end}, best[end].last_style, choices);
             choices.groups.push_back({{tasks.begin() + begin, tasks.begin() + end}});
         }
         std::ranges::reverse(choices.groups);
         return choices;
     }
 
-    int stripe_rows_;
+    int rows_;
 };
 
 CARINA_PLUGIN("custom_scheduler", "1.0", registry) {
     registry.add<Scheduler, Cuts>(
         "cuts", "Cuts the network into the fastest groups that fit the budget.",
-        {{"stripe_rows", int64_t{2}, "The rows that a grouped task makes at a time.", {}, 1, 64}});
+        {{"stripe_rows", int64_t{2}, "The height of stripes, where more than 1 fits.", {}, 1, 64}});
 }

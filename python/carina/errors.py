@@ -1,5 +1,7 @@
 """The exceptions that the package raises."""
 
+import sys
+
 
 class CarinaError(Exception):
     """A fault that the user can mend. The message names the cause."""
@@ -26,4 +28,7 @@ class LiteRtError(CarinaError):
 
 def explain_missing(error: ModuleNotFoundError) -> str:
     """Says how to get a module that only simulating needs."""
-    return f"simulating needs LiteRT ({error}); install Carina with its extra [simulate]"
+    return (
+        f"simulating needs LiteRT, which {sys.executable} lacks ({error}); install Carina with its "
+        "extra [simulate], or set CARINA_PYTHON to an interpreter that has it"
+    )

@@ -33,8 +33,7 @@ def run_program(*arguments: StrPath) -> str:
         message = f"carina {arguments[0]} was killed by signal {-done.returncode}\n{done.stderr}"
         raise ProgramError(message.strip(), done.returncode)
     if done.returncode != 0:
-        lines = [line for line in done.stderr.splitlines() if not line.startswith("warning: ")]
-        message = "\n".join(lines).removeprefix("error: ") or done.stdout.strip()
+        message = done.stderr.strip().removeprefix("error: ") or done.stdout.strip()
         kind = BudgetError if done.returncode == _OVER_BUDGET else ProgramError
         raise kind(message, done.returncode)
     return done.stdout

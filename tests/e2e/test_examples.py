@@ -1,7 +1,9 @@
 """The SDK as a stranger uses it: an installed tree, moved, and the examples built against it."""
 
+import runpy
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -31,13 +33,19 @@ def build_example(example: Path, tree: Path, folder: Path) -> Path:
     return source / "pipeline.yaml"
 
 
-def test_the_custom_scheduler_fits_a_budget(checkout, carina, tree, small_network, tmp_path):
+def test_the_custom_scheduler_fits_a_budget(
+    checkout, carina, tree, small_network, tmp_path, monkeypatch
+):
     pipeline = build_example(checkout / "examples/custom_scheduler", tree, tmp_path)
     budget, output = 28 * 1024, tmp_path / "out.tflite"  # Less than one inner map.
     flags = ["--pipeline", pipeline, "--sram-budget", str(budget), "-o", output]
     run(tree / "bin/carina", "compile", small_network, *flags)
     assert tflite.planned_arena_bytes(tflite.load(output)) <= budget
     assert verify(small_network, output).exact
+    demo = tmp_path / "demo.tflite"  # As in docs/plugins.md.
+    monkeypatch.setattr(sys, "argv", ["demo_model.py", str(demo)])
+    runpy.run_path(checkout / "examples/demo_model.py")
+    carina("compile", demo, "--pipeline", pipeline, "--sram-budget", "64KiB")
     carina("conformance", "--pipeline", pipeline, "--count", "8")
 
 

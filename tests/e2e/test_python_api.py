@@ -52,14 +52,8 @@ def test_paths_as_people_give_them(tmp_path, monkeypatch):
     assert {path.name for path in tmp_path.iterdir()} == {"new", "-r.json", "café: 1.html"}
 
 
-def test_an_error_leaves_out_the_warnings_before_it(model_file):
-    source, absent_type = model_file(classifier()), {"architecture.cpu_operators": ["PAD"]}
-    with pytest.raises(carina.ProgramError, match=r"^cannot "):
-        carina.compile(source, source / "out.tflite", settings=absent_type)
-
-
 def test_errors_are_typed():
-    with pytest.raises(carina.BudgetError, match="budget"):
+    with pytest.raises(carina.BudgetError, match=r"^the model does not fit"):
         carina.compile(classifier(), sram_budget=256)
     with pytest.raises(carina.ProgramError, match="himax-we2"):
         carina.compile(classifier(), board="himax-we3")
