@@ -181,3 +181,12 @@ def test_any_file_name_gives_a_valid_namespace(carina, tmp_path):
     carina("compile", "3 blind-mice (é).tflite", "--emit-cpp", ".")
     source = tmp_path / "model_3_blind_mice_carina.cpp"
     subprocess.run(["g++", *WARNINGS, "-fsyntax-only", source], check=True)
+
+
+def test_the_sample_measurement_is_for_the_compiled_file(carina, tmp_path):
+    (tmp_path / "my-net.tflite").write_bytes(network())
+    carina("compile", "my-net.tflite", "--emit-cpp", ".", "--set", "exporters.cpp.self_test=true")
+    header = (tmp_path / "my_net_carina_self_test.hpp").read_text()
+    (tmp_path / "board.csv").write_text("\n".join(re.findall(r"^// {5}(.*)", header, re.MULTILINE)))
+    done = carina("compare", "my-net_carina.tflite", "--measured", "board.csv")
+    assert "+0.0%" in done.stdout or "-0.0%" in done.stdout
