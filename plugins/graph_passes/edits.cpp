@@ -73,6 +73,10 @@ bool is_reshape(const Operator& op) {
     return op.kind >= OperatorKind::Reshape && op.kind <= OperatorKind::ExpandDims;
 }
 
+size_t data_input(const Operator& op) {
+    return op.kind == OperatorKind::Split ? 1 : 0;
+}
+
 std::optional<Integers> constant_input(const Graph& graph, const Operator& op, size_t index) {
     if (index >= op.inputs.size() || op.inputs[index] == no_tensor) {
         return std::nullopt;

@@ -24,6 +24,8 @@ bool is_plain(const Tensor& tensor);
 /// An operator of a known kind, whose operands all have fixed shapes and are dense and stateless.
 bool is_plain(const Graph& graph, const Operator& op);
 bool is_reshape(const Operator& op);
+/// The position of the input that carries the elements; only SPLIT has its axis first.
+size_t data_input(const Operator& op);
 /// The values of input `index`, if it is a constant.
 std::optional<Integers> constant_input(const Graph& graph, const Operator& op, size_t index);
 /// Counts a negative axis from the end.

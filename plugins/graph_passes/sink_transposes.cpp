@@ -120,7 +120,7 @@ bool reduces(const Operator& op) {
 std::span<const TensorId> data_inputs(const Operator& op) {
     const bool all =
         (op.kind >= Kind::Add && op.kind <= Kind::RightShift) || op.kind == Kind::Concatenate;
-    return all ? std::span(op.inputs) : std::span(op.inputs).subspan(op.kind == Kind::Split, 1);
+    return all ? std::span(op.inputs) : std::span(op.inputs).subspan(data_input(op), 1);
 }
 
 /// Whether the operator can work as well on permuted operands of that rank.
@@ -267,7 +267,7 @@ public:
 
     void wrap(Operator op, const Permutation& order) {
         const Permutation after = reduces(op) ? after_reduction(graph_, op, order) : order;
-        const size_t first = op.kind == Kind::Split ? 1 : 0, count = data_inputs(op).size();
+        const size_t first = data_input(op), count = data_inputs(op).size();
         for (size_t i = first; i < first + count; ++i) {
             op.inputs[i] = unpermuted(op.inputs[i], inverse(order));
         }

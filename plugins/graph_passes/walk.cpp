@@ -150,7 +150,7 @@ std::optional<size_t> moved_input(const Graph& graph, const Operator& op) {
         op.attributes.batch_axes != 0) {
         return std::nullopt;
     }
-    const size_t index = op.kind == Kind::Split ? 1 : 0;
+    const size_t index = data_input(op);
     const Tensor& input = graph.tensors[op.inputs[index]];
     for (const TensorId id : op.outputs) {
         const Tensor& output = graph.tensors[id];
@@ -166,7 +166,7 @@ std::optional<Walk> follow(const Graph& graph, const Operator& op, size_t index,
     if (is_reshape(op)) {
         return input;
     }
-    const Shape& shape = graph.tensors[op.inputs[op.kind == Kind::Split ? 1 : 0]].shape;
+    const Shape& shape = graph.tensors[op.inputs[data_input(op)]].shape;
     auto axes = by_axis(input, shape);
     if (axes && op.kind == Kind::Transpose) {
         const auto permutation = constant_input(graph, op, 1);

@@ -123,6 +123,12 @@ def test_a_shuffle_goes_into_the_filters_before_it(rewritten):
     assert rewritten(b.build(shuffle(b, b.conv(start(b, (1, 5, 4, 3)), 12), 2))) == ["CONV_2D"]
 
 
+def test_a_layer_keeps_its_scales_per_channel(rewritten):
+    b = Builder()
+    y = b.fully_connected(start(b, (5, 9)), 4, per_channel=True)
+    assert rewritten(b.build(b.op("GATHER", y, [2], axis=1))) == ["FULLY_CONNECTED", "GATHER"]
+
+
 def test_half_of_a_shuffle_is_one_gather(rewritten):
     b = Builder()
     kept, used = b.split(shuffle(b, start(b, (1, 5, 4, 12)), 2), 2)
