@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from carina import tflite
@@ -95,6 +96,38 @@ def test_scales_that_wrap_in_the_reference_stay_on_the_cpu(compile_and_verify):
     finer = b.op("QUANTIZE", logits, dtype="int16", quantisation=(2.0**-15, 0))
     model = b.build(product, shares, finer, b.op("ADD", x, y))
     assert compile_and_verify(model).cpu_operators == ["MUL", "SOFTMAX", "QUANTIZE"]
+
+
+WRAPPING = {
+    "CONV_2D": lambda b, x, **more: b.conv(x, 4, 3, **more),
+    "DEPTHWISE_CONV_2D": lambda b, x, **more: b.depthwise(x, **more),
+    "TRANSPOSE_CONV": lambda b, x, **more: b.transpose_conv(x, 4, **more),
+    "FULLY_CONNECTED": lambda b, x, **more: b.fully_connected(x, 4, **more),
+    "BATCH_MATMUL": lambda b, x, **more: b.op("BATCH_MATMUL", x, x, adj_y=True, **more),
+    "SUM": lambda b, x, **more: b.op("SUM", x, [1, 2], **more),
+    "LEAKY_RELU": lambda b, x, **more: b.op("LEAKY_RELU", x, alpha=0.3, **more),
+    "PRELU": lambda b, x, **more: b.op("PRELU", x, b.random_constant((8,)), **more),
+    "RELU": lambda b, x, **more: b.op("RELU", x, **more),
+}
+
+
+@pytest.mark.parametrize("kind", WRAPPING)
+def test_only_a_gain_that_can_wrap_leaves_the_npu(compile_and_verify, kind):
+    b = Builder()
+    x = b.input((1, 6, 6, 8))
+    results = [WRAPPING[kind](b, x, quantisation=(scale, 0)) for scale in (5e-10, 1e-5)]
+    compiled = compile_and_verify(b.build(*results))
+    assert compiled.cpu_operators == [kind]
+    assert "overflow 32 bits" in compiled.stdout
+
+
+def test_a_layer_is_judged_by_its_own_weights(on_npu):
+    """At this gain, full weights would wrap. These are one 1 for each channel."""
+    b = Builder()
+    weights = b.constant(np.eye(64).reshape(64, 1, 1, 64), "int8", (1.0, 0))
+    x = b.input((1, 4, 4, 64), "int8", (1.0, 0))
+    bias = b.constant(np.zeros(64), "int32", (1.0, 0))
+    on_npu(b, b.op("CONV_2D", x, weights, bias, stride_h=1, stride_w=1, quantisation=(1e-6, 0)))
 
 
 def test_a_sum_deeper_than_the_register_stays_on_the_cpu(compile_and_verify):

@@ -88,3 +88,12 @@ def test_axes_longer_than_65536(on_npu):
     outputs.append(b.fully_connected(b.input((1, 2)), 66_000))
     prime = b.input((65_537,))
     on_npu(b, *outputs, b.op("ADD", prime, b.input(prime.shape)), inferences=1)
+
+
+@pytest.mark.parametrize("kernel", [(15, 17), (7, 73), (31, 33)])
+def test_large_averages_round_exactly(on_npu, kernel):
+    """Large values show a multiplier's error most, and counts just below a power of two."""
+    b = Builder()
+    x = b.input((1, kernel[0], kernel[1] + 63, 64), "int16")
+    large = b.op("MAXIMUM", x, b.constant(32000, "int16", x.quantisation))
+    on_npu(b, b.pool("AVERAGE", large, kernel, 1))

@@ -58,6 +58,12 @@ def test_8_bit_functions(on_npu, scale):
     on_npu(b, *outputs)
 
 
+def test_a_float_chain_over_more_batches_than_jobs(on_npu):
+    b = Builder()
+    real = b.op("DEQUANTIZE", b.input((70_000, 1, 1, 2)), dtype="float32")
+    on_npu(b, b.op("QUANTIZE", b.op("SIN", real), dtype="int8"), inferences=1)
+
+
 def test_16_bit_functions(on_npu):
     b = Builder()
     inputs = [b.input(ALL_VALUES, "int16", (scale, 0)) for scale in (2**-12, 2**-11, 1.7e-4)]

@@ -3,7 +3,7 @@
 namespace carina::ethos_u {
 
 const Catalogue& catalogue() {
-    static const Catalogue lowerings = [] {
+    static const Catalogue rules = [] {
         Catalogue all;
         add_convolution(all);
         add_depthwise_convolution(all);
@@ -40,7 +40,7 @@ const Catalogue& catalogue() {
         add_svdf(all);
         return all;
     }();
-    return lowerings;
+    return rules;
 }
 
 } // namespace carina::ethos_u

@@ -1,7 +1,7 @@
-// All lowerings. Each file of operators/ adds its own.
+// All Rules. Each file of operators/ adds its own.
 #pragma once
 
-#include "ethos_u/lowering/rule.hpp"
+#include "ethos_u/lowering/rules/rule.hpp"
 
 namespace carina::ethos_u {
 

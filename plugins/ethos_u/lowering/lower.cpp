@@ -1,11 +1,11 @@
-// Chooses a lowering for each operator, runs them in order into a Draft, tunes that, and numbers
-// what is left.
+// The driver: runs the chosen Rules in order, tunes the Sketch, and numbers what is left.
 #include "ethos_u/lowering/lower.hpp"
 
-#include "ethos_u/lowering/padding.hpp"
+#include "ethos_u/lowering/building/tasks.hpp"
 #include "ethos_u/lowering/placement.hpp"
-#include "ethos_u/lowering/tables.hpp"
-#include "ethos_u/lowering/tasks.hpp"
+#include "ethos_u/lowering/recipes/padding.hpp"
+#include "ethos_u/lowering/rules/constraints.hpp"
+#include "ethos_u/lowering/sketch/tables.hpp"
 #include "ethos_u/lowering/tuning/tuning.hpp"
 
 #include <algorithm>
@@ -34,8 +34,13 @@ void lower_function(Builder& builder, const Node& node, const Rule& rule, const 
         builder.emitted().back().function = results;
         return;
     }
-    const View input = builder.read(trace.root, shape4_of(node.output().shape));
-    emit_function(builder, input, builder.write(node.output_id()), results);
+    // A table must not be refused for its size: the floats before it are made nowhere else.
+    Shape4 shape = shape4_of(node.output().shape);
+    if (shape.n > max_jobs_per_operator) {
+        shape = {1, shape.n * shape.h, shape.w, shape.c};
+    }
+    const View input = builder.read(trace.root, shape);
+    emit_function(builder, input, builder.write(node.output_id(), shape), results);
 }
 
 void lower_operator(Builder& builder, const Node& node, const Rule& rule, const Tracer& tracer) {
@@ -47,7 +52,8 @@ void lower_operator(Builder& builder, const Node& node, const Rule& rule, const 
     }
 }
 
-Draft draft_of(const Graph& graph, const Accelerator& accelerator, const LoweringOptions& options) {
+Sketch sketch_of(const Graph& graph, const Accelerator& accelerator,
+                 const LoweringOptions& options) {
     Tracer tracer(graph);
     IdVector<OperatorId, Choice> choices = choose_rules(graph, options, tracer);
     Builder builder(graph, accelerator, options.exact, options.form == Form::Lean);
@@ -70,12 +76,12 @@ Draft draft_of(const Graph& graph, const Accelerator& accelerator, const Lowerin
 }
 
 /// Moves the buffers that are in use into `workload`, under unique names, and renumbers the views.
-void keep_used_buffers(Draft& draft, Workload& workload) {
-    const IdVector<BufferId, Uses> uses = uses_of(draft);
-    IdVector<BufferId, BufferId> numbers(draft.buffers.size());
+void keep_used_buffers(Sketch& sketch, Workload& workload) {
+    const IdVector<BufferId, Uses> uses = uses_of(sketch);
+    IdVector<BufferId, BufferId> numbers(sketch.buffers.size());
     std::unordered_set<std::string> names;
-    for (const BufferId id : draft.buffers.ids()) {
-        Buffer& buffer = draft.buffers[id];
+    for (const BufferId id : sketch.buffers.ids()) {
+        Buffer& buffer = sketch.buffers[id];
         if (!buffer.tensor && uses[id].readers.empty() && uses[id].writers.empty()) {
             continue;
         }
@@ -84,7 +90,7 @@ void keep_used_buffers(Draft& draft, Workload& workload) {
         }
         numbers[id] = workload.buffers.add(std::move(buffer));
     }
-    for (DraftTask& task : draft.tasks) {
+    for (SketchTask& task : sketch.tasks) {
         for (std::vector<View>* views : {&task.inputs, &task.outputs}) {
             for (View& view : *views) {
                 view.buffer = numbers[view.buffer];
@@ -93,12 +99,12 @@ void keep_used_buffers(Draft& draft, Workload& workload) {
     }
 }
 
-Workload workload_of(Draft draft, const Graph& graph) {
-    Workload workload{.fallbacks = std::move(draft.fallbacks),
-                      .approximations = std::move(draft.approximations)};
-    keep_used_buffers(draft, workload);
+Workload workload_of(Sketch sketch, const Graph& graph) {
+    Workload workload{.fallbacks = std::move(sketch.fallbacks),
+                      .approximations = std::move(sketch.approximations)};
+    keep_used_buffers(sketch, workload);
     IdVector<OperatorId, int> parts(graph.operators.size());
-    for (DraftTask& task : draft.tasks) {
+    for (SketchTask& task : sketch.tasks) {
         workload.tasks.push_back(
             {.id =
                  std::to_string(index_of(task.source)) + "." + std::to_string(parts[task.source]++),
@@ -116,17 +122,17 @@ Workload workload_of(Draft draft, const Graph& graph) {
 } // namespace
 
 Lowering lower(const Graph& graph, const Target& target, const LoweringOptions& options) {
-    Draft draft = draft_of(graph, accelerator_of(target.chip), options);
-    draft.cycles_per_constant_byte =
+    Sketch sketch = sketch_of(graph, accelerator_of(target.chip), options);
+    sketch.cycles_per_constant_byte =
         1 / (target.memory.port(Memory::Constants).clock_scale * target.chip.beat_bytes);
     // A function reaches its producers once the copies between them are gone, and leaves a copy.
     for (const auto pass :
          {drop_dead_tasks, remove_copies, fuse_functions, remove_copies, arrange_lines, fold_pixels,
           fill_lanes, cut_oversized, drop_dead_tasks, shape_buffers, order_tasks}) {
-        pass(draft);
+        pass(sketch);
     }
-    const bool depends_on_form = draft.was_asked;
-    return {workload_of(std::move(draft), graph), depends_on_form};
+    const bool depends_on_form = sketch.was_asked;
+    return {workload_of(std::move(sketch), graph), depends_on_form};
 }
 
 } // namespace carina::ethos_u

@@ -1,4 +1,13 @@
-// From a Graph to Ethos-U tasks.
+// From a Graph to Ethos-U tasks. Placement chooses a Rule for each operator, the Rules write their
+// tasks into a Sketch, and tuning makes that cheap. Each folder includes only those above it:
+//
+//   rules/      what a Rule and a Constraint are, and the common constraints
+//   numbers/    the reference kernels' fixed-point and float arithmetic
+//   sketch/     the Sketch, and the geometry and cost of its tasks
+//   tuning/     the passes over a whole Sketch
+//   building/   the Builder, and work of any size cut into tasks that the hardware has
+//   recipes/    what several operators have in common
+//   operators/  the Rules, each beside its constraints; catalogue.hpp lists them
 #pragma once
 
 #include "ethos_u/accelerator.hpp"

@@ -1,7 +1,7 @@
 // The page of supported operators.
 #include "ethos_u/lowering/catalogue.hpp"
-#include "ethos_u/lowering/constraints.hpp"
 #include "ethos_u/lowering/placement.hpp"
+#include "ethos_u/lowering/rules/constraints.hpp"
 
 #include <fmt/core.h>
 

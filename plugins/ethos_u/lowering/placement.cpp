@@ -1,8 +1,8 @@
 #include "ethos_u/lowering/placement.hpp"
 
 #include "ethos_u/lowering/catalogue.hpp"
-#include "ethos_u/lowering/constraints.hpp"
-#include "ethos_u/lowering/scales.hpp"
+#include "ethos_u/lowering/numbers/scales.hpp"
+#include "ethos_u/lowering/rules/constraints.hpp"
 
 #include <carina/error.hpp>
 
@@ -15,13 +15,13 @@ namespace {
 
 enum Placing : uint8_t { Listed, NotKept, NoVariables, Traced, Requantised, NotAlone };
 
-[[noreturn]] void refuse(Placing constraint, Finding found) {
+[[noreturn]] void refuse(Placing constraint, Breach found) {
     throw Unmet{placement_constraints()[constraint], std::move(found)};
 }
 
 void require(const std::vector<Constraint>& constraints, const Node& node) {
     for (const Constraint& constraint : constraints) {
-        if (Finding found = constraint.check ? constraint.check(node) : ""; !found.empty()) {
+        if (Breach found = constraint.check ? constraint.check(node) : ""; !found.empty()) {
             throw Unmet{constraint, std::move(found)};
         }
     }

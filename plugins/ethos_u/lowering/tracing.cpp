@@ -1,9 +1,8 @@
 #include "ethos_u/lowering/tracing.hpp"
 
-#include "ethos_u/lowering/scales.hpp"
+#include "ethos_u/lowering/numbers/scales.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <numeric>
 
 namespace carina::ethos_u {
@@ -18,24 +17,6 @@ Trace8 combined(const Evaluator& evaluate, Trace8 a, const std::vector<double>& 
 }
 
 } // namespace
-
-std::optional<double> uniform_value(const Tensor& tensor) {
-    const auto size = static_cast<size_t>(size_of(tensor.type));
-    const std::string_view bytes = tensor.data.text();
-    if (!tensor.constant() || !bytes.starts_with(bytes.substr(size))) {
-        return std::nullopt;
-    }
-    if (tensor.type == DataType::Float32) {
-        float value = 0;
-        std::memcpy(&value, bytes.data(), sizeof value);
-        return value;
-    }
-    if (tensor.type > DataType::Int64) {
-        return std::nullopt;
-    }
-    return static_cast<double>(
-        Tensor{.type = tensor.type, .data = tensor.data.slice(0, size)}.integers()[0]);
-}
 
 Bytes table_of(const Trace8& trace) {
     std::vector<uint8_t> bytes;

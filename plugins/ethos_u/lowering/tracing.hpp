@@ -2,7 +2,7 @@
 // pointwise operators, forks that meet again, and floats.
 #pragma once
 
-#include "ethos_u/lowering/rule.hpp"
+#include "ethos_u/lowering/rules/rule.hpp"
 
 #include <memory>
 
@@ -31,8 +31,6 @@ private:
     IdVector<TensorId, std::optional<Trace8>> traces_;
 };
 
-/// The value of a constant whose elements are all the same.
-std::optional<double> uniform_value(const Tensor& tensor);
 /// The bytes of a trace whose values have 8 bits.
 Bytes table_of(const Trace8& trace);
 

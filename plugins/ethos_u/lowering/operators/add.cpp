@@ -2,10 +2,10 @@
 // scales to the output. The hardware has that as its slower form of addition. Its faster form
 // takes two 16-bit multipliers; for 8 bits these often give the same result for all 65536 pairs
 // of operands. Only results near a tie can differ, and those are all tested.
-#include "ethos_u/lowering/broadcasting.hpp"
 #include "ethos_u/lowering/catalogue.hpp"
-#include "ethos_u/lowering/constraints.hpp"
-#include "ethos_u/lowering/scales.hpp"
+#include "ethos_u/lowering/numbers/scales.hpp"
+#include "ethos_u/lowering/recipes/broadcasting.hpp"
+#include "ethos_u/lowering/rules/constraints.hpp"
 
 #include <algorithm>
 #include <array>

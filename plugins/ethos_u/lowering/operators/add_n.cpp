@@ -1,11 +1,12 @@
 #include "ethos_u/lowering/catalogue.hpp"
-#include "ethos_u/lowering/constraints.hpp"
-#include "ethos_u/lowering/scales.hpp"
-#include "ethos_u/lowering/tasks.hpp"
+#include "ethos_u/lowering/numbers/scales.hpp"
+#include "ethos_u/lowering/recipes/words.hpp"
+#include "ethos_u/lowering/rules/constraints.hpp"
 
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <numeric>
 
 namespace carina::ethos_u {
 namespace {
@@ -35,8 +36,7 @@ void lower_add_n(Builder& builder, const Node& node) {
         emit_sum(builder, terms, output);
         return;
     }
-    // As in ADD, the terms count 2^-20 of twice the largest scale, or more if their sum needs the
-    // room.
+    // As in ADD, the terms count 2^-20 of twice the largest scale; more if their sum needs room.
     const int room =
         32 - 8 * size_of(output.type) - static_cast<int>(std::bit_width(terms.size() - 1));
     const double unit = std::ldexp(2.0 * largest, -std::min(20, room));
@@ -51,25 +51,15 @@ void lower_add_n(Builder& builder, const Node& node) {
     }
     const View sum = builder.temporary(DataType::Int32, output.shape);
     emit_sum(builder, terms, sum);
-    const Scale scale = quantise_scale(unit / scale_of(node.output()));
     Arithmetic narrow;
     narrow.output_zero_point = zero_point_of(node.output());
-    narrow.output_scale = {1, scale.shift};
-    emit_scalar(builder, TaskKind::Multiply, sum, scale.multiplier, output, narrow);
+    Words(builder).rescale(sum, quantise_scale(unit / scale_of(node.output())), output, narrow);
 }
 
-Finding terms_finding(const Node& node) {
-    for (size_t i = 0; i < node.op.inputs.size(); ++i) {
-        const Tensor& term = node.input(i);
-        if (term.type != node.output().type) {
-            return "input " + std::to_string(i) + " is " + std::string(name_of(term.type));
-        }
-        if (Finding found = term.type == DataType::Int32 ? "" : quantised({i}).check(node);
-            !found.empty()) {
-            return found;
-        }
-    }
-    return "";
+Breach check_scales(const Node& node) {
+    Inputs all(node.op.inputs.size());
+    std::iota(all.begin(), all.end(), 0);
+    return node.output().type == DataType::Int32 ? "" : quantised(all).check(node);
 }
 
 } // namespace
@@ -83,8 +73,9 @@ void add_add_n(Catalogue& all) {
              "as ADD does it, and the sum is rounded once.",
          .constraints =
              {output_type({DataType::Int8, DataType::UInt8, DataType::Int16, DataType::Int32}),
-              {"The inputs have the output's type and, unless that is int32, one scale each",
-               "Quantise activations per tensor", terms_finding}},
+              inputs_alike(),
+              {"Each feature map has one positive scale and one zero point, unless it is int32",
+               "Quantise activations per tensor", check_scales}},
          .lower = lower_add_n});
 }
 

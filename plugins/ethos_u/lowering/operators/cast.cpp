@@ -1,8 +1,8 @@
 // Conversions of stored values. Elements are little-endian, so the low part of one is its start.
+#include "ethos_u/lowering/building/tasks.hpp"
 #include "ethos_u/lowering/catalogue.hpp"
-#include "ethos_u/lowering/constraints.hpp"
-#include "ethos_u/lowering/scales.hpp"
-#include "ethos_u/lowering/tasks.hpp"
+#include "ethos_u/lowering/numbers/scales.hpp"
+#include "ethos_u/lowering/rules/constraints.hpp"
 
 namespace carina::ethos_u {
 namespace {

@@ -1,7 +1,7 @@
 #include "ethos_u/lowering/catalogue.hpp"
-#include "ethos_u/lowering/constraints.hpp"
-#include "ethos_u/lowering/movement.hpp"
-#include "ethos_u/lowering/scales.hpp"
+#include "ethos_u/lowering/numbers/scales.hpp"
+#include "ethos_u/lowering/recipes/movement.hpp"
+#include "ethos_u/lowering/rules/constraints.hpp"
 
 #include <cmath>
 
@@ -22,7 +22,7 @@ Bytes rescaling_table(const Tensor& part, const Tensor& output) {
 }
 
 /// Input `index` at the output's scale.
-Strided part_of(Builder& builder, const Node& node, size_t index) {
+Strided rescaled_part(Builder& builder, const Node& node, size_t index) {
     const Tensor& part = node.input(index);
     const Tensor& output = node.output();
     if (size_of(part.type) > 2 || part.quantisation.scales.empty() ||
@@ -43,30 +43,20 @@ Strided part_of(Builder& builder, const Node& node, size_t index) {
 
 void lower_join(Builder& builder, const Node& node) {
     if (node.op.inputs.size() == 1) {
-        builder.define(node.output_id(), part_of(builder, node, 0));
+        builder.define(node.output_id(), rescaled_part(builder, node, 0));
         return;
     }
     const Tensor& output = node.output();
     const size_t axis = axis_within(node.attributes().axis, output.shape.size());
-    const Strided whole =
-        dense_strided(builder.write(node.output_id()).buffer, output.type, output.shape);
+    const Strided whole = builder.write_value(node.output_id(), output.shape);
     int first = 0;
     for (size_t i = 0; i < node.op.inputs.size(); ++i) {
         const int count = node.op.kind == OperatorKind::Pack ? 1 : node.input(i).shape[axis];
         if (count > 0) {
-            emit_move(builder, part_of(builder, node, i), sliced(whole, axis, first, count));
+            emit_move(builder, rescaled_part(builder, node, i), sliced(whole, axis, first, count));
         }
         first += count;
     }
-}
-
-Finding parts_finding(const Node& node) {
-    for (size_t i = 0; i < node.op.inputs.size(); ++i) {
-        if (node.input(i).type != node.output().type) {
-            return "input " + std::to_string(i) + " is " + std::string(name_of(node.input(i).type));
-        }
-    }
-    return "";
 }
 
 } // namespace
@@ -75,11 +65,10 @@ void add_concatenate(Catalogue& all) {
     all.push_back(movement(
         "CONCATENATION, PACK", {OperatorKind::Concatenate, OperatorKind::Pack},
         "The producers write straight into the result where they can; other parts are copied. A "
-        "part "
-        "with another scale is rescaled.",
-        {{"All parts have one type", "Convert the model again", parts_finding},
+        "part with another scale is rescaled.",
+        {inputs_alike(),
          {"There is no fused activation", "Make the activation an operator of its own",
-          [](const Node& node) -> Finding {
+          [](const Node& node) -> Breach {
               return node.attributes().activation == Activation::None ? "" : "there is one";
           }}},
         lower_join));

@@ -1,8 +1,8 @@
 // The hardware's 16-bit sigmoid and tanh are the reference kernels' own, in units of 1/12288.
+#include "ethos_u/lowering/building/tasks.hpp"
 #include "ethos_u/lowering/catalogue.hpp"
-#include "ethos_u/lowering/constraints.hpp"
-#include "ethos_u/lowering/scales.hpp"
-#include "ethos_u/lowering/tasks.hpp"
+#include "ethos_u/lowering/numbers/scales.hpp"
+#include "ethos_u/lowering/rules/constraints.hpp"
 
 namespace carina::ethos_u {
 namespace {
@@ -33,7 +33,7 @@ void lower_curve(Builder& builder, const Node& node) {
     emit_unary(builder, TaskKind::AveragePool, input, builder.write(node.output_id()), arithmetic);
 }
 
-Finding range_finding(const Node& node) {
+Breach check_range(const Node& node) {
     if (zero_point_of(node.input()) != 0 || zero_point_of(node.output()) != 0) {
         return "a zero point is not 0";
     }
@@ -53,7 +53,7 @@ void add_curves(Catalogue& all) {
          .constraints = {same_type({0}, {DataType::Int16}),
                          quantised({0}),
                          {"The zero points are 0, and the output's scale is 1/32768",
-                          "Quantise the model with the standard 16x8 scheme", range_finding}},
+                          "Quantise the model with the standard 16x8 scheme", check_range}},
          .lower = lower_curve});
 }
 

@@ -1,5 +1,5 @@
 #include "ethos_u/lowering/catalogue.hpp"
-#include "ethos_u/lowering/layers.hpp"
+#include "ethos_u/lowering/recipes/layers.hpp"
 
 namespace carina::ethos_u {
 namespace {

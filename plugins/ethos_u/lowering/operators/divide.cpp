@@ -1,7 +1,7 @@
 // The reference multiplies by a fixed-point reciprocal of the divisor.
 #include "ethos_u/lowering/catalogue.hpp"
-#include "ethos_u/lowering/constraints.hpp"
-#include "ethos_u/lowering/scales.hpp"
+#include "ethos_u/lowering/numbers/scales.hpp"
+#include "ethos_u/lowering/rules/constraints.hpp"
 
 #include <gemmlowp/fixedpoint/fixedpoint.h>
 

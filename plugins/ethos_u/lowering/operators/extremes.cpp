@@ -3,9 +3,9 @@
 // The hardware finds a maximum but not its place. So each value becomes a 16-bit key that ranks it
 // first by value and then by place, and the place is read out of the largest key.
 #include "ethos_u/lowering/catalogue.hpp"
-#include "ethos_u/lowering/constraints.hpp"
-#include "ethos_u/lowering/reduction.hpp"
-#include "ethos_u/lowering/scales.hpp"
+#include "ethos_u/lowering/numbers/scales.hpp"
+#include "ethos_u/lowering/recipes/reduction.hpp"
+#include "ethos_u/lowering/rules/constraints.hpp"
 
 #include <fmt/core.h>
 
@@ -83,7 +83,7 @@ void lower_place(Builder& builder, const Node& node) {
         arithmetic);
 }
 
-Finding check_count(const Node& node) {
+Breach check_count(const Node& node) {
     const int64_t count = node.input().elements() / node.output().elements();
     return count <= max_pool_taps ? "" : fmt::format("{} values are compared", count);
 }

@@ -1,8 +1,8 @@
 // Float operators never run on the NPU, but a table can hold their results.
 #include "ethos_u/lowering/catalogue.hpp"
-#include "ethos_u/lowering/constraints.hpp"
-#include "ethos_u/lowering/real_functions.hpp"
-#include "ethos_u/lowering/scales.hpp"
+#include "ethos_u/lowering/numbers/real_functions.hpp"
+#include "ethos_u/lowering/numbers/scales.hpp"
+#include "ethos_u/lowering/rules/constraints.hpp"
 
 #include <cmath>
 
@@ -36,11 +36,11 @@ Evaluator evaluator_of(const Node& node) {
     }
 }
 
-Finding types_finding(const Node& node) {
+Breach check_types(const Node& node) {
     const Kind kind = node.op.kind;
     const bool enters = kind == Kind::Dequantise || kind == Kind::Cast;
     const bool leaves = kind == Kind::Quantise || kind == Kind::Cast;
-    const auto finding = [](const char* role, const Tensor& tensor, bool is_end) {
+    const auto check = [](const char* role, const Tensor& tensor, bool is_end) {
         const bool fits = tensor.type == DataType::Float32 || (is_end && is_8_bit(tensor.type));
         if (!fits) {
             return role + std::string(name_of(tensor.type));
@@ -49,11 +49,11 @@ Finding types_finding(const Node& node) {
                                                      : "";
     };
     for (size_t i = 0; i < node.op.inputs.size(); ++i) {
-        if (Finding found = finding("an input is ", node.input(i), enters); !found.empty()) {
+        if (Breach found = check("an input is ", node.input(i), enters); !found.empty()) {
             return found;
         }
     }
-    return finding("the output is ", node.output(), leaves);
+    return check("the output is ", node.output(), leaves);
 }
 
 } // namespace
@@ -74,7 +74,7 @@ void add_float_functions(Catalogue& all) {
          .applies = [](const Node& node) { return !is_integer(node); },
          .constraints = {{"The chain is float32, and its ends are int8 or uint8 with one scale",
                           "Quantise the model to int8; at its edges, compile with --quantised-io",
-                          types_finding},
+                          check_types},
                          clamping_activation()},
          .evaluator = evaluator_of});
 }

@@ -1,7 +1,6 @@
 #include "ethos_u/lowering/catalogue.hpp"
-#include "ethos_u/lowering/constraints.hpp"
-#include "ethos_u/lowering/layers.hpp"
-#include "ethos_u/lowering/tuning/tuning.hpp"
+#include "ethos_u/lowering/recipes/layers.hpp"
+#include "ethos_u/lowering/rules/constraints.hpp"
 
 namespace carina::ethos_u {
 namespace {
@@ -50,12 +49,12 @@ void lower_fully_connected(Builder& builder, const Node& node) {
 void add_fully_connected(Catalogue& all) {
     std::vector<Constraint> constraints = layer_constraints({});
     constraints.push_back({"The weights are in the default format",
-                           "Convert without shuffled weights", [](const Node& node) -> Finding {
+                           "Convert without shuffled weights", [](const Node& node) -> Breach {
                                return node.attributes().shuffled_weights ? "they are shuffled" : "";
                            }});
     constraints.push_back(
         {"More than 65536 inputs can be cut into at most 4096 equal parts of at most 65536",
-         "Pad the input to a multiple of 64", [](const Node& node) -> Finding {
+         "Pad the input to a multiple of 64", [](const Node& node) -> Breach {
              const int depth = node.input(1).shape[1];
              return taps_for(depth) > 0 ? "" : "there are " + std::to_string(depth);
          }});

@@ -1,8 +1,8 @@
 // With constant indices, a gather is slices: one for each run of evenly spaced indices.
 #include "ethos_u/lowering/catalogue.hpp"
-#include "ethos_u/lowering/constraints.hpp"
-#include "ethos_u/lowering/movement.hpp"
-#include "ethos_u/lowering/scales.hpp"
+#include "ethos_u/lowering/numbers/scales.hpp"
+#include "ethos_u/lowering/recipes/movement.hpp"
+#include "ethos_u/lowering/rules/constraints.hpp"
 
 namespace carina::ethos_u {
 namespace {
@@ -49,8 +49,7 @@ void gather(Builder& builder, const Node& node, const std::vector<int>& shape,
                            {indices.begin(), indices.end()});
         return;
     }
-    const Strided output =
-        dense_strided(builder.write(node.output_id()).buffer, type, {shape[0], count, shape[2]});
+    const Strided output = builder.write_value(node.output_id(), {shape[0], count, shape[2]});
     int first = 0;
     for (const Cut& run : runs) {
         emit_move(builder, source(run), sliced(output, 1, first, run.count));
@@ -78,7 +77,7 @@ void lower_gather_points(Builder& builder, const Node& node) {
            indices);
 }
 
-Finding batch_finding(const Node& node) {
+Breach check_batch(const Node& node) {
     const std::vector<int>& shape = node.input(1).shape;
     const int axes = node.attributes().batch_axes;
     const int batch =
@@ -92,11 +91,11 @@ void add_gather(Catalogue& all) {
     const std::string method =
         "Evenly spaced indices are a view. Others are one copy for each such "
         "run, or along the channels one 1x1 convolution.";
-    all.push_back(movement("GATHER", {OperatorKind::Gather}, method,
-                           {constant_integers(1, "The indices"),
-                            {"One set of indices serves the whole batch",
-                             "Gather with batch_dims = 0", batch_finding}},
-                           lower_gather));
+    all.push_back(movement(
+        "GATHER", {OperatorKind::Gather}, method,
+        {constant_integers(1, "The indices"),
+         {"One set of indices serves the whole batch", "Gather with batch_dims = 0", check_batch}},
+        lower_gather));
     all.push_back(movement("GATHER_ND", {OperatorKind::GatherNd}, method,
                            {constant_integers(1, "The indices")}, lower_gather_points));
 }

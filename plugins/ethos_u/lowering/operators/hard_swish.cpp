@@ -1,8 +1,8 @@
 // The reference works in 16-bit fixed point: x at a finer scale, times a gate that runs from 0 at
 // x = -3 to 1 at x = 3.
 #include "ethos_u/lowering/catalogue.hpp"
-#include "ethos_u/lowering/constraints.hpp"
-#include "ethos_u/lowering/scales.hpp"
+#include "ethos_u/lowering/numbers/scales.hpp"
+#include "ethos_u/lowering/rules/constraints.hpp"
 
 namespace carina::ethos_u {
 namespace {

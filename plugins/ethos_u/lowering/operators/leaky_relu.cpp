@@ -1,11 +1,11 @@
 // LEAKY_RELU and PRELU scale each side of zero in its own way. Both scales are applied to all
 // values, and the right result is then picked: by a maximum where that is right for every value
 // that can occur, and else by clamping each to its own side and adding them.
-#include "ethos_u/lowering/broadcasting.hpp"
 #include "ethos_u/lowering/catalogue.hpp"
-#include "ethos_u/lowering/constraints.hpp"
-#include "ethos_u/lowering/scales.hpp"
-#include "ethos_u/lowering/window.hpp"
+#include "ethos_u/lowering/numbers/scales.hpp"
+#include "ethos_u/lowering/recipes/broadcasting.hpp"
+#include "ethos_u/lowering/rules/constraints.hpp"
+#include "ethos_u/lowering/sketch/window.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -32,7 +32,11 @@ Slopes slopes_of(const Node& node) {
     const double input = scale_of(node.input());
     const float output = scale_of(node.output());
     const float alpha = is_prelu(node) ? scale_of(node.input(1)) : node.attributes().alpha;
-    Slopes slopes{quantise_scale(input / output), quantise_scale(std::abs(input * alpha / output))};
+    const int64_t magnitude = magnitude_of(node.input());
+    Slopes slopes{
+        checked_scale(quantise_scale(input / output), magnitude),
+        checked_scale(quantise_scale(std::abs(input * alpha / output)),
+                      is_prelu(node) ? magnitude * magnitude_of(node.input(1)) : magnitude)};
     if (!is_prelu(node)) {
         slopes.factors = {alpha < 0 ? -1 : 1};
         return slopes;
@@ -63,8 +67,8 @@ bool maximum_is_right(const Node& node, const Slopes& slopes) {
     }
     const int64_t factor = std::ranges::max(slopes.factors);
     const Bounds range = bounds_of(node.input().type);
-    const int zero_point = zero_point_of(node.input());
-    for (int x = range.min - zero_point; x <= range.max - zero_point; ++x) {
+    const Bounds inputs = centred_bounds(node.input());
+    for (int x = inputs.min; x <= inputs.max; ++x) {
         const int upper = requantise(x, slopes.positive, node.output(), range);
         const int lower = requantise(x * factor, slopes.negative, node.output(), range);
         if (x >= 0 ? lower > upper : upper > lower) {
@@ -197,14 +201,14 @@ void lower_slopes(Builder& builder, const Node& node) {
                 join);
 }
 
-Finding alpha_type_finding(const Node& node) {
+Breach check_alpha_type(const Node& node) {
     const DataType type = node.input(1).type;
     const bool fits = type == node.input().type ||
                       (type == DataType::Int8 && node.input().type == DataType::Int16);
     return fits ? "" : "it is " + std::string(name_of(type));
 }
 
-Finding alpha_finding(const Node& node) {
+Breach check_alpha(const Node& node) {
     return node.input().elements() == node.output().elements()
                ? ""
                : "alpha is " + shape_text(node.input(1).shape);
@@ -227,11 +231,11 @@ void add_leaky_relu(Catalogue& all) {
                    .applies = is_integer,
                    .constraints = {same_type({0}, quantised_types()),
                                    {"Alpha has the input's type, or is int8 for an int16 input",
-                                    "Convert the model again", alpha_type_finding},
+                                    "Convert the model again", check_alpha_type},
                                    quantised({0, 1}),
                                    broadcast_fits(),
                                    {"Alpha is broadcast to the input, not the input to alpha",
-                                    "Tile the input first", alpha_finding}},
+                                    "Tile the input first", check_alpha}},
                    .lower = lower_slopes,
                    .evaluator = evaluator_of});
 }

@@ -1,10 +1,10 @@
 // LOG_SOFTMAX: each value's distance from the maximum, less the logarithm of the sum of the
 // exponentials. The logarithm takes the reference kernel's fixed-point steps, to round as it does.
 #include "ethos_u/lowering/catalogue.hpp"
-#include "ethos_u/lowering/constraints.hpp"
-#include "ethos_u/lowering/exponentials.hpp"
-#include "ethos_u/lowering/scales.hpp"
-#include "ethos_u/lowering/words.hpp"
+#include "ethos_u/lowering/numbers/scales.hpp"
+#include "ethos_u/lowering/recipes/exponentials.hpp"
+#include "ethos_u/lowering/recipes/words.hpp"
+#include "ethos_u/lowering/rules/constraints.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -2,9 +2,9 @@
 // on the hidden state; all else is elementwise on 16-bit values. The input and forget gates are
 // made together. All four at once would save jobs, but double the SRAM that a step needs.
 #include "ethos_u/lowering/catalogue.hpp"
-#include "ethos_u/lowering/constraints.hpp"
-#include "ethos_u/lowering/reduction.hpp"
-#include "ethos_u/lowering/scales.hpp"
+#include "ethos_u/lowering/numbers/scales.hpp"
+#include "ethos_u/lowering/recipes/layers.hpp"
+#include "ethos_u/lowering/rules/constraints.hpp"
 
 #include <fmt/core.h>
 
@@ -28,7 +28,7 @@ constexpr int stated_bound = 8;
 constexpr int gate_fraction_bits = 12, curve_factor = 3;
 
 int cell_exponent(const Node& node) {
-    return static_cast<int>(std::lround(std::log2(scale_of(node.input(cell_state)))));
+    return power_of_two(scale_of(node.input(cell_state))).value();
 }
 
 /// The convolution that gives these gates' shares of `source`, with that many fraction bits.
@@ -189,7 +189,7 @@ void lower(Builder& builder, const Node& node) {
     emit_copy(builder, hidden, state);
 }
 
-Finding check_plain(const Node& node) {
+Breach check_plain(const Node& node) {
     constexpr std::pair<size_t, const char*> extras[] = {
         {10, "peepholes"}, {11, "peepholes"}, {16, "a projection"}, {21, "layer normalisation"}};
     for (const auto& [input, name] : extras) {
@@ -204,32 +204,33 @@ Finding check_plain(const Node& node) {
 }
 
 bool is_bias(const Tensor& tensor) {
-    constexpr int64_t limit = int64_t{1} << 39;
     return (tensor.type == DataType::Int32 || tensor.type == DataType::Int64) &&
-           std::ranges::all_of(tensor.integers(),
-                               [](int64_t bias) { return bias > -limit && bias < limit; });
+           std::ranges::all_of(tensor.integers(), fits_bias);
 }
 
-Finding check_weights(const Node& node) {
+bool is_matrix(const Tensor& tensor, int units) {
+    return tensor.type == DataType::Int8 && tensor.shape.size() == 2 && tensor.shape[0] == units &&
+           tensor.quantisation.scales.size() == 1;
+}
+
+Breach check_weights(const Node& node) {
     for (size_t gate = node.has_input(input_weights) ? input_gate : forget_gate;
          gate <= output_gate; ++gate) {
         for (const size_t first : {input_weights, recurrent_weights, biases}) {
             const Tensor& tensor = node.input(first + gate);
-            const bool fits = first == biases
-                                  ? is_bias(tensor)
-                                  : tensor.type == DataType::Int8 && tensor.shape.size() == 2 &&
-                                        tensor.quantisation.scales.size() == 1;
+            const bool fits =
+                first == biases ? is_bias(tensor) : is_matrix(tensor, node.output().shape.back());
             if (!fits || !tensor.constant()) {
-                return fmt::format("input {} is {}{} with {} scales", first + gate,
+                return fmt::format("input {} is {}{}, {}, with {} scales", first + gate,
                                    tensor.constant() ? "" : "variable ", name_of(tensor.type),
-                                   tensor.quantisation.scales.size());
+                                   shape_text(tensor.shape), tensor.quantisation.scales.size());
             }
         }
     }
     return "";
 }
 
-Finding check_states(const Node& node) {
+Breach check_states(const Node& node) {
     const Tensor& cell = node.input(cell_state);
     if (!cell.variable || !node.input(hidden_state).variable) {
         return "a state is not a variable";
@@ -240,14 +241,13 @@ Finding check_states(const Node& node) {
         std::abs(zero_point_of(node.graph.tensors[inner.back()])) > 128) {
         return "the hidden state's intermediate tensor has no usable quantisation";
     }
-    const int exponent = cell_exponent(node);
-    const bool power = std::abs(std::log2(scale_of(cell)) - static_cast<float>(exponent)) < 1e-3F;
-    return cell.type == DataType::Int16 && power && exponent >= -15 && exponent <= -9
+    const int exponent = power_of_two(scale_of(cell)).value_or(0);
+    return cell.type == DataType::Int16 && exponent >= -15 && exponent <= -9
                ? ""
                : fmt::format("the cell is {} with scale {}", name_of(cell.type), scale_of(cell));
 }
 
-Finding check_length(const Node& node) {
+Breach check_length(const Node& node) {
     const std::vector<int>& shape = node.input().shape;
     return shape.size() == 3 && shape[node.attributes().time_major ? 0 : 1] <= max_steps
                ? ""

@@ -4,10 +4,9 @@
 // takes weights only as a compressed stream: the products are made elementwise, several rows of
 // the result at a time, and summed over the depth.
 #include "ethos_u/lowering/catalogue.hpp"
-#include "ethos_u/lowering/constraints.hpp"
-#include "ethos_u/lowering/reduction.hpp"
-#include "ethos_u/lowering/scales.hpp"
-#include "ethos_u/lowering/words.hpp"
+#include "ethos_u/lowering/numbers/scales.hpp"
+#include "ethos_u/lowering/recipes/words.hpp"
+#include "ethos_u/lowering/rules/constraints.hpp"
 
 #include <fmt/core.h>
 
@@ -56,10 +55,7 @@ struct Product {
 void make_readable(Builder& builder, Matrices& matrices) {
     const Strided first = matrices.at(0, std::vector(matrices.value.axes.size(), 1));
     if (!readable_view(first, {1, 1, matrices.rows(), matrices.depth()})) {
-        const std::vector<int> shape = matrices.value.shape();
-        const DataType type = matrices.value.type;
-        const Strided copy =
-            dense_strided(builder.temporary(type, shape4_of(shape)).buffer, type, shape);
+        const Strided copy = builder.temporary_value(matrices.value.type, matrices.value.shape());
         emit_move(builder, matrices.value, copy);
         matrices.value = copy;
     }
@@ -71,10 +67,10 @@ View rows_of(const Strided& matrix) {
 
 /// The zero point with which every product of two 8-bit operands fits an int16.
 int product_zero_point(const Tensor& a, const Tensor& b) {
-    const Bounds bounds = bounds_of(a.type);
+    const Bounds xs = centred_bounds(a), ys = centred_bounds(b);
     int least = 0, most = 0;
-    for (const int x : {bounds.min - zero_point_of(a), bounds.max - zero_point_of(a)}) {
-        for (const int y : {bounds.min - zero_point_of(b), bounds.max - zero_point_of(b)}) {
+    for (const int x : {xs.min, xs.max}) {
+        for (const int y : {ys.min, ys.max}) {
             least = std::min(least, x * y);
             most = std::max(most, x * y);
         }
@@ -174,8 +170,10 @@ Product product_of(const Node& node, Strided left, Strided right) {
                     {std::move(right), &node.input(1)},
                     {},
                     arithmetic_between(node.input(), node.output(), node.attributes().activation)};
-    product.output_stage.output_scale = quantise_scale(
-        double{scale_of(node.input(0)) * scale_of(node.input(1))} / scale_of(node.output()));
+    const Tensor &a = node.input(0), &b = node.input(1);
+    product.output_stage.output_scale =
+        checked_scale(quantise_scale(double{scale_of(a) * scale_of(b)} / scale_of(node.output())),
+                      product.left.depth() * magnitude_of(a) * magnitude_of(b));
     return product;
 }
 
@@ -230,7 +228,7 @@ void lower_fully_connected(Builder& builder, const Node& node) {
                   builder.write(node.output_id(), flat), product.output_stage);
 }
 
-Finding check_depth(const Node& node) {
+Breach check_depth(const Node& node) {
     const std::vector<int>& shape = node.input(1).shape;
     const bool last =
         node.op.kind == OperatorKind::FullyConnected || node.attributes().transpose_right;

@@ -1,6 +1,6 @@
-#include "ethos_u/lowering/broadcasting.hpp"
 #include "ethos_u/lowering/catalogue.hpp"
-#include "ethos_u/lowering/constraints.hpp"
+#include "ethos_u/lowering/recipes/broadcasting.hpp"
+#include "ethos_u/lowering/rules/constraints.hpp"
 
 #include <algorithm>
 

@@ -1,18 +1,14 @@
 #include "ethos_u/lowering/catalogue.hpp"
-#include "ethos_u/lowering/constraints.hpp"
-#include "ethos_u/lowering/movement.hpp"
-#include "ethos_u/lowering/padding.hpp"
+#include "ethos_u/lowering/recipes/movement.hpp"
+#include "ethos_u/lowering/recipes/padding.hpp"
+#include "ethos_u/lowering/rules/constraints.hpp"
 
 namespace carina::ethos_u {
 namespace {
 
-Strided place_of_output(Builder& builder, const Node& node) {
-    return dense_strided(builder.write(node.output_id()).buffer, node.output().type,
-                         node.output().shape);
-}
-
 void lower_pad(Builder& builder, const Node& node) {
-    emit_padded(builder, padding_of(node), place_of_output(builder, node));
+    emit_padded(builder, padding_of(node),
+                builder.write_value(node.output_id(), node.output().shape));
 }
 
 /// One copy for each way of choosing, on the axes from `axis` on, the inside or a mirrored border.
@@ -39,7 +35,7 @@ void emit_mirrored(Builder& builder, const Padding& padding, int skip, const Str
 void lower_mirror_pad(Builder& builder, const Node& node) {
     const Strided from = builder.value(node.input_id(), node.input().shape);
     emit_mirrored(builder, padding_of(node), node.attributes().symmetric ? 0 : 1, from,
-                  place_of_output(builder, node), 0);
+                  builder.write_value(node.output_id(), node.output().shape), 0);
 }
 
 } // namespace
@@ -53,7 +49,7 @@ void add_pad(Catalogue& all) {
                  {constant_integers(1, "The amounts"),
                   constant_input(2, "The value"),
                   {"The value has the input's type", "Convert the model again",
-                   [](const Node& node) -> Finding {
+                   [](const Node& node) -> Breach {
                        return node.has_input(2) && node.input(2).type != node.input().type
                                   ? "it is " + std::string(name_of(node.input(2).type))
                                   : "";

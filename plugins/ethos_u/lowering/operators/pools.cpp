@@ -1,8 +1,10 @@
 // The reference pools work on stored values, so no zero point or scale takes part.
 #include "ethos_u/lowering/catalogue.hpp"
-#include "ethos_u/lowering/constraints.hpp"
-#include "ethos_u/lowering/layers.hpp"
-#include "ethos_u/lowering/scales.hpp"
+#include "ethos_u/lowering/numbers/scales.hpp"
+#include "ethos_u/lowering/recipes/layers.hpp"
+#include "ethos_u/lowering/rules/constraints.hpp"
+
+#include <algorithm>
 
 namespace carina::ethos_u {
 namespace {
@@ -60,6 +62,17 @@ void lower_average_pool(Builder& builder, const Node& node) {
                 std::move(arithmetic));
 }
 
+Breach check_divisor(const Node& node) {
+    const Attributes& options = node.attributes();
+    const std::vector<int>& shape = node.input().shape;
+    const int count =
+        std::min(options.filter_height, shape[1]) * std::min(options.filter_width, shape[2]);
+    const bool is_even = count % 2 == 0 && !options.same_padding;
+    return node.input().type != DataType::Int16 || count <= max_odd_divisor || is_even
+               ? ""
+               : "it covers " + std::to_string(count);
+}
+
 } // namespace
 
 void add_pools(Catalogue& all) {
@@ -72,6 +85,9 @@ void add_pools(Catalogue& all) {
                    .method = "An average" + sizes + ". After a PAD it is a depthwise convolution.",
                    .constraints = constraints,
                    .lower = lower_average_pool});
+    all.back().constraints.push_back(
+        {"For int16, the window covers at most 32768 positions, or an even number without padding",
+         "Pool in two steps, or use MEAN", check_divisor});
     all.push_back(
         {.operators = "MAX_POOL_2D",
          .kinds = {OperatorKind::MaxPool},

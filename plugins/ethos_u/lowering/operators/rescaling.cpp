@@ -1,8 +1,8 @@
 // Operators that are one scale and a clamp.
 #include "ethos_u/lowering/catalogue.hpp"
-#include "ethos_u/lowering/constraints.hpp"
-#include "ethos_u/lowering/scales.hpp"
-#include "ethos_u/lowering/tasks.hpp"
+#include "ethos_u/lowering/numbers/scales.hpp"
+#include "ethos_u/lowering/recipes/words.hpp"
+#include "ethos_u/lowering/rules/constraints.hpp"
 
 #include <cmath>
 #include <utility>
@@ -16,14 +16,11 @@ using Kind = OperatorKind;
 Scale ratio_of(const Node& node) {
     const float input = scale_of(node.input());
     const float output = scale_of(node.output());
-    return quantise_scale(node.op.kind == Kind::Abs ? input / output : double{input} / output);
-}
-
-/// Beyond this, the reference kernel's shifted input wraps in 32 bits, where the NPU saturates.
-Finding check_gain(const Node& node) {
-    const double gain = double{scale_of(node.input())} / scale_of(node.output());
-    return node.input().type != DataType::Int16 || gain < 65536 ? Finding{}
-                                                                : "it is " + std::to_string(gain);
+    const Scale scale =
+        quantise_scale(node.op.kind == Kind::Abs ? input / output : double{input} / output);
+    // Any gain could wrap some int32 value. As in int32 arithmetic, that saturates.
+    return node.input().type == DataType::Int32 ? scale
+                                                : checked_scale(scale, magnitude_of(node.input()));
 }
 
 Bounds result_bounds(const Node& node) {
@@ -55,15 +52,14 @@ void emit_widening(Builder& builder, const View& input, const View& output, Arit
     }
 }
 
-/// A 32-bit input has no zero point, and its scale no multiplier.
+/// A 32-bit input has no zero point.
 void emit_narrowing(Builder& builder, View input, const View& output, Arithmetic arithmetic) {
     if (const int zero_point = std::exchange(arithmetic.input_zero_point, 0); zero_point != 0) {
         const View centred = builder.temporary(input.type, input.shape);
         emit_scalar(builder, TaskKind::Subtract, input, zero_point, centred, {});
         input = centred;
     }
-    const uint32_t multiplier = std::exchange(arithmetic.output_scale.multiplier, 1);
-    emit_scalar(builder, TaskKind::Multiply, input, multiplier, output, arithmetic);
+    Words(builder).rescale(input, arithmetic.output_scale, output, arithmetic);
 }
 
 void lower_rescaling(Builder& builder, const Node& node) {
@@ -87,14 +83,11 @@ void lower_rescaling(Builder& builder, const Node& node) {
 
 void add_rescaling(Catalogue& all) {
     const std::vector types{DataType::Int8, DataType::UInt8, DataType::Int16, DataType::Int32};
-    const Constraint modest_gain{"For int16, the input's scale over the output's is below 65536",
-                                 "Give the output a scale that spans its values", check_gain};
-    const Rule common{
-        .applies = is_integer,
-        .constraints = {same_type({0}, quantised_types()), quantised({0}), modest_gain},
-        .lower = lower_rescaling,
-        .evaluator = evaluator_of,
-        .has_one_task = true};
+    const Rule common{.applies = is_integer,
+                      .constraints = {same_type({0}, quantised_types()), quantised({0})},
+                      .lower = lower_rescaling,
+                      .evaluator = evaluator_of,
+                      .has_one_task = true};
     const auto add = [&](const char* operators, std::vector<Kind> kinds, const char* method) {
         all.push_back(common);
         all.back().operators = operators;
@@ -103,14 +96,14 @@ void add_rescaling(Catalogue& all) {
     };
     add("QUANTIZE", {Kind::Quantise},
         "Between integer types, one scaling job. A change between int8 and uint8 alone is free "
-        "before or after a convolution. From float32, see the section on floats.");
+        "before or after a convolution. An int32 input that overflows when scaled saturates. From "
+        "float32, see the section on floats.");
     all.back().constraints = {
         input_type(0, "The input", types),
         output_type(types),
         quantised({0}),
-        modest_gain,
         {"The input and the output are not both int32", "Quantise to 8 or 16 bits",
-         [](const Node& node) -> Finding {
+         [](const Node& node) -> Breach {
              return size_of(node.input().type) + size_of(node.output().type) == 8 ? "they are" : "";
          }}};
     add("RELU, RELU6, RELU_N1_TO_1, RELU_0_TO_1",

@@ -1,5 +1,5 @@
 #include "ethos_u/lowering/catalogue.hpp"
-#include "ethos_u/lowering/movement.hpp"
+#include "ethos_u/lowering/recipes/movement.hpp"
 
 namespace carina::ethos_u {
 namespace {

@@ -1,10 +1,9 @@
 // RESIZE_BILINEAR. Where the step between samples is a short binary fraction, the reference
 // kernels' weights are exact and repeat, and the result is their sum rounded once.
 #include "ethos_u/lowering/catalogue.hpp"
-#include "ethos_u/lowering/constraints.hpp"
-#include "ethos_u/lowering/reduction.hpp"
-#include "ethos_u/lowering/scales.hpp"
-#include "ethos_u/lowering/upscaling.hpp"
+#include "ethos_u/lowering/numbers/scales.hpp"
+#include "ethos_u/lowering/recipes/upscaling.hpp"
+#include "ethos_u/lowering/rules/constraints.hpp"
 
 #include <fmt/core.h>
 
@@ -177,7 +176,7 @@ void lower(Builder& builder, const Node& node) {
     builder.define(node.output_id(), value);
 }
 
-Finding check_factors(const Node& node) {
+Breach check_factors(const Node& node) {
     const Sampling rows = sampling_of(node, 1), columns = sampling_of(node, 2);
     const auto exact = [](const Sampling& s) {
         return std::has_single_bit(static_cast<unsigned>(s.period)) && s.period <= 16;
@@ -194,7 +193,7 @@ Finding check_factors(const Node& node) {
                        columns.step);
 }
 
-Finding check_centres(const Node& node) {
+Breach check_centres(const Node& node) {
     return node.attributes().align_corners && node.attributes().half_pixel_centres ? "both are set"
                                                                                    : "";
 }

@@ -1,8 +1,8 @@
 // RESIZE_NEAREST_NEIGHBOR. It works out which source pixel each result takes, as the reference
 // kernel does, and then looks for the cheapest way to copy in that pattern.
 #include "ethos_u/lowering/catalogue.hpp"
-#include "ethos_u/lowering/constraints.hpp"
-#include "ethos_u/lowering/upscaling.hpp"
+#include "ethos_u/lowering/recipes/upscaling.hpp"
+#include "ethos_u/lowering/rules/constraints.hpp"
 
 #include <fmt/core.h>
 
@@ -65,8 +65,7 @@ Strided resample(Builder& builder, const Strided& input, size_t axis,
     }
     std::vector<int> shape = input.shape();
     shape[axis] = size;
-    Strided result =
-        dense_strided(builder.temporary(input.type, shape4_of(shape)).buffer, input.type, shape);
+    Strided result = builder.temporary_value(input.type, shape);
     for (int phase = 0; phase < period; ++phase) {
         emit_copy(builder, run(phase),
                   sliced(result, axis, phase, divide_up(size - phase, period), period));
@@ -75,7 +74,8 @@ Strided resample(Builder& builder, const Strided& input, size_t axis,
 }
 
 void lower(Builder& builder, const Node& node) {
-    const std::vector<int>&from = node.input().shape, &to = node.output().shape;
+    const std::vector<int>& from = node.input().shape;
+    const std::vector<int>& to = node.output().shape;
     const std::vector<int> rows = sources_of(from[1], to[1], node.attributes());
     const std::vector<int> columns = sources_of(from[2], to[2], node.attributes());
     for (int factor = 2; factor <= to[1]; factor *= 2) {

@@ -1,6 +1,6 @@
 #include "ethos_u/lowering/catalogue.hpp"
-#include "ethos_u/lowering/constraints.hpp"
-#include "ethos_u/lowering/movement.hpp"
+#include "ethos_u/lowering/recipes/movement.hpp"
+#include "ethos_u/lowering/rules/constraints.hpp"
 
 #include <carina/shapes.hpp>
 

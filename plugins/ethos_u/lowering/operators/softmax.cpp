@@ -1,10 +1,11 @@
 // SOFTMAX, by the reference kernels' own fixed-point steps: exponentials from a table, their sum
 // normalised by a power of two, its reciprocal, and a product.
 #include "ethos_u/lowering/catalogue.hpp"
-#include "ethos_u/lowering/constraints.hpp"
-#include "ethos_u/lowering/exponentials.hpp"
-#include "ethos_u/lowering/scales.hpp"
-#include "ethos_u/lowering/words.hpp"
+#include "ethos_u/lowering/numbers/interpolation.hpp"
+#include "ethos_u/lowering/numbers/scales.hpp"
+#include "ethos_u/lowering/recipes/exponentials.hpp"
+#include "ethos_u/lowering/recipes/words.hpp"
+#include "ethos_u/lowering/rules/constraints.hpp"
 
 #include <fmt/core.h>
 #include <gemmlowp/fixedpoint/fixedpoint.h>
@@ -123,7 +124,8 @@ void softmax_16(Builder& builder, const View& input, float input_step, const Vie
     Words words(builder);
     // The first table spans [-10, 0].
     Arithmetic exponential;
-    exponential.output_scale = quantise_scale(input_step / (10.0 / UINT16_MAX));
+    exponential.output_scale =
+        checked_scale(quantise_scale(input_step / (10.0 / UINT16_MAX)), UINT16_MAX);
     exponential.output_zero_point = INT16_MAX;
     exponential.table = interpolating_table(reference_samples(
         10.0 / UINT16_MAX, INT16_MAX, output_step, 0, [](double x) { return std::exp(x); }));
@@ -164,14 +166,7 @@ void lower(Builder& builder, const Node& node) {
     (shape.c == 2 ? softmax_of_pairs : softmax_8)(builder, input, table, output);
 }
 
-/// Beyond this, the reference kernel's scaled differences wrap in 32 bits.
-Finding check_gain(const Node& node) {
-    const double gain = double{scale_of(node.input())} * node.attributes().beta;
-    return node.input().type != DataType::Int16 || gain < 5 ? Finding{}
-                                                            : fmt::format("it is {:g}", gain);
-}
-
-Finding check_output_type(const Node& node) {
+Breach check_output_type(const Node& node) {
     const DataType type = node.output().type;
     return type == node.input().type || type == DataType::Int16
                ? ""
@@ -189,9 +184,7 @@ void add_softmax(Catalogue& all) {
                    .constraints = {input_type(0, "The input", quantised_types()),
                                    {"The output has the input's type, or is int16",
                                     "Requantise in an operator of its own", check_output_type},
-                                   quantised({0}),
-                                   {"For int16, the input's scale times beta is below 5",
-                                    "Give the input a finer scale", check_gain}},
+                                   quantised({0})},
                    .lower = lower});
 }
 

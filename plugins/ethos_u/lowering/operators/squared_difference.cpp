@@ -1,9 +1,9 @@
 // SQUARED_DIFFERENCE. Like the reference kernel, it rounds each operand to a common scale first.
-#include "ethos_u/lowering/broadcasting.hpp"
 #include "ethos_u/lowering/catalogue.hpp"
-#include "ethos_u/lowering/constraints.hpp"
-#include "ethos_u/lowering/scales.hpp"
-#include "ethos_u/lowering/words.hpp"
+#include "ethos_u/lowering/numbers/scales.hpp"
+#include "ethos_u/lowering/recipes/broadcasting.hpp"
+#include "ethos_u/lowering/recipes/words.hpp"
+#include "ethos_u/lowering/rules/constraints.hpp"
 
 #include <algorithm>
 
@@ -17,11 +17,9 @@ View widened(Builder& builder, const Node& node, size_t index, int gain, double 
     const View input = builder.read(node.input_id(index), index == 0 ? shapes.a : shapes.b);
     Arithmetic arithmetic;
     arithmetic.input_zero_point = zero_point_of(tensor);
-    arithmetic.second_zero_point = bounds_of(tensor.type).min;
     arithmetic.output_scale = quantise_scale(scale_of(tensor) / common);
-    if (gain == 1) {
-        arithmetic.second_zero_point = 0;
-    }
+    // An int8 holds 128 only as a distance from a zero point.
+    arithmetic.second_zero_point = gain == 1 ? 0 : bounds_of(tensor.type).min;
     const View result = builder.temporary(DataType::Int16, input.shape);
     emit_scalar(builder, TaskKind::Multiply, input, arithmetic.second_zero_point + gain, result,
                 arithmetic);
@@ -59,6 +57,9 @@ void lower(Builder& builder, const Node& node) {
         Words words(builder);
         words.rescale(words.multiply(difference, difference), square.output_scale, output, square);
     } else {
+        // Each operand has become at most half of `gain` times itself.
+        const int64_t distance = (magnitude_of(a) + magnitude_of(b)) * gain / 2;
+        square.output_scale = checked_scale(square.output_scale, distance * distance);
         emit_binary(builder, TaskKind::Multiply, difference, difference, output, square);
     }
 }

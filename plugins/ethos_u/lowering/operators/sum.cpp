@@ -1,10 +1,10 @@
 // MEAN and SUM. One pool, or one sum over the depth, scales as the reference kernel does and needs
 // no weights. Longer sums go through 32-bit partial sums.
 #include "ethos_u/lowering/catalogue.hpp"
-#include "ethos_u/lowering/constraints.hpp"
-#include "ethos_u/lowering/exponentials.hpp"
-#include "ethos_u/lowering/scales.hpp"
-#include "ethos_u/lowering/words.hpp"
+#include "ethos_u/lowering/numbers/scales.hpp"
+#include "ethos_u/lowering/recipes/reduction.hpp"
+#include "ethos_u/lowering/recipes/words.hpp"
+#include "ethos_u/lowering/rules/constraints.hpp"
 
 #include <fmt/core.h>
 
@@ -97,6 +97,7 @@ void lower_quantised(Builder& builder, const Node& node) {
     if (node.op.kind == OperatorKind::Mean) {
         scale = mean_scale(scale, reduction.count());
     }
+    scale = checked_scale(scale, reduction.count() * magnitude_of(node.input()));
     if (reduction.count() <= max_pool_taps) {
         arithmetic.output_scale = scale;
         emit_window(builder, reduction.over_depth() ? TaskKind::ReduceSum : TaskKind::AveragePool,
@@ -126,9 +127,10 @@ void lower_words(Builder& builder, const Node& node) {
     builder.define(node.output_id(), strided_of(sums));
 }
 
-Finding check_count(const Node& node) {
+/// So many values, each less its zero point, add up within 32 bits.
+Breach check_count(const Node& node) {
     const int64_t count = node.input().elements() / node.output().elements();
-    const int64_t most = node.input().type == DataType::Int16 ? int64_t{1} << 16 : int64_t{1} << 24;
+    const int64_t most = node.input().type == DataType::Int16 ? int64_t{1} << 16 : int64_t{1} << 23;
     return count <= most ? "" : fmt::format("{} values are summed", count);
 }
 
@@ -149,7 +151,7 @@ void add_sums(Catalogue& all) {
          .constraints = {same_type({0}, quantised_types()),
                          quantised({0}),
                          constant_integers(1, "The list of axes"),
-                         {"At most 2^24 values are summed for each result (int16: 2^16)",
+                         {"At most 2^23 values are summed for each result (int16: 2^16)",
                           "Reduce one axis at a time", check_count}},
          .lower = lower_quantised});
 }

@@ -1,9 +1,9 @@
 // SVDF: features of the input enter a memory of the latest ones, which is weighed over time.
 #include "ethos_u/lowering/catalogue.hpp"
-#include "ethos_u/lowering/constraints.hpp"
-#include "ethos_u/lowering/exponentials.hpp"
-#include "ethos_u/lowering/scales.hpp"
-#include "ethos_u/lowering/words.hpp"
+#include "ethos_u/lowering/numbers/scales.hpp"
+#include "ethos_u/lowering/recipes/exponentials.hpp"
+#include "ethos_u/lowering/recipes/words.hpp"
+#include "ethos_u/lowering/rules/constraints.hpp"
 
 #include <algorithm>
 
@@ -135,7 +135,7 @@ void lower(Builder& builder, const Node& node) {
                            arithmetic_between(node.input(), node.output()));
 }
 
-Finding check_length(const Node& node) {
+Breach check_length(const Node& node) {
     const int64_t length = int64_t{node.attributes().rank} * node.input(time_weights).shape[1];
     return length <= max_terms ? "" : "it is " + std::to_string(length);
 }
@@ -159,7 +159,7 @@ void add_svdf(Catalogue& all) {
                          {"The rank times the memory's length is at most 16000",
                           "Shorten the memory, or lower the rank", check_length},
                          {"The state is a variable", "Convert the model with a stateful SVDF",
-                          [](const Node& node) -> Finding {
+                          [](const Node& node) -> Breach {
                               return node.input(state).variable ? "" : "it is not";
                           }}},
          .lower = lower});

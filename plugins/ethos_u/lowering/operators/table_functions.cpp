@@ -1,9 +1,10 @@
 // Functions that the reference kernels tabulate, or that a table can hold.
+#include "ethos_u/lowering/building/tasks.hpp"
 #include "ethos_u/lowering/catalogue.hpp"
-#include "ethos_u/lowering/constraints.hpp"
-#include "ethos_u/lowering/real_functions.hpp"
-#include "ethos_u/lowering/scales.hpp"
-#include "ethos_u/lowering/tasks.hpp"
+#include "ethos_u/lowering/numbers/interpolation.hpp"
+#include "ethos_u/lowering/numbers/real_functions.hpp"
+#include "ethos_u/lowering/numbers/scales.hpp"
+#include "ethos_u/lowering/rules/constraints.hpp"
 
 #include <gemmlowp/fixedpoint/fixedpoint.h>
 

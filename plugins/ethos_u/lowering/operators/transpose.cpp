@@ -1,10 +1,10 @@
 // Operators that reorder or repeat a tensor's axes. Each only rewrites strides; the elements move
 // when a reader cannot follow those.
 #include "ethos_u/lowering/catalogue.hpp"
-#include "ethos_u/lowering/constraints.hpp"
-#include "ethos_u/lowering/movement.hpp"
-#include "ethos_u/lowering/padding.hpp"
-#include "ethos_u/lowering/scales.hpp"
+#include "ethos_u/lowering/numbers/scales.hpp"
+#include "ethos_u/lowering/recipes/movement.hpp"
+#include "ethos_u/lowering/recipes/padding.hpp"
+#include "ethos_u/lowering/rules/constraints.hpp"
 
 namespace carina::ethos_u {
 namespace {
@@ -56,8 +56,7 @@ Blocked blocked_of(Builder& builder, const Node& node, const Tensor& spatial) {
         padding.after[i + 1] = static_cast<int>(margins[2 * i + 1]);
         shape[i + 1] += padding.before[i + 1] + padding.after[i + 1];
     }
-    const Strided whole = dense_strided(builder.temporary(spatial.type, shape4_of(shape)).buffer,
-                                        spatial.type, shape);
+    const Strided whole = builder.temporary_value(spatial.type, shape);
     Strided by_batch = whole;
     for (size_t i = 0; i < blocks.size(); ++i) {
         const Axis axis = whole.axes[i + 1];

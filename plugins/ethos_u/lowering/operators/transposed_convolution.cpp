@@ -2,9 +2,9 @@
 // outputs of one phase, o mod stride, are a plain convolution with every stride-th tap, and no
 // work is spent on inserted zeros. The phases along x may also be one task with deeper pixels.
 #include "ethos_u/lowering/catalogue.hpp"
-#include "ethos_u/lowering/constraints.hpp"
-#include "ethos_u/lowering/cost.hpp"
-#include "ethos_u/lowering/layers.hpp"
+#include "ethos_u/lowering/recipes/layers.hpp"
+#include "ethos_u/lowering/rules/constraints.hpp"
+#include "ethos_u/lowering/sketch/cost.hpp"
 
 #include <algorithm>
 

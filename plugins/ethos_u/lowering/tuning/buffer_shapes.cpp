@@ -57,25 +57,30 @@ void choose_shape(Buffer& buffer, const std::vector<View>& views) {
 
 } // namespace
 
-void shape_buffers(Draft& draft) {
-    IdVector<BufferId, std::vector<View>> views(draft.buffers.size());
-    for (const DraftTask& task : draft.tasks) {
+void shape_buffers(Sketch& sketch) {
+    IdVector<BufferId, std::vector<View>> views(sketch.buffers.size());
+    for (const SketchTask& task : sketch.tasks) {
+        if (!task.on_npu()) {
+            continue;
+        }
         for (const std::vector<View>* operands : {&task.outputs, &task.inputs}) {
-            for (size_t i = 0; task.on_npu() && i < operands->size(); ++i) {
-                views[(*operands)[i].buffer].push_back((*operands)[i]);
+            for (const View& view : *operands) {
+                views[view.buffer].push_back(view);
             }
         }
     }
-    for (const BufferId id : draft.buffers.ids()) {
+    for (const BufferId id : sketch.buffers.ids()) {
         if (!views[id].empty()) {
-            choose_shape(draft.buffers[id], views[id]);
+            choose_shape(sketch.buffers[id], views[id]);
         }
     }
-    for (DraftTask& task : draft.tasks) {
+    for (SketchTask& task : sketch.tasks) {
+        if (task.on_npu()) {
+            continue;
+        }
         for (std::vector<View>* operands : {&task.outputs, &task.inputs}) {
-            for (size_t i = 0; !task.on_npu() && i < operands->size(); ++i) {
-                View& view = (*operands)[i];
-                view = dense_view(view.buffer, view.type, draft.buffers[view.buffer].shape);
+            for (View& view : *operands) {
+                view = dense_view(view.buffer, view.type, sketch.buffers[view.buffer].shape);
             }
         }
     }

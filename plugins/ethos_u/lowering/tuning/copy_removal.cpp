@@ -1,6 +1,6 @@
 // A copy that covers the whole of one buffer says where each of that buffer's bytes lies in
 // another. If all views of the first can be written as views of the second, it and the copy can go.
-#include "ethos_u/lowering/nest.hpp"
+#include "ethos_u/lowering/sketch/nest.hpp"
 #include "ethos_u/lowering/tuning/tuning.hpp"
 
 #include <algorithm>
@@ -8,8 +8,8 @@
 namespace carina::ethos_u {
 namespace {
 
-/// A concatenation may take 1 / `max_waste` of the largest buffer too early, or more for this many
-/// tasks.
+/// A concatenation may hold room ahead of time for up to 1 / `max_waste` of the largest buffer, or
+/// for more if it waits at most `max_wait_tasks`.
 constexpr int max_waste = 8;
 constexpr size_t max_wait_tasks = 8;
 
@@ -77,7 +77,7 @@ struct Operands {
     std::vector<View> inputs, outputs;
 };
 
-std::optional<Operands> relocated(const DraftTask& task, const Nest& relocation,
+std::optional<Operands> relocated(const SketchTask& task, const Nest& relocation,
                                   const Buffer& target) {
     Operands moved{task.inputs, task.outputs};
     for (std::vector<View>* views : {&moved.inputs, &moved.outputs}) {
@@ -101,21 +101,22 @@ std::optional<Operands> relocated(const DraftTask& task, const Nest& relocation,
 
 class Remover {
 public:
-    explicit Remover(Draft& draft) : draft_(draft), uses_(uses_of(draft)) {
-        for (const Buffer& buffer : draft.buffers) {
+    explicit Remover(Sketch& sketch) : sketch_(sketch), uses_(uses_of(sketch)) {
+        for (const Buffer& buffer : sketch.buffers) {
             largest_bytes_ = std::max(
                 largest_bytes_, buffer.role == BufferRole::Constant ? 0 : buffer.size_bytes());
         }
     }
 
     void try_copy(size_t index) {
-        DraftTask& copy = draft_.tasks[index];
+        SketchTask& copy = sketch_.tasks[index];
         const View from = copy.input();
         const View to = copy.output();
-        const BufferRole source = draft_.buffers[from.buffer].role;
+        const BufferRole source = sketch_.buffers[from.buffer].role;
         // The state changes over time, so it matters when it is read and written.
         if (from.buffer == to.buffer || source == BufferRole::State ||
-            source == BufferRole::Constant || draft_.buffers[to.buffer].role == BufferRole::State) {
+            source == BufferRole::Constant ||
+            sketch_.buffers[to.buffer].role == BufferRole::State) {
             return;
         }
         copy.removed = true;
@@ -126,9 +127,9 @@ private:
     /// Whether the copy brings an early result into a large concatenation. Written there at once,
     /// the result would keep room for all the other parts while it waits.
     [[nodiscard]] bool is_long_skip(size_t index) const {
-        const BufferId source = draft_.tasks[index].input().buffer;
-        const Buffer& whole = draft_.buffers[draft_.tasks[index].output().buffer];
-        const int64_t others = whole.size_bytes() - draft_.buffers[source].size_bytes();
+        const BufferId source = sketch_.tasks[index].input().buffer;
+        const Buffer& whole = sketch_.buffers[sketch_.tasks[index].output().buffer];
+        const int64_t others = whole.size_bytes() - sketch_.buffers[source].size_bytes();
         const Uses& uses = uses_[source];
         return is_private(whole) && others * max_waste >= largest_bytes_ &&
                uses.readers.size() > 1 && !uses.writers.empty() &&
@@ -137,7 +138,7 @@ private:
 
     /// Moves everything in the buffer of `old_view` to where `new_view` says.
     bool dissolve(const View& old_view, const View& new_view) {
-        const Buffer& old = draft_.buffers[old_view.buffer];
+        const Buffer& old = sketch_.buffers[old_view.buffer];
         const std::optional<Nest> relocation =
             is_private(old) ? relocation_of(old_view, new_view, old) : std::nullopt;
         if (!relocation) {
@@ -147,11 +148,11 @@ private:
         std::vector<std::pair<size_t, Operands>> changes;
         for (const std::vector<size_t>* users : {&uses.writers, &uses.readers}) {
             for (const size_t user : *users) {
-                if (draft_.tasks[user].removed) {
+                if (sketch_.tasks[user].removed) {
                     continue;
                 }
                 std::optional<Operands> moved =
-                    relocated(draft_.tasks[user], *relocation, draft_.buffers[new_view.buffer]);
+                    relocated(sketch_.tasks[user], *relocation, sketch_.buffers[new_view.buffer]);
                 if (!moved) {
                     return false;
                 }
@@ -159,8 +160,8 @@ private:
             }
         }
         for (auto& [user, operands] : changes) {
-            draft_.tasks[user].inputs = std::move(operands.inputs);
-            draft_.tasks[user].outputs = std::move(operands.outputs);
+            sketch_.tasks[user].inputs = std::move(operands.inputs);
+            sketch_.tasks[user].outputs = std::move(operands.outputs);
         }
         Uses& heirs = uses_[new_view.buffer];
         heirs.readers.insert(heirs.readers.end(), uses.readers.begin(), uses.readers.end());
@@ -168,21 +169,21 @@ private:
         return true;
     }
 
-    Draft& draft_;
+    Sketch& sketch_;
     IdVector<BufferId, Uses> uses_;
     int64_t largest_bytes_ = 0;
 };
 
 } // namespace
 
-void remove_copies(Draft& draft) {
-    Remover remover(draft);
-    for (size_t i = draft.tasks.size(); i-- > 0;) {
-        if (draft.tasks[i].copies) {
+void remove_copies(Sketch& sketch) {
+    Remover remover(sketch);
+    for (size_t i = sketch.tasks.size(); i-- > 0;) {
+        if (sketch.tasks[i].copies) {
             remover.try_copy(i);
         }
     }
-    erase_removed(draft);
+    erase_removed(sketch);
 }
 
 } // namespace carina::ethos_u

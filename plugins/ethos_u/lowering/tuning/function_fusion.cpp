@@ -1,8 +1,8 @@
 // An 8-bit function joins the output stage of the tasks that make its input: as a clamp and a zero
 // point if it is no more, and else as a table, where that is faster than a task of its own. Tasks
 // are taken last first, so a chain becomes one function before it meets its producer.
-#include "ethos_u/lowering/cost.hpp"
-#include "ethos_u/lowering/tables.hpp"
+#include "ethos_u/lowering/sketch/cost.hpp"
+#include "ethos_u/lowering/sketch/tables.hpp"
 #include "ethos_u/lowering/tuning/tuning.hpp"
 
 #include <algorithm>
@@ -14,7 +14,7 @@ namespace {
 constexpr size_t max_neighbours = 64;
 
 /// What `function` makes of each of `bytes`.
-Bytes applied(const DraftTask& function, std::vector<uint8_t> bytes) {
+Bytes applied(const SketchTask& function, std::vector<uint8_t> bytes) {
     const DataType type = function.input().type;
     for (uint8_t& byte : bytes) {
         byte = function.function.data()[value_of(byte, type) - bounds_of(type).min];
@@ -22,12 +22,12 @@ Bytes applied(const DraftTask& function, std::vector<uint8_t> bytes) {
     return Bytes(std::move(bytes));
 }
 
-Bounds clamp_of(const DraftTask& task) {
+Bounds clamp_of(const SketchTask& task) {
     const Bounds range = bounds_of(task.output().type);
     return {range.clamp(task.arithmetic.clamp_min), range.clamp(task.arithmetic.clamp_max)};
 }
 
-bool take_shift(DraftTask& writer, const Shift& shift) {
+bool take_shift(SketchTask& writer, const Shift& shift) {
     Arithmetic& arithmetic = writer.arithmetic;
     const int zero_point = arithmetic.output_zero_point + shift.offset;
     const bool may_move = has_weights(writer.kind) || writer.kind == TaskKind::Multiply ||
@@ -47,7 +47,7 @@ bool take_shift(DraftTask& writer, const Shift& shift) {
 
 /// The hardware's behaviour with both a table and a clamp is unknown, so the table does the
 /// clamping.
-void take_table(DraftTask& writer, const DraftTask& function) {
+void take_table(SketchTask& writer, const SketchTask& function) {
     Arithmetic& arithmetic = writer.arithmetic;
     const Bounds range = bounds_of(writer.output().type);
     const Bounds clamp = clamp_of(writer);
@@ -61,7 +61,7 @@ void take_table(DraftTask& writer, const DraftTask& function) {
     arithmetic.clamp_max = range.max;
 }
 
-DraftTask followed_by(DraftTask writer, const DraftTask& function) {
+SketchTask followed_by(SketchTask writer, const SketchTask& function) {
     if (!writer.function.empty()) {
         const auto results = writer.function.span();
         set_function(writer, applied(function, {results.begin(), results.end()}));
@@ -80,22 +80,22 @@ DraftTask followed_by(DraftTask writer, const DraftTask& function) {
 
 class Fuser {
 public:
-    explicit Fuser(Draft& draft) : draft_(draft), uses_(uses_of(draft)) {}
+    explicit Fuser(Sketch& sketch) : sketch_(sketch), uses_(uses_of(sketch)) {}
 
     bool join_writers(size_t index) {
-        DraftTask& function = draft_.tasks[index];
+        SketchTask& function = sketch_.tasks[index];
         const std::vector<size_t> writers = exclusive_writers(index);
-        std::vector<DraftTask> fused;
+        std::vector<SketchTask> fused;
         double gain = cycles(function);
         for (const size_t writer : writers) {
-            fused.push_back(followed_by(draft_.tasks[writer], function));
-            gain += cycles(draft_.tasks[writer]) - cycles(fused.back());
+            fused.push_back(followed_by(sketch_.tasks[writer], function));
+            gain += cycles(sketch_.tasks[writer]) - cycles(fused.back());
         }
         if (writers.empty() || gain < 0) {
             return false;
         }
         for (size_t i = 0; i < writers.size(); ++i) {
-            draft_.tasks[writers[i]] = std::move(fused[i]);
+            sketch_.tasks[writers[i]] = std::move(fused[i]);
         }
         set_copy(function);
         return true;
@@ -103,22 +103,22 @@ public:
 
     /// Between int8 and uint8 with the same scale, convolutions need only another zero point.
     void join_readers(size_t index) {
-        DraftTask& function = draft_.tasks[index];
+        SketchTask& function = sketch_.tasks[index];
         const DataType type = function.input().type;
         const std::optional<Shift> shift = shift_of(function.function, type);
         const Uses& uses = uses_[function.output().buffer];
         const auto can_take = [&](size_t reader) {
-            const DraftTask& task = draft_.tasks[reader];
+            const SketchTask& task = sketch_.tasks[reader];
             return has_weights(task.kind) && task.input().type == shift->type;
         };
         if (!shift || shift->bounds != bounds_of(shift->type) || uses.writers.size() != 1 ||
-            !is_private(draft_.buffers[function.output().buffer]) ||
+            !is_private(sketch_.buffers[function.output().buffer]) ||
             !std::ranges::all_of(uses.readers, can_take)) {
             return;
         }
         for (const size_t reader : uses.readers) {
-            draft_.tasks[reader].input().type = type;
-            draft_.tasks[reader].arithmetic.input_zero_point -= shift->offset;
+            sketch_.tasks[reader].input().type = type;
+            sketch_.tasks[reader].arithmetic.input_zero_point -= shift->offset;
         }
         set_copy(function);
     }
@@ -126,8 +126,8 @@ public:
 private:
     /// The tasks that make the input of task `index`; none if another task reads their results.
     std::vector<size_t> exclusive_writers(size_t index) const {
-        const View& input = draft_.tasks[index].input();
-        const Buffer& buffer = draft_.buffers[input.buffer];
+        const View& input = sketch_.tasks[index].input();
+        const Buffer& buffer = sketch_.buffers[input.buffer];
         const Uses& uses = uses_[input.buffer];
         if (!is_private(buffer) ||
             std::max(uses.writers.size(), uses.readers.size()) > max_neighbours) {
@@ -135,10 +135,10 @@ private:
         }
         std::vector<size_t> writers;
         for (const size_t writer : uses.writers) {
-            const View& written = draft_.tasks[writer].output();
+            const View& written = sketch_.tasks[writer].output();
             const auto also_reads = [&](size_t reader) {
                 return reader != index &&
-                       std::ranges::any_of(draft_.tasks[reader].inputs, [&](const View& view) {
+                       std::ranges::any_of(sketch_.tasks[reader].inputs, [&](const View& view) {
                            return view.buffer == input.buffer && may_overlap(view, written, buffer);
                        });
             };
@@ -154,20 +154,20 @@ private:
         return writers;
     }
 
-    [[nodiscard]] double cycles(const DraftTask& task) const {
-        return cycles_of(*draft_.accelerator, task);
+    [[nodiscard]] double cycles(const SketchTask& task) const {
+        return cycles_of(*sketch_.accelerator, task);
     }
 
-    Draft& draft_;
+    Sketch& sketch_;
     IdVector<BufferId, Uses> uses_;
 };
 
 } // namespace
 
-void fuse_functions(Draft& draft) {
-    Fuser fuser(draft);
-    for (size_t i = draft.tasks.size(); i-- > 0;) {
-        if (!draft.tasks[i].function.empty() && !fuser.join_writers(i)) {
+void fuse_functions(Sketch& sketch) {
+    Fuser fuser(sketch);
+    for (size_t i = sketch.tasks.size(); i-- > 0;) {
+        if (!sketch.tasks[i].function.empty() && !fuser.join_writers(i)) {
             fuser.join_readers(i);
         }
     }

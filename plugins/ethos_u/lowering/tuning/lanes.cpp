@@ -1,8 +1,8 @@
 // A pointwise task does not care which of its elements are called channels, columns or rows. The
 // hardware does: it works on whole micro-blocks, and starts a job for each index of n. So adjacent
 // axes are joined and cut anew. Rows are kept where they are long, since rings need them.
-#include "ethos_u/lowering/cost.hpp"
-#include "ethos_u/lowering/strided.hpp"
+#include "ethos_u/lowering/sketch/cost.hpp"
+#include "ethos_u/lowering/sketch/strided.hpp"
 #include "ethos_u/lowering/tuning/tuning.hpp"
 
 #include <algorithm>
@@ -40,15 +40,16 @@ std::optional<View> view_as(const View& view, Shape4 old_shape, Shape4 shape, bo
 
 class Reshaper {
 public:
-    Reshaper(Draft& draft, DraftTask& task)
-        : draft_(draft), task_(task), shape_(task.output().shape) {}
+    Reshaper(Sketch& sketch, SketchTask& task)
+        : sketch_(sketch), task_(task), shape_(task.output().shape) {}
 
     void run() {
         const bool oversized = std::max({shape_.h, shape_.w, shape_.c}) > max_extent;
-        best_cycles_ = oversized ? 1e30 : worthwhile * cycles_of(*draft_.accelerator, task_);
+        best_cycles_ = oversized ? 1e30 : worthwhile * cycles_of(*sketch_.accelerator, task_);
         const Shape4 full{1, 2, 2, static_cast<int>(shape_.elements() / 4)};
         const bool has_fixed_depth = has_weights(task_.kind) || task_.kind == TaskKind::ReduceSum;
-        if (!has_fixed_depth && cycles_of(*draft_.accelerator, task_, full, full) >= best_cycles_) {
+        if (!has_fixed_depth &&
+            cycles_of(*sketch_.accelerator, task_, full, full) >= best_cycles_) {
             return; // Not even full lanes would save enough.
         }
         const int rows = shape_.n * shape_.h;
@@ -66,7 +67,7 @@ public:
         }
         // Other rows than its neighbours' keep a task out of their stripes.
         if (best_ != with_same_rows && rows > 1 && shape_.elements() >= min_striped_elements &&
-            draft_.lean()) {
+            sketch_.lean()) {
             best_ = with_same_rows;
         }
         if (best_) {
@@ -119,7 +120,7 @@ private:
 
     /// A constant with one value for each channel can be repeated to fill a deeper pixel.
     [[nodiscard]] bool can_repeat(const View& view, Shape4 shape) const {
-        return draft_.buffers[view.buffer].role == BufferRole::Constant &&
+        return sketch_.buffers[view.buffer].role == BufferRole::Constant &&
                view.shape == Shape4{1, 1, 1, shape_.c} && shape.c % shape_.c == 0 &&
                shape.c <= max_depth;
     }
@@ -139,7 +140,7 @@ private:
         }
         Shape4 input = shape;
         input.c = task_.input().shape.c == shape_.c ? shape.c : task_.input().shape.c;
-        const double cycles = cycles_of(*draft_.accelerator, task_, input, shape);
+        const double cycles = cycles_of(*sketch_.accelerator, task_, input, shape);
         if (cycles < best_cycles_ && view_as(task_.output(), shape_, shape, true) &&
             input_as(0, shape) &&
             (task_.inputs.size() == 1 || input_as(1, shape) ||
@@ -150,7 +151,7 @@ private:
     }
 
     View repeated(const View& view, int depth) {
-        const Buffer& source = draft_.buffers[view.buffer];
+        const Buffer& source = sketch_.buffers[view.buffer];
         const auto pixel =
             source.data.span().subspan(static_cast<size_t>(view.offset),
                                        static_cast<size_t>(view.shape.c) * size_of(view.type));
@@ -159,11 +160,11 @@ private:
             bytes.insert(bytes.end(), pixel.begin(), pixel.end());
         }
         const Shape4 shape{1, 1, 1, depth};
-        return dense_view(draft_.buffers.add({.name = source.name,
-                                              .type = view.type,
-                                              .shape = shape,
-                                              .role = BufferRole::Constant,
-                                              .data = Bytes(std::move(bytes))}),
+        return dense_view(sketch_.buffers.add({.name = source.name,
+                                               .type = view.type,
+                                               .shape = shape,
+                                               .role = BufferRole::Constant,
+                                               .data = Bytes(std::move(bytes))}),
                           view.type, shape);
     }
 
@@ -175,8 +176,8 @@ private:
         task_.output() = view_as(task_.output(), shape_, shape, true).value();
     }
 
-    Draft& draft_;
-    DraftTask& task_;
+    Sketch& sketch_;
+    SketchTask& task_;
     Shape4 shape_;
     std::optional<Shape4> best_;
     double best_cycles_ = 0;
@@ -184,10 +185,10 @@ private:
 
 } // namespace
 
-void fill_lanes(Draft& draft) {
-    for (DraftTask& task : draft.tasks) {
+void fill_lanes(Sketch& sketch) {
+    for (SketchTask& task : sketch.tasks) {
         if (is_pointwise(task)) {
-            Reshaper(draft, task).run();
+            Reshaper(sketch, task).run();
         }
     }
 }

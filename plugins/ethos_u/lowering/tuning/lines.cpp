@@ -2,8 +2,8 @@
 // a row it cannot be striped; as a column it leaves half of each wide micro-block empty. Tasks
 // that share such lines are laid out together, so that their buffers have one shape: folded into
 // short rows if none of them has a window, and else as a row or a column.
-#include "ethos_u/lowering/cost.hpp"
-#include "ethos_u/lowering/strided.hpp"
+#include "ethos_u/lowering/sketch/cost.hpp"
+#include "ethos_u/lowering/sketch/strided.hpp"
 #include "ethos_u/lowering/tuning/tuning.hpp"
 
 #include <algorithm>
@@ -19,11 +19,11 @@ constexpr double striping_worth = 0.05;
 constexpr std::array fold_widths{8, 4, 2, 6, 10, 14, 3, 5, 7};
 constexpr int as_row = 0, as_column = 1; ///< Beside the widths to which a line can be folded.
 
-bool is_row(const DraftTask& task) {
+bool is_row(const SketchTask& task) {
     return is_trivial(window_of(task), side_y);
 }
 
-bool is_line(const DraftTask& task) {
+bool is_line(const SketchTask& task) {
     if (!task.on_npu() || task.kernel.upscale != Upscale::None || task.kernel.repeats_edge) {
         return false;
     }
@@ -44,7 +44,7 @@ View folded(View row, int width) {
 }
 
 /// The geometry of a line in one of the layouts. Its weights need no change.
-std::optional<Window> laid_out(const DraftTask& task, int layout) {
+std::optional<Window> laid_out(const SketchTask& task, int layout) {
     Window window{task.kind, task.kernel, task.input(), task.output()};
     if (is_row(task) == (layout == as_column)) {
         window = transposed(window);
@@ -59,7 +59,7 @@ std::optional<Window> laid_out(const DraftTask& task, int layout) {
     return fits_kernel_limits(window) ? std::optional(window) : std::nullopt;
 }
 
-void lay_out(DraftTask& task, int layout) {
+void lay_out(SketchTask& task, int layout) {
     Window window = laid_out(task, layout).value();
     if (task.inputs.size() > 1) {
         View& second = task.inputs[1];
@@ -75,25 +75,25 @@ void lay_out(DraftTask& task, int layout) {
     task = with_window(std::move(task), window);
 }
 
-std::optional<double> cost_of(const Draft& draft, const std::vector<size_t>& group, int layout) {
+std::optional<double> cost_of(const Sketch& sketch, const std::vector<size_t>& group, int layout) {
     double cycles = 0;
     for (const size_t index : group) {
-        DraftTask task = draft.tasks[index];
+        SketchTask task = sketch.tasks[index];
         const std::optional<Window> window = laid_out(task, layout);
         if (!window) {
             return std::nullopt;
         }
-        cycles += cycles_of(*draft.accelerator, with_window(std::move(task), *window));
+        cycles += cycles_of(*sketch.accelerator, with_window(std::move(task), *window));
     }
     return layout == as_row ? cycles * (1 + striping_worth) : cycles;
 }
 
-std::optional<int> cheapest(const Draft& draft, const std::vector<size_t>& group,
+std::optional<int> cheapest(const Sketch& sketch, const std::vector<size_t>& group,
                             std::span<const int> layouts) {
     std::optional<int> best;
     double least = 0;
     for (const int layout : layouts) {
-        const std::optional<double> cost = cost_of(draft, group, layout);
+        const std::optional<double> cost = cost_of(sketch, group, layout);
         if (cost && (!best || *cost < least)) {
             best = layout;
             least = *cost;
@@ -103,15 +103,15 @@ std::optional<int> cheapest(const Draft& draft, const std::vector<size_t>& group
 }
 
 /// Whether the group could gain much SRAM from stripes.
-bool is_large(const Draft& draft, const std::vector<size_t>& group) {
+bool is_large(const Sketch& sketch, const std::vector<size_t>& group) {
     return group.size() > 1 && std::ranges::any_of(group, [&](size_t line) {
-               return draft.tasks[line].output().shape.elements() >= min_striped_elements;
+               return sketch.tasks[line].output().shape.elements() >= min_striped_elements;
            });
 }
 
 /// The lines, grouped by the buffers through which they pass more than one pixel.
-std::map<size_t, std::vector<size_t>> groups_of(const Draft& draft) {
-    std::vector<size_t> leaders(draft.buffers.size());
+std::map<size_t, std::vector<size_t>> groups_of(const Sketch& sketch) {
+    std::vector<size_t> leaders(sketch.buffers.size());
     std::iota(leaders.begin(), leaders.end(), 0);
     const auto leader = [&](BufferId buffer) {
         size_t at = index_of(buffer);
@@ -121,18 +121,18 @@ std::map<size_t, std::vector<size_t>> groups_of(const Draft& draft) {
         return at;
     };
     std::vector<size_t> lines;
-    for (size_t i = 0; i < draft.tasks.size(); ++i) {
-        if (is_line(draft.tasks[i])) {
+    for (size_t i = 0; i < sketch.tasks.size(); ++i) {
+        if (is_line(sketch.tasks[i])) {
             lines.push_back(i);
         }
     }
     const auto anchor = [&](size_t line) {
-        const DraftTask& task = draft.tasks[line];
+        const SketchTask& task = sketch.tasks[line];
         return leader((length_of(task.output()) > 1 ? task.output() : task.input()).buffer);
     };
     for (const size_t line : lines) {
-        for (const View& input : draft.tasks[line].inputs) {
-            if (length_of(input) > 1 && draft.buffers[input.buffer].role != BufferRole::Constant) {
+        for (const View& input : sketch.tasks[line].inputs) {
+            if (length_of(input) > 1 && sketch.buffers[input.buffer].role != BufferRole::Constant) {
                 leaders[leader(input.buffer)] = anchor(line);
             }
         }
@@ -146,19 +146,19 @@ std::map<size_t, std::vector<size_t>> groups_of(const Draft& draft) {
 
 } // namespace
 
-void arrange_lines(Draft& draft) {
+void arrange_lines(Sketch& sketch) {
     std::vector<int> layouts(fold_widths.begin(), fold_widths.end());
     layouts.insert(layouts.end(), {as_column, as_row});
-    for (const auto& [leader, group] : groups_of(draft)) {
-        std::optional<int> best = cheapest(draft, group, layouts);
+    for (const auto& [leader, group] : groups_of(sketch)) {
+        std::optional<int> best = cheapest(sketch, group, layouts);
         const std::optional<int> striped =
-            best == as_row ? cheapest(draft, group, std::span(layouts).first(layouts.size() - 1))
+            best == as_row ? cheapest(sketch, group, std::span(layouts).first(layouts.size() - 1))
                            : best;
-        if (striped && striped != best && is_large(draft, group) && draft.lean()) {
+        if (striped && striped != best && is_large(sketch, group) && sketch.lean()) {
             best = striped;
         }
         for (size_t i = 0; best && i < group.size(); ++i) {
-            lay_out(draft.tasks[group[i]], *best);
+            lay_out(sketch.tasks[group[i]], *best);
         }
     }
 }

@@ -11,22 +11,22 @@ namespace {
 
 using Turns = std::vector<size_t>; ///< One for each task.
 
-bool is_state(const Draft& draft, const View& view) {
-    return draft.buffers[view.buffer].role == BufferRole::State;
+bool is_state(const Sketch& sketch, const View& view) {
+    return sketch.buffers[view.buffer].role == BufferRole::State;
 }
 
-Turns earliest_turns(const Draft& draft) {
-    IdVector<BufferId, size_t> written(draft.buffers.size());
-    IdVector<BufferId, size_t> touched(draft.buffers.size());
+Turns earliest_turns(const Sketch& sketch) {
+    IdVector<BufferId, size_t> written(sketch.buffers.size());
+    IdVector<BufferId, size_t> touched(sketch.buffers.size());
     Turns turns;
     size_t last_cpu_turn = 0;
-    for (const DraftTask& task : draft.tasks) {
+    for (const SketchTask& task : sketch.tasks) {
         size_t turn = task.on_npu() ? 0 : last_cpu_turn;
         for (const View& view : task.inputs) {
             turn = std::max(turn, written[view.buffer]);
         }
         for (const View& view : task.outputs) {
-            turn = std::max(turn, is_state(draft, view) ? touched[view.buffer] : 0);
+            turn = std::max(turn, is_state(sketch, view) ? touched[view.buffer] : 0);
         }
         turn += (turn % 2 == 1) == task.on_npu() ? 0 : 1;
         last_cpu_turn = task.on_npu() ? last_cpu_turn : turn;
@@ -42,15 +42,15 @@ Turns earliest_turns(const Draft& draft) {
     return turns;
 }
 
-Turns latest_turns(const Draft& draft, Turns turns) {
+Turns latest_turns(const Sketch& sketch, Turns turns) {
     size_t last_npu_turn = 0;
     for (const size_t turn : turns) {
         last_npu_turn = std::max(last_npu_turn, turn % 2 * turn);
     }
-    IdVector<BufferId, size_t> deadlines(draft.buffers.size(), last_npu_turn);
-    const auto holds_state = [&](const View& view) { return is_state(draft, view); };
+    IdVector<BufferId, size_t> deadlines(sketch.buffers.size(), last_npu_turn);
+    const auto holds_state = [&](const View& view) { return is_state(sketch, view); };
     for (size_t i = turns.size(); i-- > 0;) {
-        const DraftTask& task = draft.tasks[i];
+        const SketchTask& task = sketch.tasks[i];
         if (task.on_npu() && !holds_state(task.output()) &&
             std::ranges::none_of(task.inputs, holds_state)) {
             turns[i] = deadlines[task.output().buffer];
@@ -64,12 +64,12 @@ Turns latest_turns(const Draft& draft, Turns turns) {
 }
 
 /// The most bytes that are in use at some time during one of the CPU's turns.
-int64_t cpu_peak(const Draft& draft, const Turns& turns) {
+int64_t cpu_peak(const Sketch& sketch, const Turns& turns) {
     const size_t end = std::ranges::max(turns) + 1;
     std::vector<int64_t> changes(end + 1);
-    const IdVector<BufferId, Uses> uses = uses_of(draft);
-    for (const BufferId id : draft.buffers.ids()) {
-        const Buffer& buffer = draft.buffers[id];
+    const IdVector<BufferId, Uses> uses = uses_of(sketch);
+    for (const BufferId id : sketch.buffers.ids()) {
+        const Buffer& buffer = sketch.buffers[id];
         size_t first = buffer.role == BufferRole::Input ? 0 : end;
         size_t last = buffer.role == BufferRole::Output ? end - 1 : 0;
         for (const size_t writer : uses[id].writers) {
@@ -94,22 +94,22 @@ int64_t cpu_peak(const Draft& draft, const Turns& turns) {
 
 } // namespace
 
-void order_tasks(Draft& draft) {
-    if (draft.tasks.empty()) {
+void order_tasks(Sketch& sketch) {
+    if (sketch.tasks.empty()) {
         return;
     }
-    Turns turns = earliest_turns(draft);
-    if (const Turns late = latest_turns(draft, turns);
-        late != turns && cpu_peak(draft, late) < cpu_peak(draft, turns)) {
+    Turns turns = earliest_turns(sketch);
+    if (const Turns late = latest_turns(sketch, turns);
+        late != turns && cpu_peak(sketch, late) < cpu_peak(sketch, turns)) {
         turns = late;
     }
-    std::vector<std::vector<DraftTask>> tasks(std::ranges::max(turns) + 1);
+    std::vector<std::vector<SketchTask>> tasks(std::ranges::max(turns) + 1);
     for (size_t i = 0; i < turns.size(); ++i) {
-        tasks[turns[i]].push_back(std::move(draft.tasks[i]));
+        tasks[turns[i]].push_back(std::move(sketch.tasks[i]));
     }
-    draft.tasks.clear();
-    for (std::vector<DraftTask>& turn : tasks) {
-        std::ranges::move(turn, std::back_inserter(draft.tasks));
+    sketch.tasks.clear();
+    for (std::vector<SketchTask>& turn : tasks) {
+        std::ranges::move(turn, std::back_inserter(sketch.tasks));
     }
 }
 

@@ -1,14 +1,14 @@
 // Sizes are 16-bit fields, so a longer axis is made in several tasks.
-#include "ethos_u/lowering/strided.hpp"
+#include "ethos_u/lowering/sketch/strided.hpp"
+#include "ethos_u/lowering/sketch/window.hpp"
 #include "ethos_u/lowering/tuning/tuning.hpp"
-#include "ethos_u/lowering/window.hpp"
 
 #include <algorithm>
 
 namespace carina::ethos_u {
 namespace {
 
-DraftTask spatial_part(DraftTask task, const Side& side, Range outputs) {
+SketchTask spatial_part(SketchTask task, const Side& side, Range outputs) {
     const int size = task.input().shape.*side.size;
     const Reach reach = (side.is_y() ? reach_y : reach_x)(task.kernel, size, outputs);
     task.input() = part_of(task.input(), side, reach.input.begin, reach.input.size());
@@ -20,7 +20,7 @@ DraftTask spatial_part(DraftTask task, const Side& side, Range outputs) {
     return task;
 }
 
-DraftTask depth_part(DraftTask task, Range channels) {
+SketchTask depth_part(SketchTask task, Range channels) {
     const auto narrow = [&](View& view) {
         view.offset += int64_t{channels.begin} * size_of(view.type);
         view.shape.c = channels.size();
@@ -47,7 +47,7 @@ DraftTask depth_part(DraftTask task, Range channels) {
     return task;
 }
 
-void add_parts(DraftTask task, std::vector<DraftTask>& tasks) {
+void add_parts(SketchTask task, std::vector<SketchTask>& tasks) {
     for (const Side& side : {side_y, side_x}) {
         const int count = task.output().shape.*side.size;
         if (count > 1 && std::max(count, task.input().shape.*side.size) > max_extent) {
@@ -69,17 +69,17 @@ void add_parts(DraftTask task, std::vector<DraftTask>& tasks) {
 
 } // namespace
 
-void cut_oversized(Draft& draft) {
-    std::vector<DraftTask> tasks;
-    tasks.reserve(draft.tasks.size());
-    for (DraftTask& task : draft.tasks) {
+void cut_oversized(Sketch& sketch) {
+    std::vector<SketchTask> tasks;
+    tasks.reserve(sketch.tasks.size());
+    for (SketchTask& task : sketch.tasks) {
         if (task.on_npu()) {
             add_parts(std::move(task), tasks);
         } else {
             tasks.push_back(std::move(task));
         }
     }
-    draft.tasks = std::move(tasks);
+    sketch.tasks = std::move(tasks);
 }
 
 } // namespace carina::ethos_u

@@ -4,7 +4,7 @@
 // do not meet. Overlapping reads all the columns under the kernel as one pixel; it allows no
 // padding, so the columns at the edges stay as they were, in tasks of their own. Stacking writes
 // such pixels out first, padding included, which pays before a layer with many outputs.
-#include "ethos_u/lowering/cost.hpp"
+#include "ethos_u/lowering/sketch/cost.hpp"
 #include "ethos_u/lowering/tuning/tuning.hpp"
 
 #include <algorithm>
@@ -72,11 +72,11 @@ std::shared_ptr<const Weights> grouped_weights(const Window& old, const Window& 
     return std::make_shared<const Weights>(std::move(weights));
 }
 
-DraftTask grouped_task(const DraftTask& task, int count) {
+SketchTask grouped_task(const SketchTask& task, int count) {
     const Window old = window_of(task);
     Window window = grouped(old, count).value();
     window.weights = grouped_weights(old, window);
-    DraftTask result = with_window(task, window);
+    SketchTask result = with_window(task, window);
     std::vector<ChannelScale>& channels = result.arithmetic.channels;
     for (int i = 1; i < count; ++i) {
         channels.insert(channels.end(), task.arithmetic.channels.begin(),
@@ -86,7 +86,7 @@ DraftTask grouped_task(const DraftTask& task, int count) {
 }
 
 /// The left edge, the overlapped middle and the right edge; none if there is no middle.
-std::vector<DraftTask> overlapped_tasks(const DraftTask& task) {
+std::vector<SketchTask> overlapped_tasks(const SketchTask& task) {
     const Window window = window_of(task);
     const int step = window.kernel.stride_x;
     const int width = window.output.shape.w;
@@ -101,7 +101,7 @@ std::vector<DraftTask> overlapped_tasks(const DraftTask& task) {
         return {};
     }
     fold_columns(middle);
-    std::vector<DraftTask> tasks{with_window(task, middle)};
+    std::vector<SketchTask> tasks{with_window(task, middle)};
     for (const Range edge : {Range{0, first}, Range{end, width}}) {
         if (!edge.empty()) {
             tasks.push_back(with_window(task, outputs_of(window, side_x, edge.begin, edge.size())));
@@ -110,9 +110,8 @@ std::vector<DraftTask> overlapped_tasks(const DraftTask& task) {
     return tasks;
 }
 
-/// A task that stacks the columns under the kernel into the buffer `stack`, and one that reads
-/// that.
-std::vector<DraftTask> stacked_tasks(const DraftTask& task, BufferId stack) {
+/// A task that stacks the columns under the kernel into `stack`, and one that reads that.
+std::vector<SketchTask> stacked_tasks(const SketchTask& task, BufferId stack) {
     const Kernel& kernel = task.kernel;
     const Shape4& input = task.input().shape;
     const int depth = kernel.width * input.c;
@@ -121,14 +120,14 @@ std::vector<DraftTask> stacked_tasks(const DraftTask& task, BufferId stack) {
     }
     const View stacked =
         dense_view(stack, task.input().type, {input.n, input.h, task.output().shape.w, depth});
-    DraftTask stacker{TaskKind::Convolution,
-                      task.source,
-                      {.width = kernel.width,
-                       .stride_x = kernel.stride_x,
-                       .dilation_x = kernel.dilation_x,
-                       .pad_left = kernel.pad_left},
-                      {task.input()},
-                      {stacked}};
+    SketchTask stacker{TaskKind::Convolution,
+                       task.source,
+                       {.width = kernel.width,
+                        .stride_x = kernel.stride_x,
+                        .dilation_x = kernel.dilation_x,
+                        .pad_left = kernel.pad_left},
+                       {task.input()},
+                       {stacked}};
     Weights picks{depth, 1, kernel.width, input.c,
                   std::vector<int16_t>(static_cast<size_t>(depth) * depth)};
     for (size_t i = 0; i < picks.values.size(); i += static_cast<size_t>(depth) + 1) {
@@ -153,7 +152,7 @@ std::vector<DraftTask> stacked_tasks(const DraftTask& task, BufferId stack) {
 }
 
 /// About what a task's weights and scales take in the file; zeros take next to nothing.
-double constant_bytes(const DraftTask& task) {
+double constant_bytes(const SketchTask& task) {
     const std::vector<int16_t>& values = task.arithmetic.weights->values;
     return static_cast<double>(std::ssize(values) - std::ranges::count(values, 0) +
                                record_bytes * task.output().shape.c);
@@ -162,20 +161,20 @@ double constant_bytes(const DraftTask& task) {
 /// Keeps the cheapest rewrite that it is offered.
 class Contest {
 public:
-    Contest(const Draft& draft, const DraftTask& task)
-        : draft_(draft), bytes_(constant_bytes(task)),
-          bar_(worthwhile * cycles_of(*draft.accelerator, task)) {}
+    Contest(const Sketch& sketch, const SketchTask& task)
+        : sketch_(sketch), bytes_(constant_bytes(task)),
+          bar_(worthwhile * cycles_of(*sketch.accelerator, task)) {}
 
     [[nodiscard]] bool could_win(double cycles) const { return cycles < bar_; }
 
-    void offer(const std::vector<DraftTask>& tasks) {
+    void offer(const std::vector<SketchTask>& tasks) {
         double cycles = 0;
         double bytes = -bytes_;
-        for (const DraftTask& task : tasks) {
-            cycles += cycles_of(*draft_.accelerator, task);
+        for (const SketchTask& task : tasks) {
+            cycles += cycles_of(*sketch_.accelerator, task);
             bytes += constant_bytes(task);
         }
-        cycles += bytes * std::max(min_byte_cycles, draft_.cycles_per_constant_byte);
+        cycles += bytes * std::max(min_byte_cycles, sketch_.cycles_per_constant_byte);
         if (!tasks.empty() && could_win(cycles)) {
             bar_ = cycles * (1 + worthwhile) / 2;
             winner = tasks;
@@ -183,59 +182,59 @@ public:
         }
     }
 
-    std::vector<DraftTask> winner;
+    std::vector<SketchTask> winner;
     bool is_lean = true; ///< The winner needs no more constants or buffers than the task did.
 
 private:
-    const Draft& draft_;
+    const Sketch& sketch_;
     double bytes_, bar_;
 };
 
 /// The tasks to run instead; none if it is best as it is.
-std::vector<DraftTask> folded_tasks(Draft& draft, const DraftTask& task) {
-    Contest contest(draft, task);
-    std::vector<DraftTask> lean;
-    const auto offer = [&](const std::vector<DraftTask>& tasks) {
+std::vector<SketchTask> folded_tasks(Sketch& sketch, const SketchTask& task) {
+    Contest contest(sketch, task);
+    std::vector<SketchTask> lean;
+    const auto offer = [&](const std::vector<SketchTask>& tasks) {
         contest.offer(tasks);
         lean = contest.is_lean ? contest.winner : lean;
     };
     for (int count = 1; count <= max_group; ++count) {
         const std::optional<Window> window = grouped(window_of(task), count);
         if (window && fits_kernel_limits(*window) &&
-            contest.could_win(cycles_of(*draft.accelerator, with_window(task, *window)))) {
+            contest.could_win(cycles_of(*sketch.accelerator, with_window(task, *window)))) {
             offer({grouped_task(task, count)});
         }
     }
-    const BufferId stack{static_cast<int32_t>(draft.buffers.size())};
+    const BufferId stack{static_cast<int32_t>(sketch.buffers.size())};
     offer(overlapped_tasks(task));
     offer(stacked_tasks(task, stack));
-    if (!contest.is_lean && draft.lean()) {
+    if (!contest.is_lean && sketch.lean()) {
         return lean;
     }
     if (!contest.winner.empty() && contest.winner[0].output().buffer == stack) {
         const View& view = contest.winner[0].output();
-        draft.buffers.add({draft.buffers[task.input().buffer].name, view.type, view.shape});
+        sketch.buffers.add({sketch.buffers[task.input().buffer].name, view.type, view.shape});
     }
     return contest.winner;
 }
 
 } // namespace
 
-void fold_pixels(Draft& draft) {
-    std::vector<DraftTask> tasks;
-    for (DraftTask& task : draft.tasks) {
+void fold_pixels(Sketch& sketch) {
+    std::vector<SketchTask> tasks;
+    for (SketchTask& task : sketch.tasks) {
         const bool is_candidate = has_weights(task.kind) &&
                                   task.input().shape.c <= max_input_depth &&
                                   task.input().shape.w > 1 && has_adjacent_pixels(task.input()) &&
                                   task.kernel.upscale == Upscale::None && !task.kernel.repeats_edge;
-        std::vector<DraftTask> folded =
-            is_candidate ? folded_tasks(draft, task) : std::vector<DraftTask>{};
+        std::vector<SketchTask> folded =
+            is_candidate ? folded_tasks(sketch, task) : std::vector<SketchTask>{};
         if (folded.empty()) {
             folded.push_back(std::move(task));
         }
         std::ranges::move(folded, std::back_inserter(tasks));
     }
-    draft.tasks = std::move(tasks);
+    sketch.tasks = std::move(tasks);
 }
 
 } // namespace carina::ethos_u

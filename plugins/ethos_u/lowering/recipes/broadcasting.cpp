@@ -1,0 +1,115 @@
+#include "ethos_u/lowering/recipes/broadcasting.hpp"
+
+#include "ethos_u/lowering/numbers/scales.hpp"
+#include "ethos_u/lowering/recipes/padding.hpp"
+#include "ethos_u/lowering/rules/constraints.hpp"
+
+#include <array>
+
+namespace carina::ethos_u {
+namespace {
+
+/// The shapes of both inputs and the output with equal ranks. Beyond rank 4, neighbouring axes
+/// that are broadcast alike are joined.
+std::array<std::vector<int>, 3> aligned_shapes(const Node& node) {
+    std::array shapes{node.input(0).shape, node.input(1).shape, node.output().shape};
+    const size_t rank = shapes[2].size();
+    for (std::vector<int>& shape : shapes) {
+        shape.insert(shape.begin(), rank - shape.size(), 1);
+    }
+    for (size_t i = rank; i-- > 1 && shapes[2].size() > 4;) {
+        const auto alike = [&](size_t k) { return (shapes[k][i] == 1) == (shapes[k][i - 1] == 1); };
+        if (shapes[2][i] == 1 || shapes[2][i - 1] == 1 || (alike(0) && alike(1))) {
+            for (std::vector<int>& shape : shapes) {
+                shape[i - 1] *= shape[i];
+                shape.erase(shape.begin() + static_cast<ptrdiff_t>(i));
+            }
+        }
+    }
+    return shapes;
+}
+
+/// A residual that a PAD has only deepened is never written: its new channels are a scalar.
+bool emit_around_padding(Builder& builder, const Node& node, size_t padded, TaskKind kind,
+                         Arithmetic arithmetic) {
+    const std::optional<Padding> padding = padding_of(builder, node.input_id(padded));
+    if (!padding || node.input(0).shape != node.input(1).shape || node.output().shape.size() != 4 ||
+        padding->pads(0) || padding->pads(1) || padding->pads(2)) {
+        return false;
+    }
+    if (padded == 0) {
+        std::swap(arithmetic.input_zero_point, arithmetic.second_zero_point);
+        arithmetic.swapped = !arithmetic.swapped;
+    }
+    const View other = builder.read(node.input_id(1 - padded));
+    const View source = builder.read(padding->source);
+    const View output = builder.write(node.output_id());
+    const Range inside{padding->before[3], output.shape.c - padding->after[3]};
+    const auto part = [](const View& view, Range channels) {
+        return sub_view(view, {0, 0, 0, channels.begin},
+                        {view.shape.n, view.shape.h, view.shape.w, channels.size()});
+    };
+    emit_binary(builder, kind, part(other, inside), source, part(output, inside), arithmetic);
+    for (const Range border : {Range{0, inside.begin}, Range{inside.end, output.shape.c}}) {
+        if (!border.empty()) {
+            emit_scalar(builder, kind, part(other, border), padding->fill, part(output, border),
+                        arithmetic);
+        }
+    }
+    return true;
+}
+
+} // namespace
+
+BroadcastShapes broadcast_shapes(const Node& node) {
+    const auto shapes = aligned_shapes(node);
+    return {shape4_of(shapes[0]), shape4_of(shapes[1]), shape4_of(shapes[2])};
+}
+
+Constraint broadcast_fits() {
+    return {"The axes form at most four runs that are broadcast alike",
+            "Tile one operand to the output's shape", [](const Node& node) -> Breach {
+                const size_t runs = aligned_shapes(node)[2].size();
+                return runs <= 4 ? "" : "they form " + std::to_string(runs);
+            }};
+}
+
+void emit_operator(Builder& builder, const Node& node, TaskKind kind,
+                   const Arithmetic& arithmetic) {
+    if (emit_around_padding(builder, node, 0, kind, arithmetic) ||
+        emit_around_padding(builder, node, 1, kind, arithmetic)) {
+        return;
+    }
+    const BroadcastShapes shapes = broadcast_shapes(node);
+    const auto operand = [&](size_t index, Shape4 shape) {
+        const Tensor& tensor = node.input(index);
+        const auto element = static_cast<size_t>(size_of(tensor.type));
+        return uniform_value(tensor)
+                   ? builder.constant(tensor.type, {}, tensor.data.slice(0, element))
+                   : builder.read(node.input_id(index), shape);
+    };
+    const View a = operand(0, shapes.a);
+    const View b = operand(1, shapes.b);
+    emit_binary(builder, kind, a, b, builder.write(node.output_id(), shapes.output), arithmetic);
+}
+
+std::vector<Constraint> arithmetic_constraints() {
+    const auto is_int32 = [](const Node& node) { return node.output().type == DataType::Int32; };
+    Constraint scales = quantised({0, 1});
+    scales.rule += ", unless it is int32";
+    scales.check = [=, check = scales.check](const Node& node) {
+        return is_int32(node) ? "" : check(node);
+    };
+    return {same_type({0, 1}, {DataType::Int8, DataType::UInt8, DataType::Int16, DataType::Int32}),
+            scales,
+            clamping_activation(),
+            {"With int32 there is no fused activation", "Quantise to 8 or 16 bits",
+             [=](const Node& node) -> Breach {
+                 return is_int32(node) && node.attributes().activation != Activation::None
+                            ? "there is one"
+                            : "";
+             }},
+            broadcast_fits()};
+}
+
+} // namespace carina::ethos_u

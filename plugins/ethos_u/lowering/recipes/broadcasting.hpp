@@ -1,0 +1,22 @@
+// Operators of two operands that are broadcast against each other.
+#pragma once
+
+#include "ethos_u/lowering/building/tasks.hpp"
+
+namespace carina::ethos_u {
+
+/// The shapes of inputs 0 and 1 and of the output, over the same four axes.
+struct BroadcastShapes {
+    Shape4 a, b, output;
+};
+BroadcastShapes broadcast_shapes(const Node& node);
+/// What `broadcast_shapes` needs.
+Constraint broadcast_fits();
+
+/// Input 0 (op) input 1, as `emit_binary` takes them.
+void emit_operator(Builder& builder, const Node& node, TaskKind kind, const Arithmetic& arithmetic);
+
+/// Both inputs and the output have one type: a quantised one, or int32 without an activation.
+std::vector<Constraint> arithmetic_constraints();
+
+} // namespace carina::ethos_u

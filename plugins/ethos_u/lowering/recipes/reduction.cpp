@@ -1,0 +1,130 @@
+#include "ethos_u/lowering/recipes/reduction.hpp"
+
+#include "ethos_u/lowering/numbers/scales.hpp"
+#include "ethos_u/lowering/rules/constraints.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace carina::ethos_u {
+namespace {
+
+constexpr int max_pool_height = 256;
+
+View pool_maximum(Builder& builder, const View& input, const Kernel& window, Shape4 shape) {
+    if (int64_t{window.height} * window.width > max_pool_taps) {
+        refuse_size(fmt::format("a maximum is taken over {} values", window.height * window.width));
+    }
+    const View result = builder.temporary(input.type, shape);
+    emit_window(builder, TaskKind::MaxPool, window, input, result, {});
+    return result;
+}
+
+/// Takes the larger of each pixel's front and back half until one channel is left. Every step
+/// keeps the rows and pixels of its input, so a large map can be streamed through.
+View halving_maximum(Builder& builder, View input) {
+    while (input.shape.c > 1) {
+        Shape4 half = input.shape;
+        half.c = divide_up(half.c, 2);
+        const View larger = builder.temporary(input.type, half);
+        emit_binary(builder, TaskKind::Maximum, sub_view(input, {0, 0, 0, 0}, half),
+                    sub_view(input, {0, 0, 0, input.shape.c - half.c}, half), larger, {});
+        input = larger;
+    }
+    return input;
+}
+
+/// Pools each pixel's channels as a row of pixels. Pixels of one channel would leave most lanes
+/// idle, so a long row is first cut into deep pieces; they may overlap, as a maximum allows.
+View depth_maximum(Builder& builder, const View& input) {
+    const Shape4 shape = input.shape;
+    const int pixels = shape.n * shape.h * shape.w, bytes = size_of(input.type);
+    if (pixels >= 1024 && shape.h > 1 && shape.w > 4 && shape.c <= 64) {
+        return halving_maximum(builder, input);
+    }
+    View rows = view_or_copy(builder, strided_of(input), {1, pixels, 1, shape.c});
+    const auto in_pieces = [&](int pieces, int step) {
+        const int depth = rows.shape.c - (pieces - 1) * step;
+        rows.shape = {1, pixels, pieces, depth};
+        rows.stride_x = int64_t{step} * bytes;
+        rows = pool_maximum(builder, rows, {.width = pieces}, {1, pixels, 1, depth});
+    };
+    if (const int step = shape.c > 256 ? 32 : 16; shape.c >= 2 * step) {
+        in_pieces(shape.c / step, step);
+    }
+    in_pieces(rows.shape.c, 1);
+    return dense_as(rows, {shape.n, shape.h, shape.w, 1});
+}
+
+/// Turns the order of the type's values round.
+View complement(Builder& builder, const View& input) {
+    const Bounds bounds = bounds_of(input.type);
+    const View result = builder.temporary(input.type, input.shape);
+    Arithmetic arithmetic;
+    arithmetic.swapped = true;
+    emit_scalar(builder, TaskKind::Subtract, input, bounds.min + bounds.max, result, arithmetic);
+    return result;
+}
+
+} // namespace
+
+Reduction over_depth(const View& input) {
+    return {input, {input.shape.n, input.shape.h, input.shape.w, 1}};
+}
+
+Reduction reduction_of(Builder& builder, const Node& node) {
+    const std::vector<int>& shape = node.input().shape;
+    std::vector<bool> reduced(shape.size());
+    for (const int64_t axis : shape.empty() ? std::vector<int64_t>() : node.input(1).integers()) {
+        const size_t index = axis_within(axis, shape.size());
+        reduced[index] = shape[index] > 1;
+    }
+    Shape4 natural = shape4_of(shape);
+    if (reduced == std::vector{false, true, true, false} && natural.n == 1 &&
+        natural.h <= max_pool_height && natural.h * natural.w <= max_pool_taps && natural.c > 1) {
+        return {builder.read(node.input_id(), natural), {1, 1, 1, natural.c}};
+    }
+    // The kept axes before the last reduced one go first, which leaves the result in order.
+    const size_t end = std::find(reduced.rbegin(), reduced.rend(), true).base() - reduced.begin();
+    Strided value = builder.value(node.input_id(), shape);
+    std::vector<Axis> order;
+    const auto take = [&](size_t from, size_t to, bool wanted) {
+        int size = 1;
+        for (size_t axis = from; axis < to; ++axis) {
+            if (reduced[axis] == wanted) {
+                order.push_back(value.axes[axis]);
+                size *= shape[axis];
+            }
+        }
+        return size;
+    };
+    const int outer = take(0, end, false), count = take(0, end, true);
+    const int inner = take(end, shape.size(), false);
+    value.axes = order;
+    if (inner > 1 || count == 1) {
+        return {view_or_copy(builder, value, {1, outer, count, inner}), {1, outer, 1, inner}};
+    }
+    natural = {1, natural.n * natural.h, natural.w, natural.c};
+    return over_depth(
+        view_or_copy(builder, value, count == natural.c ? natural : Shape4{1, 1, outer, count}));
+}
+
+View emit_maximum(Builder& builder, const Reduction& reduction) {
+    return reduction.over_depth()
+               ? depth_maximum(builder, reduction.input)
+               : pool_maximum(builder, reduction.input, reduction.window(), reduction.result);
+}
+
+View emit_minimum(Builder& builder, const Reduction& reduction) {
+    const Reduction turned{complement(builder, reduction.input), reduction.result};
+    return complement(builder, emit_maximum(builder, turned));
+}
+
+View emit_depth_sum(Builder& builder, const View& input) {
+    const View sums = builder.temporary(DataType::Int32, over_depth(input).result);
+    emit_window(builder, TaskKind::ReduceSum, {}, input, sums, {});
+    return sums;
+}
+
+} // namespace carina::ethos_u
