@@ -11,6 +11,9 @@ from carina.errors import CarinaError
 from carina.program import StrPath
 from carina.tflite import Array, Model, Tensor
 
+#: Random integers of more than 16 bits are below this.
+WIDE_LIMIT = 100
+
 
 def quantise(real: Array, scale: float, zero_point: int, dtype: npt.DTypeLike) -> Array:
     """Rounds as TFLite's QUANTIZE does: to nearest, ties away from zero."""
@@ -33,7 +36,7 @@ def random_values(tensor: Tensor, rng: np.random.Generator, *, calm: bool = Fals
             rng.normal(size=tensor.shape) if dtype.kind != "b" else rng.integers(0, 2, tensor.shape)
         ).astype(dtype)
     if dtype.itemsize > 2:  # Wide integers are mostly counts or indices.
-        return np.asarray(rng.integers(0, 4 if calm else 100, tensor.shape)).astype(dtype)
+        return np.asarray(rng.integers(0, 4 if calm else WIDE_LIMIT, tensor.shape)).astype(dtype)
     limits = np.iinfo(dtype)
     if calm:
         noise = np.asarray(rng.normal(0, (limits.max - limits.min) / 12, tensor.shape))

@@ -12,6 +12,7 @@ from carina.testing import trial
 from carina.testing.builder import Builder
 from carina.testing.conformance import Campaign, describe, run_campaign
 from carina.testing.generator import OPERATORS, generate
+from carina.testing.overflow import may_overflow
 
 BATCH = 50
 
@@ -30,6 +31,16 @@ def test_equal_seeds_give_equal_models():
 @pytest.mark.parametrize("operator", OPERATORS)
 def test_every_operator_can_be_generated(operator):
     assert operator in tflite.operator_types(tflite.parse(generate(0, [operator])))
+
+
+def test_overflow_is_judged_by_the_worst_case():
+    b = Builder()
+    x = b.op("CAST", b.input((4,), "uint8"), dtype="int32")
+    cube = b.op("MUL", b.op("MUL", x, x), x)
+    assert not may_overflow(b.model)
+    b.op("MUL", cube, x)
+    assert may_overflow(b.model)
+    assert not may_overflow(tflite.parse(generate(114052)))
 
 
 def test_outputs_are_seldom_saturated():

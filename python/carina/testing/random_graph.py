@@ -10,6 +10,7 @@ import numpy as np
 from carina.errors import LiteRtError
 from carina.testing.builder import Builder
 from carina.testing.graph_builder import QUANTISED_TYPES, Quantisation, Shape, Value
+from carina.testing.overflow import may_overflow
 from carina.tflite import Array
 
 BYTE_TYPES = ("int8", "uint8")
@@ -19,9 +20,6 @@ MOST_ELEMENTS = 80_000
 MOST_MACS = 3_000_000
 # Below this, the bound of a RELU6 overflows in the reference kernels.
 _LEAST_SCALE = 1e-8
-# With a result this much finer than its input, the scaled sums of these overflow there too.
-_WEIGHTED = ("CONV_2D", "DEPTHWISE_CONV_2D", "TRANSPOSE_CONV", "FULLY_CONNECTED")
-_MOST_GAIN = 2**12
 
 
 class UnsuitableError(Exception):
@@ -118,7 +116,7 @@ class RandomGraph(Builder):
             made = move.apply(self, x)
             results = [made] if isinstance(made, Value) else made
             require(all(0 < y.sample.size <= MOST_ELEMENTS for y in results))
-            require(move.operator not in _WEIGHTED or x.scale < results[0].scale * _MOST_GAIN)
+            require(not may_overflow(self.model))
         except (UnsuitableError, LiteRtError):
             for each, length in zip(lists, lengths, strict=True):
                 del each[length:]

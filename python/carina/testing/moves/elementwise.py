@@ -27,8 +27,6 @@ def _broadcast_shape(g: RandomGraph, x: Value) -> tuple[int, ...]:
 def _binary(kind: str, g: RandomGraph, x: Value) -> Value:
     extremum = kind in ("MAXIMUM", "MINIMUM")
     y = g.partner(x, _broadcast_shape(g, x), alike=extremum and g.chance(0.7))
-    if x.dtype == "int32":
-        require(max(np.abs(x.sample).max(), np.abs(y.sample).max()) < 1 << 12)  # No overflow.
     options: dict[str, Any] = {}
     if kind in ("ADD", "SUB", "MUL") and x.dtype != "int32":
         options["fused_activation_function"] = g.activation()
