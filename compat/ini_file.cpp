@@ -68,6 +68,8 @@ std::vector<IniSection> parse_ini(std::string_view text, const std::string& file
         text.remove_prefix(byte_order_mark.size());
     }
     std::vector<IniSection> sections;
+    std::map<std::string_view, size_t> index_by_name;
+    size_t current = 0;
     for (int number = 1; !text.empty(); ++number) {
         const std::string_view line = take_line(text);
         if (line.empty()) {
@@ -75,14 +77,18 @@ std::vector<IniSection> parse_ini(std::string_view text, const std::string& file
         }
         const std::string place = fmt::format("{}:{}", file_name, number);
         if (line.starts_with('[') && line.ends_with(']')) {
-            sections.push_back({std::string(trimmed(line.substr(1, line.size() - 2))), place});
+            const std::string_view name = trimmed(line.substr(1, line.size() - 2));
+            current = index_by_name.try_emplace(name, sections.size()).first->second;
+            if (current == sections.size()) {
+                sections.push_back({std::string(name), place});
+            }
             continue;
         }
         const IniValue value = parse_key(line, place);
         if (sections.empty()) {
             throw Error(fmt::format("{}: {} stands before any [section]", place, value.key));
         }
-        add_value(sections.back(), value);
+        add_value(sections[current], value);
     }
     return sections;
 }

@@ -1,6 +1,6 @@
 // `carina vela`: Vela's flags in, Vela's files out, and Carina's pipelines in between.
 #include "cli/parser.hpp"
-#include "cli/pipeline_flags.hpp"
+#include "cli/threads.hpp"
 #include "compat/board_file.hpp"
 #include "compat/vela_csv.hpp"
 #include "compat/vela_printout.hpp"

@@ -5,6 +5,7 @@
 
 #include "compat/reference_systems.hpp"
 #include "host/names.hpp"
+#include "pipeline/quantities.hpp"
 
 #include <carina/error.hpp>
 
@@ -223,8 +224,10 @@ VelaConfig read_vela_config(const VelaChoice& choice, std::string_view family) {
 
     config.memory = read_memory(system, mode);
     config.memory.clock_hz = read_clock(system, choice.needs_clock);
-    if (const auto bytes = number(mode, "arena_cache_size", 0, 0x1p40)) {
-        config.arena_cache_bytes = static_cast<int64_t>(*bytes);
+    if (const auto size = mode.values.find("arena_cache_size"); size != mode.values.end()) {
+        Node node = flag_value(size->second.text, size->second.place);
+        node.key = size->second.key;
+        config.arena_cache_bytes = read_bytes(node);
     }
     for (const IniSection* section : {&system, &mode}) {
         for (const auto& [key, value] : section->values) {

@@ -129,7 +129,7 @@ Record layer_record(const VelaFigures& figures, const reporting::Layer& layer,
 } // namespace
 
 std::string summary_csv(const VelaFigures& figures) {
-    const LayerEstimate total = figures.total();
+    const LayerEstimate total = reporting::total_of(figures.compilation.estimate);
     Record record;
     add_configuration(record, figures);
     record.real("inferences_per_second", figures.inferences_per_second());

@@ -78,22 +78,6 @@ ByArea<int64_t> VelaFigures::access_cycles(const LayerEstimate& estimate) const 
     return cycles;
 }
 
-LayerEstimate VelaFigures::total() const {
-    LayerEstimate sum{.cycles = compilation.estimate.cycles};
-    for (const LayerEstimate& layer : compilation.estimate.layers) {
-        for (size_t cause = 0; cause < cause_count; ++cause) {
-            sum.cycles_by_cause[cause] += layer.cycles_by_cause[cause];
-        }
-        for (size_t memory = 0; memory < memory_count; ++memory) {
-            for (size_t purpose = 0; purpose < purpose_count; ++purpose) {
-                sum.traffic.read[memory][purpose] += layer.traffic.read[memory][purpose];
-                sum.traffic.written[memory][purpose] += layer.traffic.written[memory][purpose];
-            }
-        }
-    }
-    return sum;
-}
-
 int64_t VelaFigures::macs() const {
     return reporting::total_macs(layers);
 }

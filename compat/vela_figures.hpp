@@ -27,8 +27,6 @@ struct VelaFigures {
     /// For how long the traffic keeps each area busy at its peak rate.
     [[nodiscard]] ByArea<int64_t> access_cycles(const LayerEstimate& estimate) const;
 
-    /// All layers as one.
-    [[nodiscard]] LayerEstimate total() const;
     [[nodiscard]] int64_t macs() const;
     [[nodiscard]] int64_t original_weight_bytes() const;
     [[nodiscard]] double seconds() const;

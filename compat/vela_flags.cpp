@@ -1,7 +1,7 @@
 #include "compat/vela_flags.hpp"
 
 #include "cli/parser.hpp"
-#include "cli/pipeline_flags.hpp"
+#include "cli/threads.hpp"
 #include "host/log.hpp"
 #include "host/names.hpp"
 
@@ -135,6 +135,19 @@ size_t choice(const cli::Arguments& arguments, const std::string& flag,
     return flag_value(arguments.text(flag, names[0]), flag).choice(names);
 }
 
+std::vector<std::string> ignored_types(const cli::Arguments& arguments) {
+    std::vector<std::string> types;
+    for (std::string group : arguments.list("--ignore-ops")) {
+        std::ranges::transform(group, group.begin(),
+                               [](unsigned char c) { return std::toupper(c); });
+        for (size_t at = 0; (at = group.find_first_not_of(", ", at)) != std::string::npos;) {
+            types.push_back(group.substr(at, group.find_first_of(", ", at) - at));
+            at += types.back().size();
+        }
+    }
+    return types;
+}
+
 void refuse_unsupported(const cli::Arguments& arguments) {
     if (arguments.has("--separate-io-regions")) {
         throw Error("--separate-io-regions is not supported: Carina places inputs and outputs in "
@@ -194,19 +207,6 @@ std::vector<std::string> stages_to_dump(const cli::Arguments& arguments) {
         }
     }
     return stages;
-}
-
-std::vector<std::string> ignored_types(const cli::Arguments& arguments) {
-    std::vector<std::string> types;
-    for (std::string group : arguments.list("--ignore-ops")) {
-        std::ranges::transform(group, group.begin(),
-                               [](unsigned char c) { return std::toupper(c); });
-        for (size_t at = 0; (at = group.find_first_not_of(", ", at)) != std::string::npos;) {
-            types.push_back(group.substr(at, group.find_first_of(", ", at) - at));
-            at += types.back().size();
-        }
-    }
-    return types;
 }
 
 bool wants_least_sram(const cli::Arguments& arguments) {

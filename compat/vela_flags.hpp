@@ -26,7 +26,6 @@ std::optional<cli::Arguments> parse_vela_flags(std::vector<std::string> words);
 bool is_verbose(const cli::Arguments& arguments, const std::string& flag);
 /// The stages that the --verbose flags ask to see.
 std::vector<std::string> stages_to_dump(const cli::Arguments& arguments);
-std::vector<std::string> ignored_types(const cli::Arguments& arguments);
 bool wants_least_sram(const cli::Arguments& arguments);
 bool wants_raw_output(const cli::Arguments& arguments);
 

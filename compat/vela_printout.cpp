@@ -43,7 +43,10 @@ std::string summary_text(const VelaFigures& figures) {
             text += size_line(fmt::format("Total {} used", memory_areas[area].title), bytes);
         }
     }
-    text += '\n' + operator_counts(figures.layers) + cli::operator_lines(figures.compilation);
+    text += '\n' + operator_counts(figures.layers);
+    if (const std::string lines = cli::operator_lines(figures.compilation); !lines.empty()) {
+        text += "Not run exactly on the NPU:\n" + lines;
+    }
     text += '\n' + line("Neural network macs", figures.macs(), "MACs/batch");
     text += fmt::format("Batch Inference time {:>20.2f} ms, {:.2f} inferences/s (batch size 1)\n",
                         figures.seconds() * 1e3, figures.inferences_per_second());
@@ -58,7 +61,7 @@ std::string weights_text(const VelaFigures& figures) {
 
 std::string cycles_text(const VelaFigures& figures) {
     constexpr std::string_view unit = "cycles/batch";
-    const LayerEstimate total = figures.total();
+    const LayerEstimate total = reporting::total_of(figures.compilation.estimate);
     std::string text = line("NPU cycles", npu_cycles(total), unit);
     for (size_t area = 0; area < memory_areas.size(); ++area) {
         text += line(fmt::format("{} Access cycles", memory_areas[area].title),

@@ -157,9 +157,27 @@ void add_estimates(const Compilation& compilation, LayerTable& table) {
 
 } // namespace
 
-Cause Layer::limit() const {
-    const auto& cycles = estimate.cycles_by_cause;
-    return static_cast<Cause>(std::ranges::max_element(cycles) - cycles.begin());
+Cause main_cause(const LayerEstimate& layer) {
+    return static_cast<Cause>(std::ranges::max_element(layer.cycles_by_cause) -
+                              layer.cycles_by_cause.begin());
+}
+
+LayerEstimate total_of(const Estimate& estimate) {
+    LayerEstimate total{.cycles = estimate.cycles};
+    for (const LayerEstimate& layer : estimate.layers) {
+        for (size_t cause = 0; cause < cause_count; ++cause) {
+            total.cycles_by_cause[cause] += layer.cycles_by_cause[cause];
+        }
+        for (size_t memory = 0; memory < memory_count; ++memory) {
+            for (size_t purpose = 0; purpose < purpose_count; ++purpose) {
+                total.traffic.read[memory][purpose] += layer.traffic.read[memory][purpose];
+                total.traffic.written[memory][purpose] += layer.traffic.written[memory][purpose];
+            }
+        }
+        total.operations += layer.operations;
+        total.jobs += layer.jobs;
+    }
+    return total;
 }
 
 std::vector<Layer> layers_of(const Compilation& compilation) {

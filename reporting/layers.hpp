@@ -5,6 +5,11 @@
 
 namespace carina::reporting {
 
+/// The cause of most of a layer's cycles.
+Cause main_cause(const LayerEstimate& layer);
+/// All layers as one.
+LayerEstimate total_of(const Estimate& estimate);
+
 /// A source operator that has steps. One that became a view, or part of another, has none.
 struct Layer {
     OperatorId source{};
@@ -18,8 +23,7 @@ struct Layer {
     int stripes = 1;
     std::optional<int> cascade; ///< Layers that take turns have the same number, from 1.
 
-    /// The cause with the most cycles.
-    [[nodiscard]] Cause limit() const;
+    [[nodiscard]] Cause limit() const { return main_cause(estimate); }
 };
 
 /// In the order in which they start.
@@ -40,4 +44,5 @@ int64_t weight_bytes(const Program& program);
 int64_t command_bytes(const Binary& binary);
 /// `macs` as a share of what the chip could do in the time.
 double utilisation(const Compilation& compilation, int64_t macs, double cycles);
+
 } // namespace carina::reporting

@@ -122,22 +122,16 @@ void Page::table(const Table& table) {
 }
 
 void Page::chart(const Chart& chart) {
-    std::string series;
+    std::string points;
     std::vector<std::string> labels;
-    std::vector<Key> legend;
-    for (const Series& one : chart.series) {
-        std::string points;
-        for (const Point& point : one.points) {
-            append_item(points,
-                        fmt::format("[{},{},{}]", number(point.x), number(point.y), labels.size()));
-            labels.push_back(point.label);
-        }
-        append_item(series, fmt::format("[{},[{}]]", static_cast<int>(one.join), points));
-        legend.push_back({static_cast<int>(legend.size()), one.name});
+    for (const Point& point : chart.points) {
+        append_item(points,
+                    fmt::format("[{},{},{}]", number(point.x), number(point.y), labels.size()));
+        labels.push_back(point.label);
     }
-    body_ += fmt::format(R"(<figure{}{} data-series="[{}]"><canvas></canvas>{}{}</figure>)",
-                         axis_attributes('x', chart.x), axis_attributes('y', chart.y), series,
-                         list_html("labels", labels), legend_html(legend));
+    body_ += fmt::format(R"(<figure{}{} data-points="[{}]"><canvas></canvas>{}</figure>)",
+                         axis_attributes('x', chart.x), axis_attributes('y', chart.y), points,
+                         list_html("labels", labels));
 }
 
 void Page::chart(const BoxChart& chart) {

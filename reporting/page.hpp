@@ -49,18 +49,10 @@ struct Point {
     std::string label; ///< Its tooltip.
 };
 
-enum class Join : uint8_t { None, Line, Steps }; ///< Steps hold each y until the next x.
-
-struct Series {
-    std::string name;
-    std::vector<Point> points;
-    Join join = Join::Line;
-};
-
-/// Points on two axes that start at 0. The n-th series has colour n.
+/// Points on two axes that start at 0, joined by steps that hold each y until the next x.
 struct Chart {
     Axis x, y;
-    std::vector<Series> series;
+    std::vector<Point> points;
 };
 
 struct Box {

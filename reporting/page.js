@@ -138,30 +138,26 @@ class Plot {
 class PointPlot extends Plot {
   constructor(figure) {
     super(figure, 380);
-    this.series = JSON.parse(this.data.series);
-    this.points = this.series.flatMap(([, points]) => points);
+    this.points = JSON.parse(this.data.points);
     const reach = (axis) => 1.06 * this.points.reduce((most, p) => Math.max(most, p[axis]), 0) || 1;
     [this.right, this.top] = [reach(0), reach(1)];
   }
 
   drawContent() {
-    const pen = this.pen;
-    const [none, , steps] = [0, 1, 2];
+    const { pen, points } = this;
     pen.lineWidth = 2;
-    this.series.forEach(([join, points], index) => {
-      pen.strokeStyle = pen.fillStyle = this.colour(`c${index % 10}`);
-      pen.beginPath();
-      points.forEach(([x, y], at) => {
-        if (join === steps && at) pen.lineTo(this.x(x), this.y(points[at - 1][1]));
-        pen.lineTo(this.x(x), this.y(y));
-      });
-      if (join !== none) pen.stroke();
-      for (const [x, y] of points) {
-        pen.beginPath();
-        pen.arc(this.x(x), this.y(y), points.length > 60 ? 2.5 : 4.5, 0, 2 * Math.PI);
-        pen.fill();
-      }
+    pen.strokeStyle = pen.fillStyle = this.colour("c0");
+    pen.beginPath();
+    points.forEach(([x, y], at) => {
+      if (at) pen.lineTo(this.x(x), this.y(points[at - 1][1]));
+      pen.lineTo(this.x(x), this.y(y));
     });
+    pen.stroke();
+    for (const [x, y] of points) {
+      pen.beginPath();
+      pen.arc(this.x(x), this.y(y), points.length > 60 ? 2.5 : 4.5, 0, 2 * Math.PI);
+      pen.fill();
+    }
   }
 
   labelAt(x, y) {

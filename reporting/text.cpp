@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 
 namespace carina::reporting {
@@ -46,9 +47,15 @@ std::string shape_text(const std::vector<int>& shape) {
     return text.empty() ? "scalar" : text;
 }
 
+std::string on_one_line(std::string text) {
+    std::ranges::replace_if(
+        text, [](unsigned char letter) { return letter < ' ' || letter == 0x7F; }, ' ');
+    return text;
+}
+
 std::string short_name(std::string_view name) {
     const size_t end = name.find(';', 1);
-    return std::string(name.size() > 80 ? name.substr(0, end) : name);
+    return on_one_line(std::string(name.size() > 80 ? name.substr(0, end) : name));
 }
 
 std::string html_text(std::string_view text) {

@@ -17,6 +17,8 @@ std::string seconds_text(double seconds);
 /// "1×96×96×3", or "scalar".
 std::string shape_text(const std::vector<int>& shape);
 
+/// Names come from users' files, and must not break a line or steer the terminal.
+std::string on_one_line(std::string text);
 /// TensorFlow names a fused operator after all its parts, as "a;b;c". Of a long one, the first.
 std::string short_name(std::string_view name);
 

@@ -2,6 +2,8 @@
 
 #include "pipeline/document.hpp"
 
+#include <utility>
+
 namespace carina::cli {
 namespace {
 
@@ -27,7 +29,15 @@ int64_t Arguments::integer(const std::string& name, int64_t unset, int64_t minim
 
 Registration::Registration(Command command) {
     const std::string name = command.name;
-    registered().emplace(name, std::move(command));
+    const Command early = std::exchange(registered()[name], std::move(command));
+    extend_command(name, early.flags, early.examples);
+}
+
+void extend_command(const std::string& name, const std::vector<Flag>& flags,
+                    const std::vector<std::string>& examples) {
+    Command& command = registered()[name];
+    command.flags.insert(command.flags.end(), flags.begin(), flags.end());
+    command.examples.insert(command.examples.end(), examples.begin(), examples.end());
 }
 
 const std::map<std::string, Command>& commands() {

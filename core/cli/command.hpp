@@ -54,6 +54,10 @@ struct Registration {
     explicit Registration(Command command);
 };
 
+/// Adds to a command, before or after its registration.
+void extend_command(const std::string& name, const std::vector<Flag>& flags,
+                    const std::vector<std::string>& examples);
+
 const std::map<std::string, Command>& commands();
 
 } // namespace carina::cli

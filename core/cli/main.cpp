@@ -1,5 +1,6 @@
 // The program: finds the command, runs it, and turns what it throws into a message and a code.
 #include "cli/parser.hpp"
+#include "cli/threads.hpp"
 #include "host/loader.hpp"
 #include "host/log.hpp"
 #include "host/names.hpp"
@@ -69,6 +70,7 @@ ExitCode run(const std::string& program, std::vector<std::string> words) {
         return Success;
     }
     set_verbosity(*arguments);
+    limit_threads(*arguments);
     return command.run(*arguments);
 }
 

@@ -1,9 +1,5 @@
 #include "cli/pipeline_flags.hpp"
 
-#include <tbb/global_control.h>
-
-#include <optional>
-
 namespace carina::cli {
 
 std::vector<Flag> with_pipeline_flags(std::vector<Flag> flags) {
@@ -29,18 +25,6 @@ PipelineRequest pipeline_request(const Arguments& arguments) {
             {"memory.sram_budget", arguments.text("--sram-budget"), "--sram-budget"});
     }
     return request;
-}
-
-Flag jobs_flag() {
-    return {"-j,--jobs", "N", "The most threads to use. The result is the same for any number."};
-}
-
-void limit_threads(const Arguments& arguments) {
-    static std::optional<tbb::global_control> control;
-    if (arguments.has("--jobs")) {
-        control.emplace(tbb::global_control::max_allowed_parallelism,
-                        static_cast<size_t>(arguments.integer("--jobs", 1, 1, 1024)));
-    }
 }
 
 } // namespace carina::cli

@@ -11,8 +11,4 @@ std::vector<Flag> with_pipeline_flags(std::vector<Flag> flags);
 /// Also reads --sram-budget, for a command that declares it.
 PipelineRequest pipeline_request(const Arguments& arguments);
 
-Flag jobs_flag();
-/// Holds the whole process to the threads that --jobs allows.
-void limit_threads(const Arguments& arguments);
-
 } // namespace carina::cli

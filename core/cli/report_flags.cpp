@@ -17,7 +17,7 @@ std::vector<Flag> with_report_flags(std::vector<Flag> flags) {
                  {{"--format", "FORMAT", "Print a table (the default), csv, json or html."},
                   {"--json", "", "Short for --format json."},
                   {"--csv", "", "Short for --format csv."},
-                  {"-o,--output", "FILE", "Also write a .txt, .csv, .json or .html file.",
+                  {"-o,--report,--output", "FILE", "Also write a .txt, .csv, .json or .html file.",
                    Count::Repeated}});
     return flags;
 }

@@ -1,7 +1,5 @@
 #include "cli/summary.hpp"
 
-#include "pipeline/compile.hpp"
-#include "pipeline/sections.hpp"
 #include "reporting/text.hpp"
 
 #include <fmt/core.h>
@@ -9,19 +7,22 @@
 namespace carina::cli {
 namespace {
 
+std::string exact_size(int64_t bytes) {
+    return bytes < 1024 ? fmt::format("{} bytes", bytes)
+                        : fmt::format("{} ({} bytes)", reporting::bytes_text(bytes), bytes);
+}
+
 std::string memory_lines(const Compilation& compilation) {
     const Program& program = compilation.program;
     const MemoryMode mode = compilation.target.memory.mode;
-    const int64_t sram = compilation.sram_bytes();
-    std::string text = fmt::format("  SRAM   {} ({} bytes) of {}", reporting::bytes_text(sram),
-                                   sram, mode == MemoryMode::DedicatedSram ? "cache" : "arena");
+    std::string text = fmt::format("  SRAM   {} of {}", exact_size(compilation.sram_bytes()),
+                                   mode == MemoryMode::DedicatedSram ? "cache" : "arena");
     if (compilation.budget_bytes) {
         text += fmt::format(", within a budget of {}",
                             reporting::bytes_text(*compilation.budget_bytes));
     }
     if (mode == MemoryMode::DedicatedSram) {
-        text += fmt::format("\n  Arena  {} ({} bytes), outside the SRAM",
-                            reporting::bytes_text(program.arena_bytes), program.arena_bytes);
+        text += fmt::format("\n  Arena  {}, outside the SRAM", exact_size(program.arena_bytes));
     }
     return text + fmt::format("\n  Flash  {}, of which {} are the NPU's constants{}\n",
                               reporting::bytes_text(static_cast<int64_t>(compilation.file.size())),
@@ -36,8 +37,13 @@ std::string time_line(const Compilation& compilation) {
         cycles / hertz * 1e3, cycles, hertz / 1e6, compilation.estimate.model);
 }
 
+std::string cpu_line(size_t count) {
+    return count == 0 ? "  CPU    no operators\n"
+                      : fmt::format("  CPU    {} operator{}\n", count, count == 1 ? "" : "s");
+}
+
 std::string operator_label(const Graph& graph, OperatorId id) {
-    return fmt::format("{} '{}'", graph.operators[id].type,
+    return fmt::format("{} '{}'", reporting::on_one_line(graph.operators[id].type),
                        reporting::short_name(name_of(graph, id)));
 }
 
@@ -45,11 +51,8 @@ std::string operator_label(const Graph& graph, OperatorId id) {
 
 std::string operator_lines(const Compilation& compilation) {
     const Graph& graph = compilation.graph;
-    const std::vector<Fallback>& fallbacks = compilation.workload.fallbacks;
-    std::string text = fallbacks.empty() ? "  CPU    no operators\n"
-                                         : fmt::format("  CPU    {} operator{}\n", fallbacks.size(),
-                                                       fallbacks.size() == 1 ? "" : "s");
-    for (const auto& [source, reason, remedy] : fallbacks) {
+    std::string text;
+    for (const auto& [source, reason, remedy] : compilation.workload.fallbacks) {
         text += fmt::format("    {}: {}\n", operator_label(graph, source), reason);
         text += remedy.empty() ? "" : fmt::format("      Remedy: {}\n", remedy);
     }
@@ -70,7 +73,7 @@ std::string summary(const Compilation& compilation) {
     if (!compilation.binary.calls.empty()) {
         text += memory_lines(compilation) + time_line(compilation);
     }
-    return text + operator_lines(compilation);
+    return text + cpu_line(compilation.workload.fallbacks.size()) + operator_lines(compilation);
 }
 
 } // namespace carina::cli

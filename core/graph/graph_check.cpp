@@ -54,6 +54,13 @@ void check_size(const Tensor& tensor) {
     }
 }
 
+void check_activation(const Attributes& a) {
+    if (a.activation > Activation::SignBit) {
+        throw Error(
+            fmt::format("its fused activation, {}, is unknown", static_cast<int>(a.activation)));
+    }
+}
+
 void check_ids(const Graph& graph, const std::vector<TensorId>& ids, bool optional) {
     for (const TensorId id : ids) {
         if (!graph.tensors.contains(id) && !(optional && id == no_tensor)) {
@@ -176,10 +183,6 @@ void check_operand(const Tensor& tensor) {
 }
 
 void check_settings(const Attributes& a) {
-    if (a.activation > Activation::SignBit) {
-        throw Error(
-            fmt::format("its fused activation, {}, is unknown", static_cast<int>(a.activation)));
-    }
     for (const float value : {a.alpha, a.beta, a.cell_clip, a.projection_clip}) {
         if (!std::isfinite(value)) {
             throw Error(fmt::format("one of its options is {}; expected a finite number", value));
@@ -214,6 +217,9 @@ void check_operator(const Graph& graph, const Operator& op) {
 void verify_storage(const Graph& graph) {
     for (const TensorId id : graph.tensors.ids()) {
         at(graph, id, [&] { check_size(graph.tensors[id]); });
+    }
+    for (const OperatorId id : graph.operators.ids()) {
+        at(graph, id, [&] { check_activation(graph.operators[id].attributes); });
     }
     check_ids(graph, graph.inputs, false);
     check_ids(graph, graph.outputs, false);

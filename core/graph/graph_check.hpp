@@ -10,8 +10,9 @@ inline constexpr size_t max_operators = 100'000;
 inline constexpr size_t max_rank = 8;
 inline constexpr int64_t max_tensor_bytes = INT32_MAX;
 
-/// Throws `Error` unless every index is in range, every constant has the size of its shape, and
-/// each tensor is written once, before it is read. That is enough to copy the Graph to a file.
+/// Throws `Error` unless every index and code is in range, every constant has the size of its
+/// shape, and each tensor is written once, before it is read. That is enough to print the Graph, or
+/// to copy it to a file.
 void verify_storage(const Graph& graph);
 
 /// Throws `Error` unless, besides, the scales are usable and each operator of a known kind has the

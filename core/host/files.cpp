@@ -32,8 +32,9 @@ std::atomic<int> pending_signal = 0;
     throw Error(fmt::format("cannot {} '{}': {}", verb, path, std::strerror(code)));
 }
 
-std::vector<uint8_t> read_all(const std::string& path, size_t limit_bytes, struct stat& status) {
+std::vector<uint8_t> read_all(const std::string& path, size_t limit_bytes) {
     const Stream stream(std::fopen(path.c_str(), "rb"), std::fclose);
+    struct stat status {};
     if (!stream || fstat(fileno(stream.get()), &status) != 0) {
         fail("read", path);
     }
@@ -58,7 +59,9 @@ std::vector<uint8_t> read_all(const std::string& path, size_t limit_bytes, struc
             break;
         }
     }
-    throw Error(fmt::format("'{}' is larger than the limit of {} bytes", path, limit_bytes));
+    const bool mebibytes = limit_bytes >= size_t{1} << 20;
+    throw Error(fmt::format("'{}' is larger than the limit of {} {}", path,
+                            limit_bytes >> (mebibytes ? 20 : 10), mebibytes ? "MiB" : "KiB"));
 }
 
 /// While one lives, the signals that end a program are only noted, and fail a blocked write. It
@@ -116,9 +119,12 @@ bool is_input(const struct stat& status) {
 }
 
 void write_draft(const FileToWrite& file, Drafts& drafts) {
-    // A link is followed, so that it stays a link.
+    // A link is followed, so that it stays a link, also if its target is yet to be made.
     std::error_code error;
-    const fs::path place = fs::weakly_canonical(fs::current_path() / file.path, error);
+    fs::path place = fs::weakly_canonical(fs::current_path() / file.path, error);
+    if (std::error_code absent; !error && fs::is_symlink(place, absent)) {
+        place = fs::weakly_canonical(place.parent_path() / fs::read_symlink(place), error);
+    }
     if (!error) {
         fs::create_directories(place.parent_path(), error);
     }
@@ -145,16 +151,19 @@ void write_draft(const FileToWrite& file, Drafts& drafts) {
 } // namespace
 
 Bytes read_file(const std::string& path, size_t limit_bytes) {
-    struct stat status {};
-    Bytes bytes(read_all(path, limit_bytes, status));
-    const std::lock_guard lock(inputs_mutex);
-    inputs.emplace(status.st_dev, status.st_ino);
-    return bytes;
+    protect_file(path);
+    return Bytes(read_all(path, limit_bytes));
 }
 
 std::vector<uint8_t> read_file_to_rewrite(const std::string& path) {
-    struct stat status {};
-    return read_all(path, largest_file_bytes, status);
+    return read_all(path, largest_file_bytes);
+}
+
+void protect_file(const std::string& path) {
+    if (struct stat status{}; stat(path.c_str(), &status) == 0) {
+        const std::lock_guard lock(inputs_mutex);
+        inputs.emplace(status.st_dev, status.st_ino);
+    }
 }
 
 Bytes bytes_of(std::string_view text) {

@@ -11,6 +11,8 @@ namespace carina {
 inline constexpr size_t largest_file_bytes = size_t{512} << 20;
 
 /// `write_files` refuses from then on to replace the file, under any of its names.
+void protect_file(const std::string& path);
+/// Also protects it.
 Bytes read_file(const std::string& path, size_t limit_bytes = largest_file_bytes);
 /// For a file that the user asks to have rewritten in place.
 std::vector<uint8_t> read_file_to_rewrite(const std::string& path);

@@ -1,5 +1,6 @@
 #include "host/loader.hpp"
 
+#include "host/files.hpp"
 #include "host/log.hpp"
 
 #define BOOST_DLL_USE_STD_FS
@@ -35,6 +36,7 @@ void refuse_if_cut_short(const std::string& path) {
 
 const PluginDescriptor& open_descriptor(const std::string& path) {
     refuse_if_cut_short(path);
+    protect_file(path);
     namespace mode = boost::dll::load_mode;
     std::error_code error;
     const boost::dll::shared_library library(

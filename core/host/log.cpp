@@ -4,6 +4,8 @@
 #include <spdlog/sinks/stdout_color_sinks.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <cctype>
 #include <cstdio>
 
 namespace carina::log {
@@ -21,6 +23,15 @@ spdlog::logger& logger() {
     return instance;
 }
 
+/// Messages quote users' files, whose bytes must not steer the terminal.
+void write(spdlog::level::level_enum level, std::string_view message) {
+    std::string text(message);
+    std::ranges::replace_if(
+        text, [](unsigned char letter) { return letter != '\n' && std::iscntrl(letter) != 0; },
+        '?');
+    logger().log(level, spdlog::string_view_t(text));
+}
+
 } // namespace
 
 void set_verbosity(Verbosity verbosity) {
@@ -36,20 +47,19 @@ void set_verbosity(Verbosity verbosity) {
 
 void error(std::string_view message) {
     std::fflush(stdout); // Where both go to one file, this must not land inside a line of results.
-    logger().log(spdlog::level::err, spdlog::string_view_t(message));
+    write(spdlog::level::err, message);
 }
 void warning(std::string_view message) {
-    logger().log(spdlog::level::warn, spdlog::string_view_t(message));
+    write(spdlog::level::warn, message);
 }
 void info(std::string_view message) {
-    logger().log(spdlog::level::info, spdlog::string_view_t(message));
+    write(spdlog::level::info, message);
 }
 void progress(std::string_view message) {
-    logger().log(isatty(STDERR_FILENO) != 0 ? spdlog::level::info : spdlog::level::debug,
-                 spdlog::string_view_t(message));
+    write(isatty(STDERR_FILENO) != 0 ? spdlog::level::info : spdlog::level::debug, message);
 }
 void debug(std::string_view message) {
-    logger().log(spdlog::level::debug, spdlog::string_view_t(message));
+    write(spdlog::level::debug, message);
 }
 
 } // namespace carina::log

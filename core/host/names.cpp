@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <numeric>
-#include <utility>
 
 namespace carina {
 namespace {
@@ -10,14 +9,20 @@ namespace {
 constexpr size_t most_names_listed = 24;
 constexpr size_t longest_name_compared = 256;
 
+/// An edit adds, drops or replaces a letter, or swaps two neighbours.
 size_t edit_distance(std::string_view a, std::string_view b) {
-    std::vector<size_t> row(b.size() + 1);
+    std::vector<size_t> row(b.size() + 1), above(row), two_above(row);
     std::iota(row.begin(), row.end(), size_t{0});
-    for (const char letter : a) {
-        size_t diagonal = row[0]++;
-        for (size_t i = 1; i < row.size(); ++i) {
-            const size_t replaced = diagonal + (letter == b[i - 1] ? 0 : 1);
-            diagonal = std::exchange(row[i], std::min({replaced, row[i] + 1, row[i - 1] + 1}));
+    for (size_t i = 1; i <= a.size(); ++i) {
+        two_above.swap(above);
+        above.swap(row);
+        row[0] = i;
+        for (size_t k = 1; k <= b.size(); ++k) {
+            const size_t replaced = above[k - 1] + (a[i - 1] == b[k - 1] ? 0 : 1);
+            row[k] = std::min({replaced, above[k] + 1, row[k - 1] + 1});
+            if (i > 1 && k > 1 && a[i - 1] == b[k - 2] && a[i - 2] == b[k - 1]) {
+                row[k] = std::min(row[k], two_above[k - 2] + 1);
+            }
         }
     }
     return row.back();

@@ -205,8 +205,10 @@ std::vector<FileToWrite> run_export(const Compilation& compilation, const Pipeli
     std::vector<FileToWrite> files;
     for (const OutputFile& file : request.exporter.guard(
              "exporting", [&] { return exporter->run(compilation, *simulator); })) {
-        files.push_back(
-            {file.name.empty() ? request.output : request.output + "/" + file.name, file.contents});
+        files.push_back({file.name.empty()
+                             ? request.output
+                             : (std::filesystem::path(request.output) / file.name).string(),
+                         file.contents});
     }
     return files;
 }

@@ -147,6 +147,13 @@ Node layer_of(const Override& setting) {
     if (std::ranges::count(setting.key, '.') > 8 || setting.key == "extends") {
         layer.where.fail("this key cannot be set here");
     }
+    if (const std::vector<std::string> keys = keys_of(root_section());
+        setting.key.find('.') == std::string::npos && std::ranges::count(keys, setting.key) == 0) {
+        layer.where.fail(fmt::format(
+            "unknown key '{0}'{1}. An option follows its section's name, as in "
+            "architecture.{0} or memory.{0}; `carina plugins` lists the components' options",
+            setting.key, suggest(setting.key, keys)));
+    }
     for (std::string rest = "." + setting.key; !rest.empty(); rest.resize(rest.rfind('.'))) {
         layer = map_of(std::move(layer), rest.substr(rest.rfind('.') + 1));
     }

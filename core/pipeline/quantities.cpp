@@ -19,6 +19,7 @@ constexpr Unit byte_units[] = {{"", 1},     {"b", 1},     {"bytes", 1},  //
                                {"k", kibi}, {"kb", kibi}, {"kib", kibi}, //
                                {"m", mebi}, {"mb", mebi}, {"mib", mebi}, //
                                {"g", gibi}, {"gb", gibi}, {"gib", gibi}};
+constexpr size_t plain_byte_units = 3;
 constexpr Unit hertz_units[] = {{"", 1}, {"hz", 1}, {"khz", 1e3}, {"mhz", 1e6}, {"ghz", 1e9}};
 
 /// Not a number if `text` is not a number and one of the units.
@@ -41,6 +42,12 @@ int64_t read_bytes(const Node& node) {
     const double bytes = read_quantity(node.scalar, byte_units);
     if (!(bytes >= 0 && bytes <= kibi * gibi)) {
         node.expected("a size from 0 to 1024 GiB, such as 393216, 384 KiB or 1.5 MiB");
+    }
+    // "393.216" may well have a point for its thousands.
+    const double unscaled =
+        read_quantity(node.scalar, std::span(byte_units).first(plain_byte_units));
+    if (unscaled > std::floor(unscaled)) {
+        node.expected("a whole number of bytes, or have a unit such as KiB");
     }
     return static_cast<int64_t>(bytes);
 }

@@ -30,6 +30,9 @@ OptionValue read_value(const Node& node, const OptionSpec& spec) {
         return node.flag();
     }
     if (std::holds_alternative<std::vector<std::string>>(spec.default_value)) {
+        if (node.form == Node::Form::Scalar) { // One word stands for a list of one.
+            return std::vector{read_word(node, spec)};
+        }
         std::vector<std::string> words;
         for (const Node& item : node.items()) {
             words.push_back(read_word(item, spec));

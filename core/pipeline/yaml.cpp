@@ -34,6 +34,12 @@ size_t footprint(const Node& node) {
 /// For a syntax error: what editors and web pages put in a file, and its author cannot see.
 std::string likely_cause(const std::string& text) {
     const auto has = [&](const char* part) { return text.find(part) != std::string::npos; };
+    if (text.find('\0') != std::string::npos && !text.starts_with("\xFF\xFE")) {
+        return "; this is not a text file";
+    }
+    if (has("```")) {
+        return "; remove Markdown's ``` lines";
+    }
     if (has("\n\t")) {
         return "; indent with spaces and not tabs";
     }

@@ -1,5 +1,6 @@
 #include "study/batch.hpp"
 
+#include "host/loader.hpp"
 #include "host/log.hpp"
 
 #include <fmt/core.h>
@@ -19,8 +20,9 @@ std::vector<std::string> run_batch(const std::vector<std::string>& labels,
         try {
             // A thread that waits inside one compilation must not take up another.
             tbb::this_task_arena::isolate([&] { work(index); });
-        } catch (const std::exception& error) {
-            errors[index] = *error.what() != 0 ? error.what() : "failed without a message";
+        } catch (...) {
+            const std::string message = current_exception_message();
+            errors[index] = message.empty() ? "failed without a message" : message;
         }
         const std::lock_guard lock(progress);
         log::progress(fmt::format("[{}/{}] {}{}", ++done, labels.size(), labels[index],

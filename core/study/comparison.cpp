@@ -34,8 +34,7 @@ std::string path_for(std::string pattern, const Network& network) {
 /// A file that cannot be read is left to fail as a source, in each of its cases.
 bool is_already_compiled(const Network& network) {
     try {
-        const Bytes bytes = read_file(network.path);
-        return bytes.text().starts_with("COP") || is_compiled(read_tflite(bytes), {});
+        return !open_compiled(network.path).calls.empty();
     } catch (const Error&) {
         return false;
     }
@@ -111,10 +110,9 @@ Subject open_file(const Network& network, const Variant& variant,
     return open_subject(path_for(variant.compiled, network), request, notes);
 }
 
-Subject compile_variant(const Network& network, const Variant& variant, PipelineRequest request,
-                        Case& result) {
-    request.board = request.board.empty() ? PipelineRequest{}.board : request.board;
-    const Pipeline pipeline = load_pipeline(request);
+Subject compile_variant(const Network& network, const Variant& variant,
+                        const PipelineRequest& request, Case& result) {
+    const Pipeline pipeline = load_pipeline(with_a_board(request));
     CompileOptions options;
     if (variant.searches()) {
         result.searched_with = pipeline;
@@ -133,7 +131,6 @@ void judge(const Subject& subject, const std::vector<std::string>& judges, Case&
     std::vector<Estimate> estimates;
     for (const std::string& name : judges) {
         estimates.push_back(subject.estimate(name));
-        estimates.back().activities = {};
     }
     result.estimates = std::move(estimates);
     result.board = subject.pipeline.board;

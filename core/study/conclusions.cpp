@@ -1,6 +1,6 @@
 // The tables of `carina compare`.
+#include "reporting/layers.hpp"
 #include "study/comparison.hpp"
-#include "study/judging.hpp"
 
 #include <fmt/core.h>
 
@@ -276,7 +276,7 @@ Table disagreements(const Comparison& comparison, size_t count) {
             const LayerEstimate& layer = entry->estimates[0].layers[index];
             table.rows.push_back({comparison.judges[judge], entry->network, entry->variant,
                                   entry->estimates[judge].layers[index].cycles, layer.cycles, share,
-                                  std::string(carina::name_of(main_cause(layer))), layer.type,
+                                  std::string(name_of(reporting::main_cause(layer))), layer.type,
                                   layer.name});
         }
     }

@@ -1,13 +1,14 @@
 #include "study/experiment.hpp"
 
 #include "host/names.hpp"
-#include "pipeline/pipeline.hpp"
+#include "study/judging.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <filesystem>
 #include <set>
+#include <span>
 
 namespace carina::study {
 namespace {
@@ -17,6 +18,13 @@ namespace fs = std::filesystem;
 constexpr size_t largest_experiment_bytes = size_t{1} << 20;
 constexpr size_t most_cases = 10000;
 constexpr int experiment_version = 1;
+
+void check_cases(size_t count) {
+    if (count > most_cases) {
+        throw Error(fmt::format(
+            "the networks, times the variants and guides, pass the limit of {} cases", most_cases));
+    }
+}
 
 /// Commas inside brackets belong to a value.
 std::vector<std::string> split_parts(const std::string& text) {
@@ -70,12 +78,12 @@ Variant variant_of(const std::string& text, const Location& where) {
 }
 
 /// One value stands for a list of one.
-std::vector<Node> items_of(const Node& map, std::string_view key) {
+std::span<const Node> items_of(const Node& map, std::string_view key) {
     const Node* node = map.find(key);
     if (node == nullptr || node->form == Node::Form::Empty) {
         return {};
     }
-    return node->form == Node::Form::Scalar ? std::vector{*node} : node->items();
+    return node->form == Node::Form::Scalar ? std::span(node, 1) : std::span(node->items());
 }
 
 std::string flow_text(const Node& node) {
@@ -177,11 +185,6 @@ void check_variants(const Experiment& experiment) {
                                     variant.name, experiment.networks.size()));
         }
     }
-    if (experiment.networks.size() * experiment.variants.size() > most_cases) {
-        throw Error(fmt::format("{} networks by {} variants pass the limit of {} cases",
-                                experiment.networks.size(), experiment.variants.size(),
-                                most_cases));
-    }
 }
 
 /// Refuses unknown names, and leaves each model once, under its own spelling.
@@ -241,6 +244,7 @@ Experiment read_experiment(const std::string& path) {
     for (const Node& item : items_of(root, "networks")) {
         std::ranges::move(networks_at(item.where.resolve(item.text())),
                           std::back_inserter(experiment.networks));
+        check_cases(experiment.networks.size());
     }
     if (const Node* board = root.find("board")) {
         experiment.base.board = name_or_path(board->text(), board->where);
@@ -251,6 +255,7 @@ Experiment read_experiment(const std::string& path) {
     experiment.base.overrides = read_overrides(root);
     for (const Node& item : items_of(root, "variants")) {
         experiment.variants.push_back(read_variant(item));
+        check_cases(experiment.variants.size());
     }
     for (const Node& item : items_of(root, "guides")) {
         experiment.guides.push_back(item.text());
@@ -269,9 +274,7 @@ Experiment complete(Experiment experiment) {
         throw Error("no network is given; name some models, or list 'networks' in an experiment");
     }
     name_apart(experiment.networks);
-    PipelineRequest request = experiment.base;
-    request.board = request.board.empty() ? PipelineRequest{}.board : request.board;
-    const Pipeline pipeline = load_pipeline(request);
+    const Pipeline pipeline = load_pipeline(with_a_board(experiment.base));
     if (experiment.judges.empty()) {
         experiment.judges = pipeline.catalogue.names(Kind::PerformanceModel);
         experiment.judges.insert(experiment.judges.begin(), pipeline.judge.name());
@@ -282,6 +285,7 @@ Experiment complete(Experiment experiment) {
         experiment.variants.push_back({.name = pipeline.name});
     }
     experiment.variants = times_guides(experiment);
+    check_cases(experiment.networks.size() * experiment.variants.size());
     check_variants(experiment);
     return experiment;
 }

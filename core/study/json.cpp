@@ -1,6 +1,6 @@
 #include "study/json.hpp"
 
-#include "pipeline/sections.hpp"
+#include "reporting/layers.hpp"
 
 #include <nlohmann/json.hpp>
 
@@ -31,9 +31,9 @@ Json value_of(const Cell& cell, Style style) {
 void add_account(Json& object, const LayerEstimate& layer) {
     object["jobs"] = layer.jobs;
     object["operations"] = layer.operations;
-    object["limit"] = carina::name_of(main_cause(layer));
+    object["limit"] = name_of(reporting::main_cause(layer));
     for (size_t cause = 0; cause < cause_count; ++cause) {
-        object["cycles_by_cause"][std::string(carina::name_of(static_cast<Cause>(cause)))] =
+        object["cycles_by_cause"][std::string(name_of(static_cast<Cause>(cause)))] =
             std::llround(layer.cycles_by_cause[cause]);
     }
     object["traffic"] = Json::array();
@@ -42,11 +42,10 @@ void add_account(Json& object, const LayerEstimate& layer) {
             const int64_t read = std::llround(layer.traffic.read[memory][purpose]);
             const int64_t written = std::llround(layer.traffic.written[memory][purpose]);
             if (read + written > 0) {
-                object["traffic"].push_back(
-                    {{"memory", name_of(static_cast<Memory>(memory))},
-                     {"purpose", carina::name_of(static_cast<Purpose>(purpose))},
-                     {"read_bytes", read},
-                     {"written_bytes", written}});
+                object["traffic"].push_back({{"memory", name_of(static_cast<Memory>(memory))},
+                                             {"purpose", name_of(static_cast<Purpose>(purpose))},
+                                             {"read_bytes", read},
+                                             {"written_bytes", written}});
             }
         }
     }
@@ -86,11 +85,11 @@ std::string json_of(const Subject& subject, const Estimate& estimate) {
         {"model", estimate.model},
         {"board", subject.pipeline.board},
         {"accelerator", subject.file.chip.name},
-        {"memory_mode", carina::name_of(memory.mode)},
+        {"memory_mode", name_of(memory.mode)},
         {"clock_hz", clocked ? Json(std::llround(memory.clock_hz)) : Json()},
         {"cpu_operators", cpu_operators ? Json(*cpu_operators) : Json()},
         {"notes", Json::array({modelled_note})}};
-    add_account(document, total_of(estimate));
+    add_account(document, reporting::total_of(estimate));
     Json& layers = document["layers"] = Json::array();
     for (const LayerEstimate& layer : estimate.layers) {
         layers.push_back(

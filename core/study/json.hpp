@@ -2,6 +2,7 @@
 #pragma once
 
 #include "study/judging.hpp"
+#include "study/table.hpp"
 
 namespace carina::study {
 

@@ -2,8 +2,6 @@
 
 #include "host/names.hpp"
 #include "pipeline/estimate.hpp"
-#include "pipeline/sections.hpp"
-#include "reporting/text.hpp"
 
 #include <fmt/core.h>
 
@@ -58,90 +56,32 @@ void check_board(Subject& subject) {
             subject.file.chip.name, pipeline.board, chip.name));
     }
     const std::optional<Annotations>& notes = subject.file.annotations;
-    if (notes && notes->mode != carina::name_of(pipeline.memory.mode)) {
+    if (notes && notes->mode != name_of(pipeline.memory.mode)) {
         subject.warnings.push_back(
             fmt::format("the file was compiled for the memory mode {}, and is timed in {}",
-                        notes->mode, carina::name_of(pipeline.memory.mode)));
+                        notes->mode, name_of(pipeline.memory.mode)));
     }
 }
 
-double sum_of(const std::array<double, purpose_count>& bytes) {
-    double sum = 0;
-    for (const double part : bytes) {
-        sum += part;
-    }
-    return sum;
-}
-
-Cell share_of(double part, double whole) {
-    return whole > 0 ? Cell(part / whole) : Cell();
-}
-
-Table layer_table(const Estimate& estimate, const Chip& chip) {
-    Table table{"layers",
-                "Layers",
-                {{"", "Cycles", Style::Count},
-                 {"", "Share", Style::Share},
-                 {"", "MAC use", Style::Share},
-                 {"", "Main cause"},
-                 {"", "Read", Style::Count},
-                 {"", "Written", Style::Count},
-                 {"", "Jobs", Style::Count},
-                 {"", "Type"},
-                 {"", "Layer", Style::Layer}}};
-    for (const LayerEstimate& layer : estimate.layers) {
-        double read = 0;
-        double written = 0;
-        for (size_t memory = 0; memory < memory_count; ++memory) {
-            read += sum_of(layer.traffic.read[memory]);
-            written += sum_of(layer.traffic.written[memory]);
+/// A layer's first event may be a transfer that starts many layers ahead, so this goes by its jobs.
+Estimate in_running_order(Estimate estimate) {
+    std::vector<bool> placed(estimate.layers.size());
+    std::vector<LayerEstimate> layers;
+    const auto place = [&](size_t layer) {
+        if (!placed[layer]) {
+            placed[layer] = true;
+            layers.push_back(std::move(estimate.layers[layer]));
         }
-        table.rows.push_back(
-            {layer.cycles, share_of(layer.cycles, estimate.cycles),
-             share_of(static_cast<double>(layer.operations), layer.cycles * chip.macs_per_cycle),
-             std::string(carina::name_of(main_cause(layer))), read, written,
-             static_cast<double>(layer.jobs), layer.type, layer.name});
-    }
-    return table;
-}
-
-Table cause_table(const LayerEstimate& total) {
-    Table table{"causes",
-                "Where the cycles go",
-                {{"", "Cause"}, {"", "Cycles", Style::Count}, {"", "Share", Style::Share}}};
-    for (size_t cause = 0; cause < cause_count; ++cause) {
-        if (const double cycles = total.cycles_by_cause[cause]; cycles >= 0.5) {
-            table.rows.push_back({std::string(carina::name_of(static_cast<Cause>(cause))), cycles,
-                                  share_of(cycles, total.cycles)});
+    };
+    for (const Activity& activity : estimate.activities) {
+        if (!activity.transfer) {
+            place(activity.layer);
         }
     }
-    return table;
-}
-
-Table traffic_table(const Traffic& traffic, const MemorySystem& system) {
-    Table table{"traffic",
-                "Bytes moved",
-                {{"", "Memory", Style::Group},
-                 {"", "Port", Style::Group},
-                 {"", "Purpose"},
-                 {"", "Read", Style::Count},
-                 {"", "Written", Style::Count}}};
-    for (size_t index = 0; index < memory_count; ++index) {
-        const auto memory = static_cast<Memory>(index);
-        const std::string port =
-            memory == Memory::Internal
-                ? "in the NPU"
-                : fmt::format("axi{} ({})", system.port_index(memory), system.port(memory).kind);
-        for (size_t purpose = 0; purpose < purpose_count; ++purpose) {
-            if (traffic.read[index][purpose] + traffic.written[index][purpose] > 0) {
-                table.rows.push_back({std::string(name_of(memory)), port,
-                                      std::string(carina::name_of(static_cast<Purpose>(purpose))),
-                                      traffic.read[index][purpose],
-                                      traffic.written[index][purpose]});
-            }
-        }
+    for (size_t layer = 0; layer < placed.size(); ++layer) {
+        place(layer);
     }
-    return table;
+    return {.model = estimate.model, .cycles = estimate.cycles, .layers = std::move(layers)};
 }
 
 } // namespace
@@ -168,15 +108,20 @@ Estimate Subject::estimate(const std::string& model) const {
             choice.options = configured->options;
         }
     }
-    return make_estimate(choice, target(), traces, file.annotations);
+    return in_running_order(make_estimate(choice, target(), traces, file.annotations));
+}
+
+PipelineRequest with_a_board(PipelineRequest request) {
+    if (request.board.empty()) {
+        request.board = PipelineRequest{}.board;
+    }
+    return request;
 }
 
 Subject open_subject(const std::string& path, PipelineRequest request,
                      const std::optional<Annotations>& rival) {
     const bool board_given = !request.board.empty();
-    PipelineRequest with_board = request;
-    with_board.board = board_given ? request.board : PipelineRequest{}.board;
-    Subject subject{.file = open_compiled(path, load_catalogue(overlay(with_board)))};
+    Subject subject{.file = open_compiled(path, load_catalogue(overlay(with_a_board(request))))};
     try {
         subject.traces = traces_of(*subject.file.decoder, subject.file.calls);
     } catch (const Error& error) {
@@ -196,51 +141,6 @@ Subject subject_of(const Bytes& compiled, const Pipeline& pipeline) {
     Subject subject{.file = open_compiled(compiled, pipeline.catalogue), .pipeline = pipeline};
     subject.traces = traces_of(*subject.file.decoder, subject.file.calls);
     return subject;
-}
-
-Cause main_cause(const LayerEstimate& layer) {
-    return static_cast<Cause>(std::ranges::max_element(layer.cycles_by_cause) -
-                              layer.cycles_by_cause.begin());
-}
-
-LayerEstimate total_of(const Estimate& estimate) {
-    LayerEstimate total{.cycles = estimate.cycles};
-    for (const LayerEstimate& layer : estimate.layers) {
-        for (size_t cause = 0; cause < cause_count; ++cause) {
-            total.cycles_by_cause[cause] += layer.cycles_by_cause[cause];
-        }
-        for (size_t memory = 0; memory < memory_count; ++memory) {
-            for (size_t purpose = 0; purpose < purpose_count; ++purpose) {
-                total.traffic.read[memory][purpose] += layer.traffic.read[memory][purpose];
-                total.traffic.written[memory][purpose] += layer.traffic.written[memory][purpose];
-            }
-        }
-        total.operations += layer.operations;
-        total.jobs += layer.jobs;
-    }
-    return total;
-}
-
-Report report_of(const Subject& subject, const Estimate& estimate, const std::string& path) {
-    const MemorySystem& memory = subject.pipeline.memory;
-    const LayerEstimate total = total_of(estimate);
-    const std::string time =
-        memory.clock_hz > 0
-            ? fmt::format(", {:.3f} ms at {:g} MHz", estimate.cycles / memory.clock_hz * 1e3,
-                          memory.clock_hz / 1e6)
-            : "";
-    Report report{
-        .title = fmt::format("{} on {} ({}, {})", path, subject.pipeline.board,
-                             subject.file.chip.name, carina::name_of(memory.mode)),
-        .tables = {layer_table(estimate, subject.file.chip), traffic_table(total.traffic, memory),
-                   cause_table(total)},
-        .notes = {fmt::format("Total: {} cycles{}, by the {} model.",
-                              reporting::count_text(estimate.cycles), time, estimate.model),
-                  modelled_note}};
-    if (subject.cpu_operators() > 0) {
-        report.notes.back() += fmt::format(" This file has {}.", *subject.cpu_operators());
-    }
-    return report;
 }
 
 } // namespace carina::study

@@ -3,7 +3,6 @@
 
 #include "pipeline/compiled_file.hpp"
 #include "pipeline/pipeline.hpp"
-#include "study/table.hpp"
 
 namespace carina::study {
 
@@ -18,9 +17,13 @@ struct Subject {
     /// Unset for a bare payload.
     [[nodiscard]] std::optional<int64_t> cpu_operators() const;
     [[nodiscard]] std::optional<int64_t> sram_bytes() const;
-    /// By the model of that name, with the options that the pipeline gives it.
+    /// By the model of that name, with the options that the pipeline gives it. The layers are in
+    /// running order, and there are no activities.
     [[nodiscard]] Estimate estimate(const std::string& model) const;
 };
+
+/// With the default board, if it has none.
+PipelineRequest with_a_board(PipelineRequest request);
 
 /// The file names its own chip. If `request.board` is empty, the board and the memory mode are
 /// those that the file was compiled for, or else its `rival`, or else a shipped board
@@ -29,13 +32,5 @@ Subject open_subject(const std::string& path, PipelineRequest request,
                      const std::optional<Annotations>& rival = {});
 /// For a model that `pipeline` has just compiled.
 Subject subject_of(const Bytes& compiled, const Pipeline& pipeline);
-
-/// The cause of most of a layer's cycles.
-Cause main_cause(const LayerEstimate& layer);
-/// All layers in one.
-LayerEstimate total_of(const Estimate& estimate);
-
-/// What `carina estimate` prints.
-Report report_of(const Subject& subject, const Estimate& estimate, const std::string& path);
 
 } // namespace carina::study

@@ -2,6 +2,7 @@
 
 #include "host/files.hpp"
 #include "host/names.hpp"
+#include "study/csv.hpp"
 
 #include <carina/error.hpp>
 
@@ -16,62 +17,6 @@ namespace {
 
 constexpr size_t largest_csv_bytes = size_t{4} << 20;
 constexpr double most_cycles = 1e15;
-
-struct Record {
-    int line = 1;
-    std::vector<std::string> cells{1};
-};
-
-void erase_all(std::string& text, std::string_view part) {
-    std::string kept;
-    for (size_t at = 0; at < text.size();) {
-        const size_t next = std::min(text.find(part, at), text.size());
-        kept.append(text, at, next - at);
-        at = next + part.size();
-    }
-    text = kept;
-}
-
-std::string trimmed(std::string text) {
-    erase_all(text, "\u00A0");
-    text.erase(text.find_last_not_of(" \t") + 1);
-    return text.erase(0, text.find_first_not_of(" \t"));
-}
-
-/// RFC 4180, with any line ending. Rows without a value are left out.
-std::vector<Record> split_records(std::string_view text, char separator) {
-    std::vector<Record> records(1);
-    bool quoted = false;
-    int line = 1;
-    for (size_t at = 0; at < text.size(); ++at) {
-        const char letter = text[at];
-        const char next = at + 1 < text.size() ? text[at + 1] : '\0';
-        const bool ends_line = letter == '\n' || (letter == '\r' && next != '\n');
-        std::string& cell = records.back().cells.back();
-        line += ends_line ? 1 : 0;
-        if (quoted && letter == '"' && next == '"') {
-            cell += text[at++];
-        } else if (letter == '"' && (quoted || cell.find_first_not_of(' ') == std::string::npos)) {
-            quoted = !quoted;
-        } else if (!quoted && letter == separator) {
-            records.back().cells.emplace_back();
-        } else if (!quoted && ends_line) {
-            records.push_back({.line = line});
-        } else if (letter != '\r') {
-            cell += letter;
-        }
-    }
-    for (Record& record : records) {
-        std::ranges::transform(record.cells, record.cells.begin(), trimmed);
-        while (!record.cells.empty() && record.cells.back().empty()) {
-            record.cells.pop_back();
-        }
-    }
-    std::erase_if(records, [](const Record& record) {
-        return record.cells.empty() || record.cells[0].starts_with('#');
-    });
-    return records;
-}
 
 /// The column with the earliest of `names`, whatever its case, spaces and punctuation.
 std::optional<size_t> find_column(const Record& header, std::initializer_list<const char*> names,
@@ -106,7 +51,7 @@ bool in_thousands(std::string_view digits, char mark) {
 double read_cycles(const std::string& cell, char separator, const std::string& where) {
     std::string text = cell;
     for (const char* spacer : {" ", "\u202F", "'", "\u2019", "_"}) {
-        erase_all(text, spacer);
+        text = without(text, spacer);
     }
     for (const char mark : {',', '.'}) {
         const std::string whole = text.substr(0, text.find(mark == ',' ? '.' : ','));
@@ -145,6 +90,10 @@ std::optional<std::vector<Measurement>> read_with(std::string_view text, char se
             path);
         if (!network || !cycles) {
             continue;
+        }
+        if (records.back().open_quote) {
+            throw Error(fmt::format("{}:{}: a quote opens in this row and never closes", path,
+                                    records.back().line));
         }
         const auto variant = find_column(*header, {"variant", "pipeline"}, path);
         std::vector<Measurement> measurements;

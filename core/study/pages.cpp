@@ -142,13 +142,13 @@ std::string page_of(const Report& report, const Frontier& frontier) {
     const Point& fastest = frontier.points.back();
     page.figures({{"Smallest", bytes_text(smallest.sram_bytes), "in " + time(smallest)},
                   {"Fastest", time(fastest), "with " + bytes_text(fastest.sram_bytes)}});
-    reporting::Series series{.name = frontier.network, .join = reporting::Join::Steps};
+    reporting::Chart chart{{"SRAM", reporting::Unit::Bytes}, {"Cycles"}};
     for (const Point& point : frontier.points) {
-        series.points.push_back({static_cast<double>(point.sram_bytes), point.cycles,
-                                 fmt::format("{}, {}", bytes_text(point.sram_bytes), time(point))});
+        chart.points.push_back({static_cast<double>(point.sram_bytes), point.cycles,
+                                fmt::format("{}, {}", bytes_text(point.sram_bytes), time(point))});
     }
     page.section("The frontier");
-    page.chart(reporting::Chart{{"SRAM", reporting::Unit::Bytes}, {"Cycles"}, {series}});
+    page.chart(chart);
     return finish(page, report);
 }
 

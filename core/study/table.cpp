@@ -9,15 +9,10 @@
 namespace carina::study {
 namespace {
 
+using reporting::on_one_line;
+
 bool is_numeric(Style style) {
     return style >= Style::Count;
-}
-
-/// Names come from users' files, and must not break a line or steer the terminal.
-std::string on_one_line(std::string text) {
-    std::ranges::replace_if(
-        text, [](unsigned char letter) { return letter < ' ' || letter == 0x7F; }, ' ');
-    return text;
 }
 
 std::string for_people(const Cell& cell, Style style) {

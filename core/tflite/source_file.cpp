@@ -2,7 +2,6 @@
 
 #include "graph/graph_check.hpp"
 #include "tflite/options.hpp"
-#include "tflite/tflite.hpp"
 
 #include <carina/error.hpp>
 
@@ -71,7 +70,7 @@ carina::Quantisation read_quantisation(const Quantisation& stored, size_t rank, 
 } // namespace
 
 SourceFile::SourceFile(Bytes bytes) : bytes_(std::move(bytes)) {
-    check_limit(bytes_.size(), max_model_bytes, "bytes");
+    check_limit(bytes_.size(), FLATBUFFERS_MAX_BUFFER_SIZE - 1, "bytes");
     if (bytes_.empty()) {
         throw Error("the file is empty; expected a TFLite model");
     }

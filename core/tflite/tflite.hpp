@@ -5,9 +5,6 @@
 
 namespace carina {
 
-/// The largest model that is read. Check a file's size against it before loading the file.
-inline constexpr size_t max_model_bytes = size_t{512} << 20;
-
 /// The first subgraph of a source or compiled model, verified. Its constants are slices of `file`.
 /// Throws `Error` if the file is of another format, corrupt, inconsistent or past a limit.
 Graph read_tflite(const Bytes& file);

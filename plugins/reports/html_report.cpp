@@ -35,9 +35,9 @@ Cell share_cell(double share) {
 std::vector<Figure> headline(const Compilation& compilation, const std::vector<Layer>& layers) {
     const Program& program = compilation.program;
     const double cycles = compilation.estimate.cycles;
-    int64_t macs = total_macs(layers);
+    const int64_t macs = total_macs(layers);
     const size_t on_cpu = compilation.workload.fallbacks.size();
-    return {{"SRAM", bytes_text(program.bytes_in(compilation.target.memory.sram())),
+    return {{"SRAM", bytes_text(compilation.sram_bytes()),
              compilation.budget_bytes ? "of a budget of " + bytes_text(*compilation.budget_bytes)
                                       : bytes_text(program.live_bytes) + " alive at the peak"},
             {"Flash", bytes_text(static_cast<int64_t>(compilation.file.size())),
@@ -83,12 +83,9 @@ Table layer_table(const Compilation& compilation, const std::vector<Layer>& laye
 
 Table cause_table(const Estimate& estimate) {
     Table table{.columns = {"Cause", "Cycles", "Share", "Meaning"}, .wraps = true};
+    const LayerEstimate total = total_of(estimate);
     for (size_t cause = 0; cause < cause_count; ++cause) {
-        double cycles = 0;
-        for (const LayerEstimate& layer : estimate.layers) {
-            cycles += layer.cycles_by_cause[cause];
-        }
-        if (cycles >= 1) {
+        if (const double cycles = total.cycles_by_cause[cause]; cycles >= 1) {
             Cell share = share_cell(cycles / estimate.cycles);
             share.bar = share.value;
             share.colour = static_cast<int>(cause);

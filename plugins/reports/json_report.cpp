@@ -33,7 +33,7 @@ Json target_json(const Target& target) {
 
 Json memory_json(const Compilation& compilation) {
     const Program& program = compilation.program;
-    const int64_t sram_bytes = program.bytes_in(compilation.target.memory.sram());
+    const int64_t sram_bytes = compilation.sram_bytes();
     return {{"sram_bytes", sram_bytes},
             {"sram_budget_bytes", or_null(compilation.budget_bytes)},
             {"arena_bytes", program.arena_bytes},
@@ -58,19 +58,13 @@ Json causes_json(const std::array<double, cause_count>& cycles) {
 }
 
 Json performance_json(const Compilation& compilation, const std::vector<Layer>& layers) {
-    std::array<double, cause_count> causes{};
-    for (const Layer& layer : layers) {
-        for (size_t cause = 0; cause < cause_count; ++cause) {
-            causes[cause] += layer.estimate.cycles_by_cause[cause];
-        }
-    }
     const Estimate& estimate = compilation.estimate;
     return {{"model", estimate.model},
             {"note", timing_caveat},
             {"cycles", std::llround(estimate.cycles)},
             {"seconds", estimate.cycles / compilation.target.memory.clock_hz},
             {"macs", total_macs(layers)},
-            {"cycles_by_cause", causes_json(causes)}};
+            {"cycles_by_cause", causes_json(total_of(estimate).cycles_by_cause)}};
 }
 
 Json tensors_json(const Graph& model, const std::vector<TensorId>& ids) {

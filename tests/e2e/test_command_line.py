@@ -31,6 +31,7 @@ def test_version(carina):
     [
         ([], "no command"),
         (["compil"], "did you mean 'compile'"),
+        (["complie"], "did you mean 'compile'"),
         (["compile"], "MODEL is required"),
         (["compile", "a", "--bord=x"], "did you mean '--board'"),
         (["compile", "a", "b"], "unexpected argument 'b'"),
@@ -136,6 +137,46 @@ def test_an_input_is_never_overwritten(error_of, small_network, tmp_path, flag, 
     assert "is an input" in error_of("compile", "m.tflite", "--pipeline", "p.yaml", flag, name)
     assert (tmp_path / "m.tflite").read_bytes() == small_network.read_bytes()
     assert (tmp_path / "p.yaml").read_text() == "version: 1\n"
+
+
+def test_a_link_to_no_file_yet_stays_a_link(carina, small_network, tmp_path):
+    (tmp_path / "link").symlink_to("later.tflite")
+    carina("compile", small_network, "-o", "link")
+    assert (tmp_path / "link").is_symlink()
+    assert (tmp_path / "later.tflite").read_bytes()[4:8] == b"TFL3"
+
+
+def test_a_plugin_is_an_input_too(program, carina, small_network, tmp_path):
+    library = next((program.parent.parent / "lib/carina").glob("*roofline*")).read_bytes()
+    (tmp_path / "mine.so").write_bytes(library)
+    flags = ["--set", "plugins=[./mine.so]", "-o", "mine.so"]
+    assert "is an input" in carina("compile", small_network, *flags, check=False).stderr
+    assert (tmp_path / "mine.so").read_bytes() == library
+
+
+def test_under_a_memory_cap_only_the_threads_that_fit_start(program, small_network, tmp_path):
+    def run(*words):
+        return subprocess.run(
+            [program, *words],
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (10**9, 10**9)),
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+
+    if "Sanitizer" in run("--version").stderr:
+        pytest.skip("a sanitizer needs more addresses than the cap allows")
+    done = run("compile", small_network, "-o", tmp_path, "--jobs", "64", "--verbose")
+    assert done.returncode == 0, done.stderr
+    assert "threads are limited to 3" in done.stderr
+
+
+def test_names_cannot_steer_the_terminal(carina, model_file):
+    b = Builder()
+    y = b.op("DEQUANTIZE", b.conv(b.input((1, 4, 4, 3)), 4), dtype="float32")
+    b.graph.tensors[y.index].name = "red\x1b[31m"
+    assert "'red [31m'" in carina("compile", model_file(b.build(y))).stdout
+    assert "'red?[31m'" in carina("compile", "red\x1b[31m", check=False).stderr
 
 
 def test_two_outputs_of_one_name(refusal):

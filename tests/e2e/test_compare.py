@@ -198,6 +198,8 @@ def test_measurements_give_each_models_error(compare, tmp_path, text):
         (b"network,cycles\na,1,250,000\n", "m.csv:2: this row has 4 values"),
         (b"network,cycles\n\na,fast\n", "m.csv:3: cycles must be a number"),
         (b"network,cycles\na,0\n", "m.csv:2: cycles must be a number"),
+        (b'network,cycles\na,5\n"b,7\na,9\n', "m.csv:3: a quote opens"),
+        pytest.param(b" " * 10**6 + b'"" ' * 10**6, "no row has the headings", id="blanks"),
         (b"network,ms\na,3\n", "no row has the headings"),
         (b"network,cycles\nc,3\n", "no row is for a case"),
         ("network,cycles\na,3\n".encode("utf-16"), "UTF-16"),
@@ -223,6 +225,17 @@ def test_mistakes_are_named_before_any_work(carina, flags, message):
     assert done.returncode == 1
     assert message in done.stderr
     assert "[1/" not in done.stderr
+
+
+def test_too_many_cases_are_refused(carina, tmp_path):
+    (tmp_path / "e.yaml").write_text("networks:\n" + "- nets\n" * 5001)
+    assert "limit of 10000 cases" in carina("compare", "e.yaml", check=False).stderr
+
+
+@pytest.mark.parametrize("command", ["compare", "explore"])
+def test_report_is_another_name_for_output(carina, tmp_path, command):
+    carina(command, "nets/a.tflite", "--report", "page.html")
+    assert (tmp_path / "page.html").read_text().startswith("<!doctype html>")
 
 
 def test_names_stay_text_in_every_format(carina, tmp_path):

@@ -76,6 +76,17 @@ def test_layers_have_their_source_names_and_account_for_every_cycle(estimate, co
     assert result["operations"] == 24 * 24 * 9 * (16 * 40 + 40 * 32)
 
 
+def test_layers_are_in_running_order_whenever_their_weights_arrive(
+    carina, estimate, shared, tmp_path
+):
+    model = shared / "models/mlperf_kws_ds_cnn.tflite"
+    carina("compile", model, "--board", "himax-we2", "-o", "c.tflite", "--report", "r.json")
+    report = json.loads((tmp_path / "r.json").read_text())["layers"]
+    assert [layer["name"] for layer in estimate("c.tflite")["layers"]] == [
+        layer["name"] for layer in report if layer["runs_on"] == "npu"
+    ]
+
+
 def test_roofline_is_the_macs_at_the_peak_rate_and_a_lower_bound(estimate, compiled):
     assert estimate(compiled, "--model", "roofline")["cycles"] < estimate(compiled)["cycles"]
     fast = ("--set", "memory.axi0.clock_scale=2", "--set", "memory.axi1.clock_scale=2")

@@ -297,6 +297,16 @@ def test_a_truncated_model_is_refused(refused):
         refused(content[:size], "truncated")
 
 
+def test_a_compiled_model_with_an_unknown_activation_is_not_listed(carina, model_file, tmp_path):
+    b = Builder()
+    source = model_file(b.build(b.op("RELU", b.conv(b.conv(b.input((1, 6, 6, 3)), 4), 4))))
+    carina("compile", source, "--set", "architecture.cpu_operators=[t3]", "-o", "c.tflite")
+    model = tflite.load(tmp_path / "c.tflite")
+    model.subgraphs[0].operators[0].builtinOptions.fusedActivationFunction = 99
+    done = carina("inspect", "--model", model_file(tflite.serialise(model)), check=False)
+    assert "activation, 99" in done.stderr
+
+
 def test_a_call_of_a_missing_subgraph_is_refused(refused):
     b = small()
     b.connect("CALL_ONCE", [], [], init_subgraph_index=4)

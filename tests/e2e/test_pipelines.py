@@ -55,9 +55,15 @@ def test_sizes_as_people_write_them(summary, size):
     assert "within a budget of 384 KiB" in summary("--sram-budget", size)
 
 
-@pytest.mark.parametrize("size", ["-1", "lots", "384 KHz", "1,024k", "nan", "1e30", "0x100", ""])
+@pytest.mark.parametrize(
+    "size", ["-1", "lots", "384 KHz", "1,024k", "nan", "1e30", "0x100", "", "393.216"]
+)
 def test_what_is_no_size_is_refused(refusal, size):
     assert "--sram-budget" in refusal("--sram-budget", size)
+
+
+def test_one_word_stands_for_a_list_of_one(summary):
+    assert re.search(r"CPU +2 operators\n +ADD", summary("--set", "architecture.cpu_operators=ADD"))
 
 
 def test_the_board_bounds_only_a_dedicated_sram(carina, small_network, summary):
@@ -95,6 +101,8 @@ MISTAKES = {
     "tabs": ("memory:\n\tmode: sram-only\n", r"2:\d+: .*spaces and not tabs"),
     "no-break space": ("version:\u00a01\nclock: 1 MHz\n", r"\d+:\d+: .*no-break spaces"),
     "bare CR": ("version: 1 # one\rclock: 1 MHz\r", r"\d+:\d+: .*not CR alone"),
+    "not text": ("a: \0\1\2", r"\d+:\d+: .*not a text file"),
+    "fenced": ("```yaml\nclock: 1 MHz\n```\n", r"1:1: .*Markdown"),
     "comma": (",", r"1:1: "),
     "version": ("version: 2\nnew_key: 1\n", r"1:10: 'version' must be 1"),
     "empty": ("# nothing\n", r"1:1: the file is empty"),
@@ -117,7 +125,7 @@ def test_a_mistake_gives_its_place(refusal, tmp_path, mistake):
 
 def test_files_past_a_limit(refusal, tmp_path):
     (tmp_path / "large.yaml").write_text("#" * 2**21)
-    assert "larger than the limit" in refusal("--pipeline", "large.yaml")
+    assert "larger than the limit of 256 KiB" in refusal("--pipeline", "large.yaml")
     assert "larger than the limit" in refusal("--board", "/dev/zero")
     (tmp_path / "brackets.yaml").write_text("[" * 8_000_000)
     assert "longer than the limit" in refusal("--schedule", "brackets.yaml")
@@ -131,6 +139,7 @@ def test_files_past_a_limit(refusal, tmp_path):
     [
         (["--board", "corstone300"], "did you mean 'corstone-300'"),
         (["--set", "memory.mod=sram-only"], "--set memory.mod=sram-only: unknown key 'mod'"),
+        (["--set", "exact=true"], "as in architecture.exact"),
         (["--set", "memory.mode"], "expected KEY=VALUE"),
         (["--set", "architecture.macs=512"], "for 'macs' (known: 32, 64, 128, 256)"),
         (["--board", "vendor.ini"], "`carina boards import`"),

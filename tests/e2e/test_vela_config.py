@@ -87,9 +87,20 @@ def import_board(carina, tmp_path):
         VENDOR.replace("\n", " ; why\n") + "#" + "x" * 5000,
         VENDOR.lower(),
         VENDOR.rstrip(),
+        VENDOR.replace("1048576", "1024 KiB"),
         b"; \xa9 Latin-1\n" + VENDOR.encode(),
     ],
-    ids=["clean", "windows", "cr", "blanks", "comments", "lower-case", "no-newline", "latin-1"],
+    ids=[
+        "clean",
+        "windows",
+        "cr",
+        "blanks",
+        "comments",
+        "lower-case",
+        "no-newline",
+        "unit",
+        "latin-1",
+    ],
 )
 def test_a_file_reads_the_same_however_it_was_saved(import_board, content):
     done = import_board(content)
@@ -113,6 +124,8 @@ def test_a_file_reads_the_same_however_it_was_saved(import_board, content):
         ("arena_mem_area=Axi0", "arena_mem_area=Axi1", "the arena must be on a port"),
         ("cache_mem_area=Axi0", "cache_mem_area=Axi1", "the cache must be on a port"),
         ("cache_mem_area=Axi0", "", "has no cache_mem_area"),
+        ("=1048576", "=1048.576", "my board.ini:30: 'arena_cache_size' must be a whole"),
+        ("=1048576", "=1\n[Memory_Mode.Shared]\narena_cache_size=2", "keep one of them"),
         ("Fifty", "Sixty", "has no section"),
     ],
 )

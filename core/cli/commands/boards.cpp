@@ -1,6 +1,5 @@
 #include "cli/command.hpp"
 #include "pipeline/pipeline.hpp"
-#include "pipeline/sections.hpp"
 #include "reporting/text.hpp"
 
 #include <fmt/core.h>

@@ -1,5 +1,6 @@
 #include "cli/pipeline_flags.hpp"
 #include "cli/report_flags.hpp"
+#include "cli/threads.hpp"
 #include "host/log.hpp"
 #include "host/names.hpp"
 #include "study/pages.hpp"
@@ -56,7 +57,6 @@ study::Experiment experiment_of(const Arguments& arguments) {
 }
 
 ExitCode compare(const Arguments& arguments) {
-    limit_threads(arguments);
     const ReportOutput output(arguments);
     const size_t table =
         flag_value(arguments.text("--table", "totals"), "--table").choice(table_names);
@@ -80,12 +80,11 @@ ExitCode compare(const Arguments& arguments) {
 const Registration registration({
     .name = "compare",
     .summary = "A/B test pipelines, settings, schedules and compiled files under several models.",
-    .examples =
-        {"carina compare model.tflite --variant speed --variant size",
-         "carina compare models/ --board himax-we2 --guide analytic --guide roofline",
-         "carina compare models/ --variant 'vela:output/{network}_vela.tflite' --variant speed",
-         "carina compare model_carina.tflite --measured board.csv",
-         "carina compare experiment.yaml -o results.html -o results.csv"},
+    .examples = {"carina compare model.tflite --variant speed --variant size",
+                 "carina compare models/ --board himax-we2 --guide analytic --guide roofline",
+                 "carina compare models/ --variant 'old:output/{network}.tflite' --variant speed",
+                 "carina compare model_carina.tflite --measured board.csv",
+                 "carina compare experiment.yaml -o results.html -o results.csv"},
     .flags = with_report_flags({
         {"NETWORK", "PATH", "Models, compiled files, folders of them, or an experiment.",
          Count::List},

@@ -2,6 +2,7 @@
 
 #include "cli/pipeline_flags.hpp"
 #include "cli/summary.hpp"
+#include "cli/threads.hpp"
 #include "host/log.hpp"
 #include "host/names.hpp"
 #include "pipeline/schedule_file.hpp"
@@ -59,7 +60,6 @@ std::string output_path(const Arguments& arguments, const SourceModel& model) {
 }
 
 ExitCode run(const Arguments& arguments) {
-    limit_threads(arguments);
     Pipeline pipeline = load_pipeline(pipeline_request(arguments));
     if (arguments.has("--quantised-io")) {
         pipeline.passes.insert(pipeline.passes.begin(), pipeline.find(Kind::Pass, "quantised-io"));

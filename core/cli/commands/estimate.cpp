@@ -1,43 +1,44 @@
+#include "cli/commands/estimate.hpp"
+
 #include "cli/pipeline_flags.hpp"
-#include "compat/vela_config.hpp"
 #include "host/log.hpp"
+#include "study/breakdown.hpp"
 #include "study/json.hpp"
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace carina::cli {
 namespace {
 
-bool uses_vela_config(const Arguments& arguments) {
-    return arguments.has("--config") || arguments.has("--system-config") ||
-           arguments.has("--memory-mode");
+std::map<std::string, ForeignBoard::Apply>& foreign_flags() {
+    static std::map<std::string, ForeignBoard::Apply> all;
+    return all;
 }
 
-void refuse_two_memory_systems(const Arguments& arguments, const PipelineRequest& request) {
-    bool ours = arguments.has("--board");
-    for (const Override& setting : request.overrides) {
-        ours = ours || setting.key.starts_with("memory") || setting.key == "clock";
+/// Null if none is given. Refuses one beside a board of Carina's.
+ForeignBoard::Apply foreign_board(const Arguments& arguments, const PipelineRequest& request) {
+    const auto sets_memory = [](const Override& setting) {
+        return setting.key.starts_with("memory") || setting.key == "clock";
+    };
+    for (const auto& [flag, apply] : foreign_flags()) {
+        if (!arguments.has(flag)) {
+            continue;
+        }
+        if (arguments.has("--board") || std::ranges::any_of(request.overrides, sets_memory)) {
+            throw Error(fmt::format("two memory systems are given: use either {}, or --board and "
+                                    "--set memory.KEY=VALUE",
+                                    flag));
+        }
+        return apply;
     }
-    if (ours && uses_vela_config(arguments)) {
-        throw Error("two memory systems are given: use either --board and --set memory.KEY=VALUE, "
-                    "or Vela's --config, --system-config and --memory-mode");
-    }
-}
-
-void apply_vela_config(const Arguments& arguments, study::Subject& subject) {
-    const compat::VelaChoice choice{.files = arguments.list("--config"),
-                                    .system_config = arguments.text("--system-config"),
-                                    .memory_mode = arguments.text("--memory-mode"),
-                                    .needs_clock = false};
-    const compat::VelaConfig config = compat::read_vela_config(choice, subject.file.chip.family);
-    subject.pipeline.memory = config.memory;
-    subject.pipeline.board = config.system_config;
-    subject.warnings = config.warnings;
+    return nullptr;
 }
 
 ExitCode estimate(const Arguments& arguments) {
     PipelineRequest request = pipeline_request(arguments);
-    refuse_two_memory_systems(arguments, request);
+    const ForeignBoard::Apply apply_foreign = foreign_board(arguments, request);
     request.board = arguments.text("--board");
     if (arguments.has("--model")) {
         request.overrides.push_back(
@@ -45,8 +46,8 @@ ExitCode estimate(const Arguments& arguments) {
     }
     const std::string path = arguments.text("COMPILED");
     study::Subject subject = study::open_subject(path, request);
-    if (uses_vela_config(arguments)) {
-        apply_vela_config(arguments, subject);
+    if (apply_foreign != nullptr) {
+        apply_foreign(arguments, subject);
     }
     for (const std::string& warning : subject.warnings) {
         log::warning(warning);
@@ -61,15 +62,10 @@ const Registration registration({
     .name = "estimate",
     .summary = "Time any compiler's output on a board, layer by layer, with each cycle's cause.",
     .examples = {"carina estimate model_carina.tflite",
-                 "carina estimate model_vela.tflite --board himax-we2 --model analytic --json",
-                 "carina estimate model_vela.tflite --config vela.ini --system-config My_Board "
-                 "--memory-mode Shared_Sram"},
+                 "carina estimate payload.bin --board himax-we2 --model analytic --json"},
     .flags = {{"COMPILED", "FILE", "A compiled .tflite or a bare payload.", Count::Required},
               {"--board", "NAME|FILE",
                "One of `carina boards`, or a YAML file (default: the one it was compiled for)."},
-              {"--config", "FILE", "Instead of a board: Vela's .ini file.", Count::Repeated},
-              {"--system-config", "NAME", "The System_Config section to use."},
-              {"--memory-mode", "NAME", "The Memory_Mode section to use."},
               {"--model", "NAME", "timeline (the default), analytic, roofline, or a plugin's."},
               {"--pipeline", "NAME|FILE",
                "A pipeline that loads a model's plugin or sets options."},
@@ -80,4 +76,13 @@ const Registration registration({
 });
 
 } // namespace
+
+ForeignBoard::ForeignBoard(const std::vector<Flag>& flags, const std::vector<std::string>& examples,
+                           Apply apply) {
+    for (const Flag& flag : flags) {
+        foreign_flags()[flag.names] = apply;
+    }
+    extend_command("estimate", flags, examples);
+}
+
 } // namespace carina::cli

@@ -1,5 +1,6 @@
 #include "cli/pipeline_flags.hpp"
 #include "cli/report_flags.hpp"
+#include "cli/threads.hpp"
 #include "host/log.hpp"
 #include "study/pages.hpp"
 
@@ -7,7 +8,6 @@ namespace carina::cli {
 namespace {
 
 ExitCode explore(const Arguments& arguments) {
-    limit_threads(arguments);
     const ReportOutput output(arguments);
     const auto budgets = static_cast<int>(arguments.integer("--budgets", 12, 0, 1000));
     const study::Frontier frontier =

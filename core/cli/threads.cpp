@@ -1,0 +1,42 @@
+#include "cli/threads.hpp"
+
+#include "host/log.hpp"
+
+#include <fmt/core.h>
+#include <sys/resource.h>
+#include <tbb/global_control.h>
+
+#include <algorithm>
+#include <optional>
+
+namespace carina::cli {
+namespace {
+
+constexpr int64_t most_jobs = 1024;
+
+/// Each thread reserves some 70 MiB of addresses for its stack and its heap, and oneTBB aborts if
+/// one cannot start. So under `ulimit -v`, threads get no more than about a quarter of the space.
+int64_t threads_that_fit() {
+    constexpr rlim_t bytes_for_each = rlim_t{256} << 20;
+    rlimit limit{RLIM_INFINITY, RLIM_INFINITY};
+    getrlimit(RLIMIT_AS, &limit);
+    return static_cast<int64_t>(std::clamp<rlim_t>(limit.rlim_cur / bytes_for_each, 1, most_jobs));
+}
+
+} // namespace
+
+Flag jobs_flag() {
+    return {"-j,--jobs", "N", "The most threads to use. The result is the same for any number."};
+}
+
+void limit_threads(const Arguments& arguments) {
+    static std::optional<tbb::global_control> control;
+    const int64_t threads =
+        std::min(arguments.integer("--jobs", most_jobs, 1, most_jobs), threads_that_fit());
+    if (threads < most_jobs) {
+        control.emplace(tbb::global_control::max_allowed_parallelism, static_cast<size_t>(threads));
+        log::debug(fmt::format("threads are limited to {}", threads));
+    }
+}
+
+} // namespace carina::cli
