@@ -4,12 +4,13 @@ import os
 import subprocess
 from pathlib import Path
 
+import carina
 from carina.errors import BudgetError, CarinaError, ProgramError
 
 StrPath = str | os.PathLike[str]
 
 _OVER_BUDGET = 3
-_PACKAGE = Path(__file__).resolve().parent
+_CHECKOUT = Path(__file__).resolve().parents[2]
 
 
 def find_program() -> Path:
@@ -18,7 +19,7 @@ def find_program() -> Path:
         if not Path(named).is_file():
             raise CarinaError(f"CARINA_PROGRAM is {named}, which is not a file")
         return Path(named).absolute()
-    for tree in (_PACKAGE, _PACKAGE.parent.parent / "build"):
+    for tree in (*map(Path, carina.__path__), _CHECKOUT / "build"):
         if (program := tree / "bin" / "carina").is_file():
             return program
     raise CarinaError("cannot find the carina program: build it, or set CARINA_PROGRAM to its path")

@@ -13,11 +13,12 @@ import pytest
 
 from carina.testing.builder import Builder
 
+CLEAN = {k: v for k, v in os.environ.items() if not k.startswith(("CARINA_", "PYTHON"))}
+
 
 def run(*command, cwd, check=True, **environment):
-    clean = {k: v for k, v in os.environ.items() if not k.startswith(("CARINA_", "PYTHON"))}
     done = subprocess.run(
-        command, cwd=cwd, env=clean | environment, capture_output=True, text=True, check=False
+        command, cwd=cwd, env=CLEAN | environment, capture_output=True, text=True, check=False
     )
     assert done.returncode == 0 or not check, done.stdout + done.stderr
     return done
@@ -53,7 +54,7 @@ def test_wheel(checkout, program, tmp_path):
     script = "import carina; print(carina.estimate(carina.compile('m.tflite').content).cycles)"
     assert int(run(python, "-c", script, cwd=tmp_path).stdout) > 0
 
-    with subprocess.Popen([carina, "operators"], stdout=PIPE, stderr=PIPE) as unread:
+    with subprocess.Popen([carina, "operators"], stdout=PIPE, stderr=PIPE, env=CLEAN) as unread:
         unread.stdout.close()
         assert (unread.stderr.read(), unread.wait()) == (b"", -signal.SIGPIPE)
 
