@@ -45,7 +45,7 @@ std::string summary_text(const VelaFigures& figures) {
     }
     text += '\n' + operator_counts(figures.layers);
     if (const std::string lines = cli::operator_lines(figures.compilation); !lines.empty()) {
-        text += "Not run exactly on the NPU:\n" + lines;
+        text += "Left on the CPU, or approximated:\n" + lines;
     }
     text += '\n' + line("Neural network macs", figures.macs(), "MACs/batch");
     text += fmt::format("Batch Inference time {:>20.2f} ms, {:.2f} inferences/s (batch size 1)\n",

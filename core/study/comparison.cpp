@@ -31,12 +31,12 @@ std::string path_for(std::string pattern, const Network& network) {
     return pattern;
 }
 
-/// A file that cannot be read is left to fail as a source, in each of its cases.
+/// A file that cannot be read is left to fail in each of its cases, as what its name suggests.
 bool is_already_compiled(const Network& network) {
     try {
         return !open_compiled(network.path).calls.empty();
     } catch (const Error&) {
-        return false;
+        return lower_case(network.path).ends_with(".bin");
     }
 }
 

@@ -55,6 +55,22 @@ void check_the_rest(file::SourceFile& source) {
     }
 }
 
+/// Planning takes time and memory for each row, and any axis but the last may become the rows.
+void check_axes(const Graph& graph) {
+    constexpr int longest_axis = 1 << 22;
+    for (const TensorId id : graph.tensors.ids()) {
+        const Tensor& tensor = graph.tensors[id];
+        for (size_t axis = 0; axis + 1 < tensor.shape.size(); ++axis) {
+            if (tensor.shape[axis] > longest_axis) {
+                throw Error(fmt::format("tensor {} '{}': it has a dimension of {}; the limit for "
+                                        "any but the last is {}",
+                                        index_of(id), tensor.name, tensor.shape[axis],
+                                        longest_axis));
+            }
+        }
+    }
+}
+
 /// TFLite's metadata tools append one, whose last record has 22 bytes.
 bool ends_in_archive(const Bytes& file) {
     constexpr size_t record_bytes = 22;
@@ -147,6 +163,7 @@ Graph read_tflite(const Bytes& file) {
     };
     if (std::ranges::none_of(graph.operators, planned_custom)) {
         fix_batch(graph, *source.model().subgraphs()->Get(0));
+        check_axes(graph);
         verify_graph(graph);
     }
     return graph;

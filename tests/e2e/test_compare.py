@@ -227,6 +227,13 @@ def test_mistakes_are_named_before_any_work(carina, flags, message):
     assert "[1/" not in done.stderr
 
 
+def test_a_damaged_payload_is_not_taken_for_a_source(carina, tmp_path):
+    carina("compile", "nets/a.tflite", "-o", "c.tflite")
+    compiled = (tmp_path / "c.tflite").read_bytes()
+    (tmp_path / "cut.bin").write_bytes(compiled[compiled.index(b"COP1") :][:60])
+    assert "payload is cut short" in carina("compare", "cut.bin", check=False).stderr
+
+
 def test_too_many_cases_are_refused(carina, tmp_path):
     (tmp_path / "e.yaml").write_text("networks:\n" + "- nets\n" * 5001)
     assert "limit of 10000 cases" in carina("compare", "e.yaml", check=False).stderr

@@ -319,6 +319,14 @@ def test_a_model_past_a_limit_is_refused(refused):
     refused(b.build(), "4097 subgraphs; the limit is 4096")
 
 
+def test_a_huge_dimension_is_refused(refused):
+    b = Builder()
+    b.output(b.op("LOGISTIC", b.input((4, 2))))
+    for tensor in b.graph.tensors:
+        tensor.shape = [2**27, 2]
+    refused(b.build(), "dimension of 134217728; the limit")
+
+
 def test_no_changed_byte_crashes_the_compiler(carina, model_file):
     content, rng = small().build(), np.random.default_rng(1)
     outcomes = set()
