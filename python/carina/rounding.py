@@ -4,9 +4,9 @@ Later LiteRT changed some kernels in ways that show in real networks. Each is re
 operators that did not change, so the reference is still LiteRT's own code.
 
 - FULLY_CONNECTED now scales in floating point, where 2.19 and TFLite Micro round twice in fixed
-  point. That moves about one value in 250 by a step. It becomes a 1x1 CONV_2D.
-- MUL, ABS and the uint8 convolutions now combine their scales in double, not float32, which moves
-  far fewer. They are given scales that combine alike in both.
+  point. It becomes a 1x1 CONV_2D.
+- MUL, ABS and the uint8 convolutions now combine their scales in double, not float32. They are
+  given scales that combine alike in both.
 """
 
 import copy
