@@ -1,13 +1,12 @@
 #include "cli/threads.hpp"
 
 #include "host/log.hpp"
+#include "threads/threads.hpp"
 
 #include <fmt/core.h>
 #include <sys/resource.h>
-#include <tbb/global_control.h>
 
 #include <algorithm>
-#include <optional>
 
 namespace carina::cli {
 namespace {
@@ -30,11 +29,10 @@ Flag jobs_flag() {
 }
 
 void limit_threads(const Arguments& arguments) {
-    static std::optional<tbb::global_control> control;
     const int64_t threads =
         std::min(arguments.integer("--jobs", most_jobs, 1, most_jobs), threads_that_fit());
     if (threads < most_jobs) {
-        control.emplace(tbb::global_control::max_allowed_parallelism, static_cast<size_t>(threads));
+        set_thread_limit(static_cast<size_t>(threads));
         log::debug(fmt::format("threads are limited to {}", threads));
     }
 }

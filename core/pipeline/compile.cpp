@@ -66,7 +66,7 @@ public:
         : pipeline_(pipeline), options_(options), result_{.board = pipeline.board,
                                                           .pipeline = pipeline.name,
                                                           .target = pipeline.target(),
-                                                          .budget_bytes = budget_of(pipeline)},
+                                                          .budget_bytes = budget_of(pipeline), .cpu_alignment_bytes = pipeline.cpu_alignment_bytes},
           components_(pipeline, result_.target) {}
 
     Compilation run(const SourceModel& model) && {
@@ -151,14 +151,22 @@ private:
                                          components_.traces(result_.binary.calls), annotations);
         write_annotations(annotations, result_.binary.model);
         result_.file = write_tflite(result_.binary.model);
-        if (pipeline_.sram_size_bytes && result_.sram_bytes() > *pipeline_.sram_size_bytes) {
-            result_.graph.notes.push_back(
-                fmt::format("the model needs {} of SRAM, and the board {} has {}; a budget of that "
-                            "size makes it a hard limit",
-                            reporting::bytes_text(result_.sram_bytes()), pipeline_.board,
-                            reporting::bytes_text(*pipeline_.sram_size_bytes)));
-        }
+        note_board_exceeded();
         log::debug("made the file");
+    }
+
+    void note_board_exceeded() {
+        const bool holds_file = result_.target.memory.mode == MemoryMode::SramOnly;
+        const int64_t needed =
+            result_.sram_bytes() + (holds_file ? static_cast<int64_t>(result_.file.size()) : 0);
+        const int64_t size = pipeline_.sram_size_bytes.value_or(needed);
+        if (needed > size) {
+            result_.graph.notes.push_back(fmt::format(
+                "the model needs {} of SRAM{}, and the board {} has {}; --sram-budget sets a hard "
+                "limit{}",
+                reporting::bytes_text(needed), holds_file ? " with its file" : "", pipeline_.board,
+                reporting::bytes_text(size), holds_file ? " for the arena" : ""));
+        }
     }
 
     const Pipeline& pipeline_;

@@ -1,67 +1,16 @@
 #include "pipeline/components.hpp"
 
+#include "pipeline/checked_components.hpp"
 #include "pipeline/estimate.hpp"
-#include "plan/plan.hpp"
 
 #include <fmt/core.h>
 
 namespace carina {
-namespace {
-
-/// A scheduler's questions reach the architecture, and it would otherwise get the blame.
-class CheckedArchitecture : public Architecture {
-public:
-    CheckedArchitecture(const Choice& choice, const Target& target)
-        : choice_(choice), inner_(choice.make<Architecture>(target)) {}
-
-    [[nodiscard]] Chip chip() const override {
-        return choice_.guard("describing its chip", [&] { return inner_->chip(); });
-    }
-    [[nodiscard]] Lowering lower(const Graph& graph, Form form) const override {
-        Lowering lowering =
-            choice_.guard("lowering the graph", [&] { return inner_->lower(graph, form); });
-        choice_.hold_to_rules([&] { verify_workload(lowering.workload); });
-        return lowering;
-    }
-    [[nodiscard]] std::string operator_manual() const override {
-        return choice_.guard("listing its operators", [&] { return inner_->operator_manual(); });
-    }
-    void describe(const Task& task, Job& job) const override {
-        choice_.guard("describing a job", [&] { inner_->describe(task, job); });
-    }
-    [[nodiscard]] std::vector<Block> blocks(const Job& job) const override {
-        auto blocks = choice_.guard("listing blocks", [&] { return inner_->blocks(job); });
-        if (blocks.empty()) {
-            choice_.broke("every job must have a legal block");
-        }
-        return blocks;
-    }
-    [[nodiscard]] std::string refuse_block(const Job& job) const override {
-        return choice_.guard("checking a block", [&] { return inner_->refuse_block(job); });
-    }
-    [[nodiscard]] std::vector<ConstantNeed> constants(const Workload& workload, TaskId task,
-                                                      const Block& block,
-                                                      Range channels) const override {
-        return choice_.guard("listing constants",
-                             [&] { return inner_->constants(workload, task, block, channels); });
-    }
-    [[nodiscard]] Packed pack(const Workload& workload, TaskId task, const Block& block,
-                              Range channels, ConstantRole role) const override {
-        return choice_.guard("packing constants",
-                             [&] { return inner_->pack(workload, task, block, channels, role); });
-    }
-
-private:
-    Choice choice_;
-    std::unique_ptr<Architecture> inner_;
-};
-
-} // namespace
 
 Components::Components(const Pipeline& pipeline, const Target& target)
     : encoder_choice_(pipeline.encoder),
       decoder_choice_(pipeline.find(Kind::Decoder, target.chip.family)),
-      architecture_(std::make_unique<CheckedArchitecture>(pipeline.architecture, target)),
+      architecture_(make_architecture(pipeline.architecture, target)),
       guide_(make_performance_model(pipeline.guide, target)),
       judge_(make_performance_model(pipeline.judge, target)),
       encoder_(encoder_choice_.make<Encoder>(target)), decoder_(decoder_choice_.make<Decoder>()) {

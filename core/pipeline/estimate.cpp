@@ -1,57 +1,13 @@
 #include "pipeline/estimate.hpp"
 
+#include "pipeline/checked_components.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 
 namespace carina {
 namespace {
-
-/// Other plugins call a performance model, and would otherwise get the blame for its faults.
-class CheckedModel : public PerformanceModel {
-public:
-    CheckedModel(const Choice& choice, const Target& target)
-        : choice_(choice), model_(choice.make<PerformanceModel>(target)) {}
-
-    [[nodiscard]] Cost cost(const Job& job) const override {
-        return checked(choice_.guard("pricing a job", [&] { return model_->cost(job); }));
-    }
-    [[nodiscard]] Cost cost(const Transfer& transfer) const override {
-        return checked(choice_.guard("pricing a transfer", [&] { return model_->cost(transfer); }));
-    }
-    [[nodiscard]] Traffic traffic(const Job& job) const override {
-        return choice_.guard("counting traffic", [&] { return model_->traffic(job); });
-    }
-    [[nodiscard]] Timing time(const Trace& trace) const override {
-        Timing timing = choice_.guard("timing a call", [&] { return model_->time(trace); });
-        check_cycles(timing.cycles);
-        if (timing.events.size() != trace.size()) {
-            choice_.broke(fmt::format("it timed {} events of a trace of {}", timing.events.size(),
-                                      trace.size()));
-        }
-        return timing;
-    }
-    [[nodiscard]] bool can_guide() const override { return model_->can_guide(); }
-
-private:
-    void check_cycles(double cycles) const {
-        if (!std::isfinite(cycles) || cycles < 0) {
-            choice_.broke(
-                fmt::format("cycles must be finite and not negative, and it gave {}", cycles));
-        }
-    }
-    [[nodiscard]] Cost checked(const Cost& cost) const {
-        check_cycles(cost.cycles);
-        if (index_of(cost.cause) >= cause_count) {
-            choice_.broke("it gave a cause that does not exist");
-        }
-        return cost;
-    }
-
-    Choice choice_;
-    std::unique_ptr<PerformanceModel> model_;
-};
 
 /// For each event, the layer that `owners` gives the jobs and transfers. A wait is for the sake of
 /// what follows it, and the last ones for what came before.
@@ -111,11 +67,6 @@ void charge(LayerEstimate& layer, const Event& event, const EventTime& time) {
 
 } // namespace
 
-std::unique_ptr<PerformanceModel> make_performance_model(const Choice& choice,
-                                                         const Target& target) {
-    return std::make_unique<CheckedModel>(choice, target);
-}
-
 std::vector<Trace> traces_of(const Decoder& decoder, const std::vector<Call>& calls) {
     std::vector<Trace> traces;
     for (const Call& call : calls) {
@@ -135,10 +86,10 @@ Estimate make_estimate(const Choice& model, const Target& target, const std::vec
             estimate.layers.push_back({.name = name, .type = type});
         }
     }
-    const CheckedModel judge(model, target);
+    const auto judge = make_performance_model(model, target);
     for (size_t call = 0; call < traces.size(); ++call) {
         const Trace& trace = traces[call];
-        const Timing timing = judge.time(trace);
+        const Timing timing = judge->time(trace);
         const std::vector<int> layers =
             spread_over_waits(trace, annotations ? annotations->events[call]
                                                  : add_layer_per_job(trace, estimate.layers));

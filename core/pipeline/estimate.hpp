@@ -6,10 +6,6 @@
 
 namespace carina {
 
-/// The chosen model, wrapped so that a throw or a senseless answer is an error that names it.
-std::unique_ptr<PerformanceModel> make_performance_model(const Choice& choice,
-                                                         const Target& target);
-
 std::vector<Trace> traces_of(const Decoder& decoder, const std::vector<Call>& calls);
 
 /// With annotations, a layer is a source operator. Without, it is one job, with the transfers and

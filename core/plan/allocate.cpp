@@ -99,7 +99,9 @@ public:
 
     Allocation run(int64_t enough_bytes) {
         const std::vector<int64_t> in_use = bytes_in_use(items_);
-        const int64_t bound = round_up(in_use.empty() ? 0 : std::ranges::max(in_use), 16);
+        const int unit =
+            std::ranges::min_element(items_, {}, &Item::alignment_bytes)->alignment_bytes;
+        const int64_t bound = round_up(std::ranges::max(in_use), unit);
         enough_ = std::max(bound, enough_bytes);
         Recipe start;
         double least_excess = 0;
@@ -115,7 +117,7 @@ public:
         }
         // The bound may be out of reach, so later rounds aim just below the best so far.
         for (int round = 1; round <= 4 && !done(); ++round) {
-            const int64_t gap = round == 1 ? 0 : (best_.size_bytes - enough_) / 2 / 16 * 16;
+            const int64_t gap = round == 1 ? 0 : (best_.size_bytes - enough_) / 2 / unit * unit;
             improve(start, enough_ + gap, search_work * round / 4);
         }
         return best_;

@@ -16,8 +16,8 @@ struct Item {
     int alignment_bytes = 16;
     Range steps;
     std::vector<Extent> extents; ///< By step. Before the first, the whole item is in use.
-    bool yields =
-        false; ///< Where there is room to spare, the others are packed as if it were not there.
+    /// Where there is room to spare, the others are packed as if it were not there.
+    bool yields = false;
 
     /// `step` is not below that of the last extent.
     void set_extent(int step, ByteRange bytes);

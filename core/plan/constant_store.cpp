@@ -1,8 +1,6 @@
 #include "plan/constant_store.hpp"
 
-#include <tbb/parallel_for.h>
-
-#include <algorithm>
+#include "threads/threads.hpp"
 
 namespace carina {
 namespace {
@@ -41,7 +39,7 @@ void ConstantStore::pack() {
             pack_one(i);
         }
     } else {
-        tbb::parallel_for(size_t{0}, unpacked_.size(), pack_one);
+        for_each_in_parallel(unpacked_.size(), pack_one);
     }
     unpacked_.clear();
 }

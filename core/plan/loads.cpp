@@ -45,15 +45,19 @@ public:
     }
 
 private:
+    /// A constant that the first slice reads too is loaded once, for that slice.
     std::vector<Source> sources_for(const Step& step, int index) {
         const auto& slices = draft_.sources[step.task];
         std::vector<Source> sources;
         for (const ConstantId constant :
              context_.constants.request(step.task, step.block, step.channels)) {
-            const bool first = slices.empty() || is_sliced(context_.constants[constant].need.role);
+            const std::span<const Source> first =
+                slices.empty() ? std::span<const Source>{} : slices[0];
+            const auto shared = std::ranges::find(first, constant, &Source::constant);
             sources.push_back(
-                first ? source_for(step.task, constant, static_cast<int>(slices.size()), index)
-                      : *std::ranges::find(slices[0], constant, &Source::constant));
+                shared != first.end()
+                    ? *shared
+                    : source_for(step.task, constant, static_cast<int>(slices.size()), index));
         }
         return sources;
     }

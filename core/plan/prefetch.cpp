@@ -8,92 +8,10 @@
 
 #include "plan/clock.hpp"
 #include "plan/expand.hpp"
-
-#include <deque>
+#include "plan/skyline.hpp"
 
 namespace carina {
 namespace {
-
-/// For each address, the step from which nothing that is known so far uses it.
-class Skyline {
-public:
-    struct Place {
-        int64_t offset = 0;
-        int free_from = 0;
-    };
-
-    explicit Skyline(int64_t size_bytes) : size_bytes_(size_bytes), pieces_{{0, 0}} {}
-
-    void occupy(ByteRange bytes, int until) {
-        const size_t first = split(bytes.begin);
-        const size_t end = split(bytes.end);
-        for (size_t i = first; i < end; ++i) {
-            pieces_[i].free_from = std::max(pieces_[i].free_from, until);
-        }
-    }
-
-    /// Forgets how long ago each free address became free.
-    void advance(int step) {
-        for (Place& piece : pieces_) {
-            piece.free_from = std::max(piece.free_from, step);
-        }
-        const auto same = [](const Place& a, const Place& b) { return a.free_from == b.free_from; };
-        pieces_.erase(std::unique(pieces_.begin(), pieces_.end(), same), pieces_.end());
-    }
-
-    /// The lowest of the stretches of that size that are free soonest.
-    [[nodiscard]] Place soonest(int64_t size_bytes) const {
-        Place best{0, INT32_MAX};
-        std::deque<size_t> latest; // The pieces under the stretch, those free latest first.
-        size_t end = 0;
-        for (size_t i = 0; i < pieces_.size() && pieces_[i].offset + size_bytes <= size_bytes_;
-             ++i) {
-            for (; end < pieces_.size() && pieces_[end].offset < pieces_[i].offset + size_bytes;
-                 ++end) {
-                while (!latest.empty() &&
-                       pieces_[latest.back()].free_from <= pieces_[end].free_from) {
-                    latest.pop_back();
-                }
-                latest.push_back(end);
-            }
-            while (latest.front() < i) {
-                latest.pop_front();
-            }
-            if (pieces_[latest.front()].free_from < best.free_from) {
-                best = {pieces_[i].offset, pieces_[latest.front()].free_from};
-            }
-        }
-        return best;
-    }
-
-    [[nodiscard]] int free_from(ByteRange bytes) const {
-        int step = 0;
-        for (size_t i = piece_at(bytes.begin); i < pieces_.size() && pieces_[i].offset < bytes.end;
-             ++i) {
-            step = std::max(step, pieces_[i].free_from);
-        }
-        return step;
-    }
-
-private:
-    [[nodiscard]] size_t piece_at(int64_t offset) const {
-        const auto after = std::ranges::upper_bound(pieces_, offset, {}, &Place::offset);
-        return static_cast<size_t>(after - pieces_.begin()) - 1;
-    }
-
-    size_t split(int64_t offset) {
-        const size_t at = piece_at(offset);
-        if (pieces_[at].offset == offset) {
-            return at;
-        }
-        pieces_.insert(pieces_.begin() + static_cast<ptrdiff_t>(at) + 1,
-                       {offset, pieces_[at].free_from});
-        return at + 1;
-    }
-
-    int64_t size_bytes_;
-    std::vector<Place> pieces_; ///< Each reaches to the next.
-};
 
 class Prefetcher {
 public:
@@ -103,12 +21,13 @@ public:
 
     int64_t run(int64_t limit_bytes) {
         const int64_t homes_bytes = allocate_with_homes(limit_bytes);
-        skyline_ = Skyline(std::max(homes_bytes, limit_bytes / 16 * 16));
+        const int alignment = context_.usage.target.chip.alignment_bytes;
+        skyline_ = Skyline(std::max(homes_bytes, limit_bytes / alignment * alignment));
         find_deadlines();
         size_t next = 0;
         for (int step = 0; step < draft_.step_count(); ++step) {
             for (; next < copies_.size() && copies_[next].steps.begin == step; ++next) {
-                find_place(next, step);
+                find_places(next, step);
                 issue(next, step, false);
             }
             clock_.run_step();
@@ -212,7 +131,7 @@ private:
     }
 
     /// Finds places for all the copies of the group of `first`, whose homes depend on one another.
-    void find_place(size_t first, int step) {
+    void find_places(size_t first, int step) {
         if (first < placed_) {
             return;
         }
@@ -223,7 +142,7 @@ private:
         see_areas(steps.end);
         skyline_.advance(step);
         Skyline trial = skyline_;
-        bool moved = !hosts_kept_copy_later(first);
+        bool moved = !has_kept_copy(first);
         for (size_t i = first; i < placed_ && moved; ++i) {
             places_[i] = trial.soonest(size_of(i));
             moved = places_[i].free_from <= home_steps(copies_[i]).begin ||
@@ -246,7 +165,7 @@ private:
     }
 
     /// A kept copy outlives areas that the skyline has not seen, so it must stay at home.
-    [[nodiscard]] bool hosts_kept_copy_later(size_t first) const {
+    [[nodiscard]] bool has_kept_copy(size_t first) const {
         return std::any_of(copies_.begin() + static_cast<ptrdiff_t>(first),
                            copies_.begin() + static_cast<ptrdiff_t>(placed_),
                            [](const Copy& copy) { return copy.kept; });
@@ -258,7 +177,7 @@ private:
             group_of(reader) - group_of(step) > static_cast<size_t>(tasks_ahead_)) {
             return false;
         }
-        find_place(copy, step);
+        find_places(copy, step);
         if (places_[copy].free_from > step) {
             return false;
         }

@@ -263,12 +263,17 @@ void Pricer::add_constants(const Schedule& choices, TaskId id, bool grouped, Tas
     const int depth = task.output().shape.c;
     const int slice_depth = slice_depth_of(task, choices.tasks[id]);
     const Memory sram = usage_.target.memory.sram();
+    std::vector<ConstantNeed> first;
     for (int slice = 0; slice * slice_depth < depth; ++slice) {
         const Range channels{slice * slice_depth, std::min(depth, (slice + 1) * slice_depth)};
         int64_t slice_bytes = 0;
-        for (const ConstantNeed& need :
-             inputs_.architecture.constants(usage_.workload, id, cost.block, channels)) {
-            if (!is_sliced(need.role) && slice > 0) {
+        std::vector<ConstantNeed> needs =
+            inputs_.architecture.constants(usage_.workload, id, cost.block, channels);
+        for (const ConstantNeed& need : needs) {
+            const auto same = [&](const ConstantNeed& other) {
+                return other.role == need.role && other.key == need.key;
+            };
+            if (std::ranges::any_of(first, same)) {
                 continue;
             }
             const LoadMode mode = load_of(usage_, choices, id, need.role, slice).mode;
@@ -287,6 +292,9 @@ void Pricer::add_constants(const Schedule& choices, TaskId id, bool grouped, Tas
                 cost.cycles += usage_.target.chip.keeps_tables ? 0 : cycles;
                 cost.port_cycles += direct ? cycles : 0;
             }
+        }
+        if (slice == 0) {
+            first = std::move(needs);
         }
         cost.staged_bytes += slice_bytes;
         cost.slice_bytes = std::max(cost.slice_bytes, slice_bytes);

@@ -52,9 +52,4 @@ int slice_depth_of(const Task& task, const TaskChoice& choice);
 Load load_of(const Usage& usage, const Schedule& choices, TaskId task, ConstantRole role,
              int slice);
 
-/// Whether each depth slice has a constant of that role to itself.
-constexpr bool is_sliced(ConstantRole role) {
-    return role == ConstantRole::Weights || role == ConstantRole::Scales;
-}
-
 } // namespace carina

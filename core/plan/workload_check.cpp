@@ -47,8 +47,7 @@ std::string_view shape_fault(const Task& task) {
     if (reach_y(k, in.h, {0, out.h}).input.empty() || reach_x(k, in.w, {0, out.w}).input.empty()) {
         return "reads nothing but padding";
     }
-    const bool mixes = task.kind == TaskKind::Convolution || task.kind == TaskKind::ReduceSum;
-    if ((!mixes && in.c != out.c) || (in.n != out.n && in.n != 1) ||
+    if ((!sums_depth(task.kind) && in.c != out.c) || (in.n != out.n && in.n != 1) ||
         (is_elementwise(task.kind) && (in.h != out.h || in.w != out.w || k != Kernel{}))) {
         return "has an input whose shape does not give the output's";
     }

@@ -1,4 +1,4 @@
-// The names of memories, modes and layouts, and the sizes of a Program's memories.
+// The names of memories and their modes, and the sizes of a Program's memories.
 #include <carina/program.hpp>
 
 namespace carina {
@@ -13,11 +13,6 @@ std::string_view name_of(MemoryMode mode) {
     static constexpr std::array<std::string_view, memory_mode_count> names{
         "sram-only", "shared-sram", "dedicated-sram"};
     return names[index_of(mode)];
-}
-
-std::string_view name_of(Layout layout) {
-    static constexpr std::array<std::string_view, layout_count> names{"dense", "bricks"};
-    return names[index_of(layout)];
 }
 
 int64_t Program::bytes_in(Memory memory) const {

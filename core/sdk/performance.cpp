@@ -24,9 +24,8 @@ std::string_view name_of(Purpose purpose) {
 }
 
 int64_t useful_operations(const Job& job) {
-    const bool sums_depth = job.kind == TaskKind::Convolution || job.kind == TaskKind::ReduceSum;
     return job.output.shape.elements() * job.kernel.height * job.kernel.width *
-           (sums_depth ? job.input.shape.c : 1);
+           (sums_depth(job.kind) ? job.input.shape.c : 1);
 }
 
 Traffic PerformanceModel::traffic(const Job& job) const {

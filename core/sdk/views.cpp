@@ -116,7 +116,7 @@ View input_of(const Task& task, size_t input, const Step& step) {
     } else if (shape.h == 1) {
         rows = {0, 1};
     }
-    if (task.kind == TaskKind::Convolution || task.kind == TaskKind::ReduceSum || shape.c == 1) {
+    if (sums_depth(task.kind) || shape.c == 1) {
         channels = {0, shape.c};
     }
     return sub_view(view,
@@ -141,15 +141,6 @@ int64_t address_of(const Buffer& buffer, const Placement& placement, int brick_d
         within = (channel_byte / brick * buffer.shape.w + x) * brick + channel_byte % brick;
     }
     return placement.offset + row * placement.row_bytes + within;
-}
-
-std::string_view name_of(TaskKind kind) {
-    static constexpr std::array<std::string_view, 16> names{
-        "convolution", "depthwise",  "max-pool",   "average-pool", "reduce-sum",
-        "multiply",    "add",        "subtract",   "minimum",      "maximum",
-        "shift-right", "shift-left", "leaky-relu", "abs",          "count-leading-zeros",
-        "cpu"};
-    return names[index_of(kind)];
 }
 
 } // namespace carina

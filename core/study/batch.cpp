@@ -2,10 +2,9 @@
 
 #include "host/loader.hpp"
 #include "host/log.hpp"
+#include "threads/threads.hpp"
 
 #include <fmt/core.h>
-#include <tbb/parallel_for.h>
-#include <tbb/task_arena.h>
 
 #include <mutex>
 
@@ -18,8 +17,7 @@ std::vector<std::string> run_batch(const std::vector<std::string>& labels,
     size_t done = 0;
     const auto run = [&](size_t index) {
         try {
-            // A thread that waits inside one compilation must not take up another.
-            tbb::this_task_arena::isolate([&] { work(index); });
+            work(index);
         } catch (...) {
             const std::string message = current_exception_message();
             errors[index] = message.empty() ? "failed without a message" : message;
@@ -28,7 +26,7 @@ std::vector<std::string> run_batch(const std::vector<std::string>& labels,
         log::progress(fmt::format("[{}/{}] {}{}", ++done, labels.size(), labels[index],
                                   errors[index].empty() ? "" : ": failed"));
     };
-    tbb::parallel_for(size_t{0}, labels.size(), run, tbb::simple_partitioner());
+    for_each_in_parallel(labels.size(), run);
     return errors;
 }
 

@@ -28,7 +28,7 @@ extern const uint8_t model[model_bytes];
 constexpr size_t planned_arena_bytes = {planned};
 constexpr size_t arena_margin_bytes = {bookkeeping} + {kernels} + {unplanned};
 constexpr size_t arena_bytes = planned_arena_bytes + arena_margin_bytes;
-constexpr size_t arena_alignment = 32; // A line of the CPU's data cache.
+constexpr size_t arena_alignment = {alignment}; // At least a line of the CPU's data cache.
 
 // {cache_place}
 constexpr size_t cache_bytes = {cache_bytes};
@@ -141,7 +141,7 @@ std::string header(const Sources& sources) {
         arg("model_bytes", compilation.file.size()),
         arg("arena_place", place_of(memory, Memory::Arena)), arg("planned", arena.planned_bytes),
         arg("bookkeeping", arena.bookkeeping_bytes), arg("kernels", arena.kernel_bytes),
-        arg("unplanned", arena.unplanned_bytes),
+        arg("unplanned", arena.unplanned_bytes), arg("alignment", std::max(32, compilation.cpu_alignment_bytes)),
         arg("cache_place", compilation.program.cache_bytes > 0
                                ? "The fast memory for ethosu_init. It must be given, in SRAM."
                                : "There is no fast memory: give ethosu_init a null pointer and 0."),

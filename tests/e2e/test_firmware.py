@@ -155,6 +155,12 @@ def test_sizes_and_ports_follow_the_memory_mode(emit, tmp_path, flags, ports):
     assert 2048 < constant(tmp_path, "arena_margin_bytes") < 4096
 
 
+@pytest.mark.parametrize(("tensors", "arena"), [(16, 32), (128, 128)])
+def test_the_arena_is_as_aligned_as_its_tensors(emit, tmp_path, tensors, arena):
+    emit("--set", f"memory.cpu_alignment={tensors}")
+    assert constant(tmp_path, "arena_alignment") == arena
+
+
 def test_each_operator_is_added_once_or_named_as_missing(emit, tmp_path):
     b = Builder()
     x = b.on_cpu(b.conv(b.on_cpu(b.input((1, 4, 4, 8))), 8))

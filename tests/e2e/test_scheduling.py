@@ -121,6 +121,30 @@ def test_shared_weights_are_stored_once(measure):
     assert measure(recurrent())["flash"]["constant_bytes"] < 2 * 96 * 96
 
 
+@pytest.mark.parametrize("staged", [False, True])
+def test_slices_with_equal_scales_share_them(compile_and_verify, accelerator, tmp_path, staged):
+    (tmp_path / "sliced.yaml").write_text(
+        f'version: 1\ntasks: {{"0.0": {{slice_depth: 32, staged: {staged}}}}}\n'
+    )
+
+    def size(bias):
+        b = Builder()
+        model = b.build(b.fully_connected(b.input((1, 40)), 8 * 32 + 5, bias=bias))
+        compiled = compile_and_verify(model, "--schedule", "sliced.yaml", accelerator=accelerator)
+        return compiled.path.stat().st_size
+
+    assert size(bias="auto") - size(bias=None) > 6 * 32 * 10
+
+
+def test_a_file_that_lies_in_sram_counts_against_the_board(carina, model_file):
+    def warnings(mode):
+        flags = ("--set", f"memory.mode={mode}", "--set", "memory.sram_size=8KiB")
+        return carina("compile", model_file(recurrent()), *flags, "-o", "out.tflite").stderr
+
+    assert "of SRAM with its file" in warnings("sram-only")
+    assert warnings("shared-sram") == ""
+
+
 @pytest.mark.parametrize("board", ["corstone-300", "himax-we2", "imx93"])
 def test_a_larger_budget_is_never_slower(measure, board):
     model = bottlenecks()

@@ -44,6 +44,7 @@ struct Compilation {
     Binary binary;
     Bytes file; ///< The compiled model as it is written.
     Estimate estimate;
+    int cpu_alignment_bytes = 16; ///< Of the tensors that the CPU sees, from the arena's start.
 
     /// What the SRAM budget bounds: the arena, or with dedicated SRAM the cache.
     [[nodiscard]] int64_t sram_bytes() const { return program.bytes_in(target.memory.sram()); }

@@ -110,6 +110,13 @@ std::string_view name_of(TaskKind kind);
 constexpr bool is_elementwise(TaskKind kind) {
     return kind >= TaskKind::Multiply && kind != TaskKind::Cpu;
 }
+constexpr bool has_two_operands(TaskKind kind) {
+    return kind >= TaskKind::Multiply && kind <= TaskKind::ShiftLeft;
+}
+/// Every output channel reads every input channel.
+constexpr bool sums_depth(TaskKind kind) {
+    return kind == TaskKind::Convolution || kind == TaskKind::ReduceSum;
+}
 constexpr bool has_weights(TaskKind kind) {
     return kind == TaskKind::Convolution || kind == TaskKind::Depthwise;
 }

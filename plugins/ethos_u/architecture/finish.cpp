@@ -75,6 +75,9 @@ public:
         }
         arithmetic.channels_id =
             scales_.try_emplace(std::move(scales), scales_.size()).first->second;
+        arithmetic.has_equal_channels =
+            std::ranges::adjacent_find(arithmetic.channels, std::not_equal_to{}) ==
+            arithmetic.channels.end();
         arithmetic.weights_id = number_weights(arithmetic, kind);
         Known& known = weights_[static_cast<size_t>(arithmetic.weights_id)];
         known.has_other_scales |= known.channels_id != arithmetic.channels_id;

@@ -26,6 +26,15 @@ const View* constant_operand(const Workload& workload, const Task& task) {
     return found == task.inputs.end() ? nullptr : &*found;
 }
 
+/// Every depth slice of a layer with one bias and one scale can read the same records.
+bool slices_share_scales(const Arithmetic& arithmetic, Range channels) {
+    return arithmetic.has_equal_channels && channels.size() < std::ssize(arithmetic.channels);
+}
+
+bool has_scales_apart(const Arithmetic& arithmetic, Range channels) {
+    return arithmetic.shares_weights || slices_share_scales(arithmetic, channels);
+}
+
 Bytes padded(const Bytes& bytes) {
     if (bytes.size() % alignment == 0) {
         return bytes;
@@ -80,11 +89,11 @@ std::vector<ConstantNeed> constants_of(const Accelerator& accelerator, const Wor
                 32 +
             order.input_bits;
         const int64_t scales = scale_bytes(accelerator, channels.size());
-        const bool apart = arithmetic.shares_weights;
+        const bool apart = has_scales_apart(arithmetic, channels);
         if (apart) {
-            needs.push_back({ConstantRole::Scales,
-                             {arithmetic.channels_id, channels.begin, channels.end},
-                             scales});
+            const int first = slices_share_scales(arithmetic, channels) ? 0 : channels.begin;
+            needs.push_back(
+                {ConstantRole::Scales, {arithmetic.channels_id, first, channels.size()}, scales});
         }
         needs.push_back({ConstantRole::Weights,
                          {arithmetic.weights_id, apart ? -1 : arithmetic.channels_id,
@@ -111,7 +120,8 @@ Packed pack_constant(const Accelerator& accelerator, const Workload& workload, c
         sections.push_back(static_cast<int>(stream.size()));
     };
     const bool with_weights = role == ConstantRole::Weights;
-    const bool with_scales = role == ConstantRole::Scales || !arithmetic.shares_weights;
+    const bool with_scales =
+        role == ConstantRole::Scales || !has_scales_apart(arithmetic, channels);
     const WeightOrder order = order_of(task, block, channels.size());
     for (int core = 0; core < accelerator.cores; ++core) {
         append(with_scales ? scale_stream(accelerator, arithmetic.channels, channels, core)

@@ -24,7 +24,7 @@ int input_banks(const Accelerator& chip, const BufferNeeds& needs, const Block& 
     const Kernel& k = needs.kernel;
     const int bytes = needs.input_element_bytes;
     int depth = block.depth;
-    if (needs.kind == TaskKind::Convolution || needs.kind == TaskKind::ReduceSum) {
+    if (sums_depth(needs.kind)) {
         const int slice = input_slice_depth(needs.kind, bytes, block.order);
         depth = round_up(std::min(needs.input_depth, slice), bytes == 2 ? 4 : 8);
     }
@@ -36,14 +36,13 @@ int input_banks(const Accelerator& chip, const BufferNeeds& needs, const Block& 
 }
 
 BufferNeeds needs_of(const Job& job) {
-    const bool binary = is_elementwise(job.kind) && job.kind <= TaskKind::ShiftLeft;
     return {.kind = job.kind,
             .kernel = job.kernel,
             .input_depth = job.input.shape.c,
             .input_element_bytes = job.input.element_bytes,
             .output_height = job.output.shape.h,
             .accumulator_bits = job.accumulator_bits,
-            .scalar = binary && !job.second,
+            .scalar = has_two_operands(job.kind) && !job.second,
             .table = job.table};
 }
 

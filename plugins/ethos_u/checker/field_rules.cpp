@@ -57,7 +57,7 @@ private:
     }
 
     void depths() {
-        require(kernel_.sums_depth() || ifm_.depth == ofm_.depth, Rule::FieldRange,
+        require(sums_depth(kernel_.kind) || ifm_.depth == ofm_.depth, Rule::FieldRange,
                 "the IFM has {} channels and the OFM {}; they must be equal", ifm_.depth,
                 ofm_.depth);
         require(kernel_.kind != TaskKind::ReduceSum || ofm_.depth == 1, Rule::FieldRange,
@@ -105,7 +105,7 @@ private:
         require(kernel_.accumulator != code::Accumulator::Float16, Rule::UnknownBehaviour,
                 "the float accumulator is not known");
         const bool may_be_wide =
-            ifm_.element_bytes == 2 && (has_weights(kernel_.kind) || kernel_.sums_depth());
+            ifm_.element_bytes == 2 && (has_weights(kernel_.kind) || sums_depth(kernel_.kind));
         require(kernel_.accumulator != code::Accumulator::Bits40 || may_be_wide, Rule::Types,
                 "40-bit accumulators are for the sums of CONV, DEPTHWISE and REDUCE_SUM over "
                 "16-bit inputs");

@@ -214,7 +214,7 @@ Box box_under(const KernelOperation& kernel, const FeatureMap& input, const Box&
     }
     return {rows_under(kernel.y, kernel.upscale, output.y),
             rows_under(kernel.x, kernel.upscale, output.x),
-            kernel.sums_depth() && !output.c.empty() ? Range{0, input.depth} : output.c};
+            sums_depth(kernel.kind) && !output.c.empty() ? Range{0, input.depth} : output.c};
 }
 
 } // namespace carina::ethos_u::decoded

@@ -23,10 +23,10 @@ int safe_dependency(const KernelOperation& previous, const KernelOperation& kern
     for (int back = 0; back < last_count; ++back) {
         last_blocks[back] = Footprint(previous.ofm, written[written.count() - 1 - back]);
     }
-    const int slices = kernel.sums_depth() ? divide_up(input.depth, slice) : 1;
+    const int slices = sums_depth(kernel.kind) ? divide_up(input.depth, slice) : 1;
     for (int job = 0; job < safe && job / slices < made.count(); ++job) {
         Box box = box_under(kernel, input, made[job / slices]);
-        if (kernel.sums_depth()) {
+        if (sums_depth(kernel.kind)) {
             const int first = job % slices * slice;
             box.c = {first, std::min(first + slice, input.depth)};
         }

@@ -27,7 +27,7 @@ int input_banks(const Accelerator& accelerator, const KernelOperation& kernel) {
         input_block_size(kernel.x, kernel.upscale, kernel.block_width, accelerator.micro_width);
     const int slice = std::min(kernel.ifm.depth, kernel.slice_depth());
     const int depth =
-        kernel.sums_depth() ? round_up(slice, element == 2 ? 4 : 8) : kernel.block_depth;
+        sums_depth(kernel.kind) ? round_up(slice, element == 2 ? 4 : 8) : kernel.block_depth;
     return banks_for(height * width * round_up(depth * element, 8),
                      element == 4 ? accelerator.input_32_granule : accelerator.input_granule);
 }

@@ -108,11 +108,7 @@ struct KernelOperation {
     [[nodiscard]] bool binary() const { return reads_ifm2 || scalar.has_value(); }
     [[nodiscard]] bool padded() const { return y.padded() || x.padded(); }
     [[nodiscard]] bool uses_table() const { return activation == code::Activation::Table; }
-    /// Every output channel reads every input channel.
-    [[nodiscard]] bool sums_depth() const {
-        return kind == TaskKind::Convolution || kind == TaskKind::ReduceSum;
-    }
-    /// The input channels that such an operation takes in at a time.
+    /// The input channels that an operation which sums the depth takes in at a time.
     [[nodiscard]] int slice_depth() const {
         return ifm.element_bytes == 2 || part_kernel_first ? 16 : 32;
     }

@@ -232,7 +232,7 @@ bool RegisterFile::read_kernel(TaskKind kind, KernelOperation& kernel) {
     read_activation(kernel);
     if (!is_elementwise(kind)) {
         read_window(kernel);
-    } else if (const bool binary = kind <= TaskKind::ShiftLeft; binary) {
+    } else if (has_two_operands(kind)) {
         read_second_input(kernel);
     }
     read_input(kernel);

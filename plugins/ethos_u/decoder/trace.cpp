@@ -84,7 +84,7 @@ double count_work(const KernelOperation& kernel, int64_t offset, double operatio
                         offset, kernel.y.span, kernel.x.span, max_window_positions));
     }
     operations += static_cast<double>(kernel.ofm.elements()) * positions *
-                  (kernel.sums_depth() ? kernel.ifm.depth : 1);
+                  (sums_depth(kernel.kind) ? kernel.ifm.depth : 1);
     if (operations > max_operations) {
         throw Error(fmt::format(
             "command at {:#x}: the stream asks for more than the {:g} operations that can be timed",

@@ -28,14 +28,10 @@ Box output_block(const Operation& op, int64_t index) {
     return {take(op.output.height, op.block.height), columns, channels};
 }
 
-bool mixes_channels(const Operation& op) {
-    return op.task->kind == TaskKind::Convolution || op.task->kind == TaskKind::ReduceSum;
-}
-
 /// Whether the fetch of input block `index` reads any of `written`.
 bool fetch_meets(const Operation& op, int index, const Footprint& written) {
     const int slice = input_slice_depth(op.task->kind, size_of(op.input.type), op.block.order);
-    const int slices = mixes_channels(op) ? divide_up(op.input.depth, slice) : 1;
+    const int slices = sums_depth(op.task->kind) ? divide_up(op.input.depth, slice) : 1;
     if (index / slices >= block_count(op)) {
         return false;
     }
@@ -45,7 +41,7 @@ bool fetch_meets(const Operation& op, int index, const Footprint& written) {
     kernel.upscale = kernel.upscale == Upscale::None ? Upscale::None : Upscale::Nearest;
     Box read{reach_y(kernel, op.input.height, made.rows).input,
              reach_x(kernel, op.input.width, made.columns).input, made.channels};
-    if (mixes_channels(op)) {
+    if (sums_depth(op.task->kind)) {
         read.channels = {index % slices * slice,
                          std::min(op.input.depth, (index % slices + 1) * slice)};
     }

@@ -54,9 +54,9 @@ public:
     }
 
     /// For an address or stride that this operation does not use, but that must be well-formed.
-    void set_unused(LongCommand reg, int64_t value) {
+    void set_unused(LongCommand reg, int64_t value, int alignment_bytes) {
         const auto now = long_[static_cast<size_t>(reg)];
-        if (!now || *now % 16 != 0 || *now > INT32_MAX || (*now == 0 && value != 0)) {
+        if (!now || *now % alignment_bytes != 0 || *now > INT32_MAX || (*now == 0 && value != 0)) {
             set(reg, value);
         }
     }

@@ -1,6 +1,6 @@
 #include "ethos_u/encoder/operation_registers.hpp"
 
-#include "ethos_u/encoder/output_range.hpp"
+#include "ethos_u/bounds.hpp"
 
 #include <bit>
 
@@ -41,11 +41,12 @@ uint32_t input_precision(DataType type, Layout layout) {
 }
 
 void set_map(CommandWriter& out, const MapRegisters& regs, const FeatureMap& map, int zero_point) {
+    const bool bricks = map.layout == Layout::Bricks;
     const auto set_edge = [&](Command reg, int size, bool used) {
         used ? out.set(reg, size - 1) : out.set_at_least(reg, size - 1);
     };
     const auto set_long = [&](LongCommand reg, int64_t value, bool used) {
-        used ? out.set(reg, value) : out.set_unused(reg, value);
+        used ? out.set(reg, value) : out.set_unused(reg, value, bricks ? 16 : size_of(map.type));
     };
     out.set(regs.region, region_of(map.memory));
     out.set(regs.zero_point, zero_point);
@@ -56,9 +57,8 @@ void set_map(CommandWriter& out, const MapRegisters& regs, const FeatureMap& map
         set_long(static_cast<LongCommand>(static_cast<size_t>(regs.base0) + tile),
                  map.has_tile(tile) ? map.bases[tile] : 0, map.has_tile(tile));
     }
-    const bool bricks = map.layout == Layout::Bricks;
     const bool steps_x = bricks || map.width > 1;
-    const bool steps_brick = bricks && map.depth > 16;
+    const bool steps_brick = bricks && map.depth > brick_depth;
     set_long(regs.stride_x, steps_x ? map.stride_x : 16, steps_x);
     set_long(regs.stride_y, map.height > 1 ? map.stride_y : 16, map.height > 1);
     set_long(regs.stride_c, steps_brick ? map.stride_brick : 16, steps_brick);
@@ -158,7 +158,7 @@ void set_output_stage(CommandWriter& out, const Operation& op, int table_slot) {
             field::activation_clip.put(words ? code::Clip::Int8 : code::Clip::AsOfm);
     }
     out.set(Command::Activation, activation);
-    const auto [lowest, highest] = clamp_of(task);
+    const auto [lowest, highest] = clamp_of(op.output.type, arithmetic);
     out.set(Command::ActivationMin, lowest);
     out.set(Command::ActivationMax, highest);
 }

@@ -16,8 +16,7 @@ double arithmetic_rate(const OutputRates& rates, const Job& job) {
         return job.kind == TaskKind::MaxPool ? rates.max_pool : rates.other;
     }
     if (job.input.element_bytes == 4) {
-        const bool unary = job.kind > TaskKind::ShiftLeft;
-        return unary ? rates.unary_32 : rates.binary_32;
+        return has_two_operands(job.kind) ? rates.binary_32 : rates.unary_32;
     }
     if (job.kind == TaskKind::Multiply) {
         return job.output.element_bytes == 4 ? rates.multiply_to_32 : rates.multiply;
@@ -59,7 +58,7 @@ BlockPricer::BlockPricer(const Machine& machine, const Job& job)
       second_port_(job.second ? machine.port(job.second->memory) : input_port_),
       weight_port_(machine.port(job.weight_memory)), scale_port_(machine.port(job.scale_memory)),
       output_port_(machine.port(job.output.memory)),
-      sums_depth_(job.kind == TaskKind::Convolution || job.kind == TaskKind::ReduceSum),
+      sums_depth_(carina::sums_depth(job.kind)),
       shift_y_(log2_of(machine.accelerator.micro_height)),
       shift_x_(log2_of(machine.accelerator.micro_width)),
       shift_depth_(log2_of(machine.accelerator.micro_depth)),

@@ -15,10 +15,14 @@ namespace {
 struct JobHash {
     size_t operator()(const Job& job) const {
         size_t hash = index_of(job.kind);
-        for (const int64_t value :
-             {job.output.shape.elements(), job.input.shape.elements(), job.weight_bytes,
-              job.input.stride_y, job.output.stride_y, int64_t{job.kernel.pad_top}}) {
-            hash = hash * 1000003 + static_cast<size_t>(value);
+        const auto mix = [&](std::initializer_list<int64_t> values) {
+            for (const int64_t value : values) {
+                hash = hash * 1000003 + static_cast<size_t>(value);
+            }
+        };
+        mix({job.weight_bytes, job.kernel.pad_top, job.kernel.pad_left});
+        for (const Access& map : {job.input, job.second.value_or(Access{}), job.output}) {
+            mix({map.shape.h, map.shape.w, map.shape.c, map.stride_y, map.stride_x});
         }
         return hash;
     }

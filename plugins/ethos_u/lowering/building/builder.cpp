@@ -190,8 +190,7 @@ SketchTask& Builder::emit(TaskKind kind, const Kernel& kernel, std::vector<View>
         refuse_size("it needs more");
     }
     // Later cuts divide the output, which leaves the depth of a sum as it is.
-    const bool sums_depth = kind == TaskKind::Convolution || kind == TaskKind::ReduceSum;
-    if (const int depth = inputs.front().shape.c; sums_depth && depth > max_extent) {
+    if (const int depth = inputs.front().shape.c; sums_depth(kind) && depth > max_extent) {
         refuse_size("it sums over " + std::to_string(depth) + " channels, and a job over at most " +
                     std::to_string(max_extent));
     }

@@ -11,16 +11,6 @@
 
 namespace carina::ethos_u {
 
-Bounds bounds_of(DataType type) {
-    switch (type) {
-    case DataType::Int8: return {INT8_MIN, INT8_MAX};
-    case DataType::UInt8: return {0, UINT8_MAX};
-    case DataType::Int16: return {INT16_MIN, INT16_MAX};
-    case DataType::UInt16: return {0, UINT16_MAX};
-    default: return {INT32_MIN, INT32_MAX};
-    }
-}
-
 int saturate(double value, DataType type) {
     const auto [min, max] = bounds_of(type);
     return value >= max ? max : value > min ? static_cast<int>(value) : min;

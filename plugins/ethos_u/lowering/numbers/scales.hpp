@@ -1,24 +1,12 @@
 // Fixed-point scales, made and applied as the reference kernels do it.
 #pragma once
 
-#include "ethos_u/arithmetic.hpp"
+#include "ethos_u/bounds.hpp"
 
 #include <carina/graph.hpp>
 
 namespace carina::ethos_u {
 
-/// Stored values from `min` to `max`, both included.
-struct Bounds {
-    int min = 0, max = 0;
-
-    [[nodiscard]] constexpr int clamp(int64_t value) const {
-        return value < min ? min : value > max ? max : static_cast<int>(value);
-    }
-    bool operator==(const Bounds&) const = default;
-};
-
-/// Of an 8 or 16-bit type; int32's for any other.
-Bounds bounds_of(DataType type);
 constexpr bool is_8_bit(DataType type) {
     return type == DataType::Int8 || type == DataType::UInt8;
 }

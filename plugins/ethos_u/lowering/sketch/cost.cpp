@@ -39,7 +39,7 @@ double mac_cycles(const Accelerator& accelerator, const Window& window) {
     if (window.kind == TaskKind::Depthwise) {
         return steps(divide_up(taps, 4), element);
     }
-    if (window.kind == TaskKind::Convolution || window.kind == TaskKind::ReduceSum) {
+    if (sums_depth(window.kind)) {
         const int inputs = window.input.shape.c;
         const int64_t depth_first = taps * divide_up(inputs, element == 1 ? 32 : 16);
         const int64_t kernel_first = divide_up(taps, element == 1 ? 4 : 2) * divide_up(inputs, 8);

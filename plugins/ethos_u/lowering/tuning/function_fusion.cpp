@@ -22,11 +22,6 @@ Bytes applied(const SketchTask& function, std::vector<uint8_t> bytes) {
     return Bytes(std::move(bytes));
 }
 
-Bounds clamp_of(const SketchTask& task) {
-    const Bounds range = bounds_of(task.output().type);
-    return {range.clamp(task.arithmetic.clamp_min), range.clamp(task.arithmetic.clamp_max)};
-}
-
 bool take_shift(SketchTask& writer, const Shift& shift) {
     Arithmetic& arithmetic = writer.arithmetic;
     const int zero_point = arithmetic.output_zero_point + shift.offset;
@@ -37,7 +32,7 @@ bool take_shift(SketchTask& writer, const Shift& shift) {
         bounds_of(shift.type).clamp(zero_point) != zero_point) {
         return false;
     }
-    const Bounds clamp = clamp_of(writer);
+    const Bounds clamp = clamp_of(writer.output().type, writer.arithmetic);
     arithmetic.output_zero_point = zero_point;
     arithmetic.clamp_min = shift.bounds.clamp(clamp.min + shift.offset);
     arithmetic.clamp_max = shift.bounds.clamp(clamp.max + shift.offset);
@@ -50,7 +45,7 @@ bool take_shift(SketchTask& writer, const Shift& shift) {
 void take_table(SketchTask& writer, const SketchTask& function) {
     Arithmetic& arithmetic = writer.arithmetic;
     const Bounds range = bounds_of(writer.output().type);
-    const Bounds clamp = clamp_of(writer);
+    const Bounds clamp = clamp_of(writer.output().type, writer.arithmetic);
     std::vector<uint8_t> stored;
     for (int value = range.min; value <= range.max; ++value) {
         stored.push_back(arithmetic.table.empty() ? static_cast<uint8_t>(clamp.clamp(value))
