@@ -1,6 +1,6 @@
 #include "compat/board_file.hpp"
 
-#include "pipeline/sections.hpp"
+#include "config/sections.hpp"
 
 #include <fmt/core.h>
 

@@ -1,9 +1,9 @@
 // `carina boards import`. What the flags leave open comes from the file if it offers one choice.
 #include "compat/board_file.hpp"
+#include "config/quantities.hpp"
 #include "host/files.hpp"
 #include "host/log.hpp"
 #include "host/names.hpp"
-#include "pipeline/quantities.hpp"
 
 #include <carina/error.hpp>
 

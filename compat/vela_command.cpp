@@ -4,9 +4,9 @@
 #include "compat/board_file.hpp"
 #include "compat/vela_csv.hpp"
 #include "compat/vela_printout.hpp"
+#include "config/quantities.hpp"
 #include "host/log.hpp"
 #include "pipeline/compile.hpp"
-#include "pipeline/quantities.hpp"
 
 #include <carina/architecture.hpp>
 

@@ -4,8 +4,8 @@
 #include "compat/vela_config.hpp"
 
 #include "compat/reference_systems.hpp"
+#include "config/quantities.hpp"
 #include "host/names.hpp"
-#include "pipeline/quantities.hpp"
 
 #include <carina/error.hpp>
 

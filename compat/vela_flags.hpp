@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.hpp"
-#include "pipeline/overlay.hpp"
+#include "config/overlay.hpp"
 
 #include <optional>
 

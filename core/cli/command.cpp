@@ -1,6 +1,6 @@
 #include "cli/command.hpp"
 
-#include "pipeline/document.hpp"
+#include "config/document.hpp"
 
 #include <utility>
 

@@ -63,10 +63,12 @@ std::optional<int64_t> budget_of(const Pipeline& pipeline) {
 class Driver {
 public:
     Driver(const Pipeline& pipeline, const CompileOptions& options)
-        : pipeline_(pipeline), options_(options), result_{.board = pipeline.board,
-                                                          .pipeline = pipeline.name,
-                                                          .target = pipeline.target(),
-                                                          .budget_bytes = budget_of(pipeline), .cpu_alignment_bytes = pipeline.cpu_alignment_bytes},
+        : pipeline_(pipeline),
+          options_(options), result_{.board = pipeline.board,
+                                     .pipeline = pipeline.name,
+                                     .target = pipeline.target(),
+                                     .budget_bytes = budget_of(pipeline),
+                                     .cpu_alignment_bytes = pipeline.cpu_alignment_bytes},
           components_(pipeline, result_.target) {}
 
     Compilation run(const SourceModel& model) && {

@@ -1,8 +1,8 @@
 #include "pipeline/pipeline.hpp"
 
+#include "config/quantities.hpp"
+#include "config/sections.hpp"
 #include "host/names.hpp"
-#include "pipeline/quantities.hpp"
-#include "pipeline/sections.hpp"
 
 #include <carina/architecture.hpp>
 

@@ -2,8 +2,8 @@
 // may copy one and change its budget or its memory system.
 #pragma once
 
+#include "config/overlay.hpp"
 #include "host/catalogue.hpp"
-#include "pipeline/overlay.hpp"
 
 #include <optional>
 

@@ -2,7 +2,7 @@
 // whatever is left out has its default.
 #pragma once
 
-#include "pipeline/document.hpp"
+#include "config/document.hpp"
 
 #include <carina/exporter.hpp>
 

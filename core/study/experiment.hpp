@@ -1,7 +1,7 @@
 // An experiment: networks x variants x judging models, from flags or from a YAML file.
 #pragma once
 
-#include "pipeline/overlay.hpp"
+#include "config/overlay.hpp"
 
 namespace carina::study {
 

@@ -1,7 +1,7 @@
 // The frontier of SRAM against time: the compilations of a model that no other beats in both.
 #pragma once
 
-#include "pipeline/overlay.hpp"
+#include "config/overlay.hpp"
 #include "study/table.hpp"
 
 #include <optional>

@@ -141,7 +141,8 @@ std::string header(const Sources& sources) {
         arg("model_bytes", compilation.file.size()),
         arg("arena_place", place_of(memory, Memory::Arena)), arg("planned", arena.planned_bytes),
         arg("bookkeeping", arena.bookkeeping_bytes), arg("kernels", arena.kernel_bytes),
-        arg("unplanned", arena.unplanned_bytes), arg("alignment", std::max(32, compilation.cpu_alignment_bytes)),
+        arg("unplanned", arena.unplanned_bytes),
+        arg("alignment", std::max(32, compilation.cpu_alignment_bytes)),
         arg("cache_place", compilation.program.cache_bytes > 0
                                ? "The fast memory for ethosu_init. It must be given, in SRAM."
                                : "There is no fast memory: give ethosu_init a null pointer and 0."),

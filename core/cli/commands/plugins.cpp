@@ -1,6 +1,6 @@
 #include "cli/pipeline_flags.hpp"
+#include "config/options_page.hpp"
 #include "pipeline/pipeline.hpp"
-#include "pipeline/reference.hpp"
 
 #include <fmt/core.h>
 

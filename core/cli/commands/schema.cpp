@@ -1,4 +1,4 @@
-#include "pipeline/schema.hpp"
+#include "config/schema.hpp"
 
 #include "cli/pipeline_flags.hpp"
 #include "pipeline/pipeline.hpp"

@@ -2,9 +2,9 @@
 #include "ethos_u/architecture/finish.hpp"
 #include "ethos_u/architecture/packing.hpp"
 #include "ethos_u/blocks/blocks.hpp"
+#include "ethos_u/bounds.hpp"
 #include "ethos_u/components.hpp"
 #include "ethos_u/lowering/lower.hpp"
-#include "ethos_u/bounds.hpp"
 
 #include <carina/error.hpp>
 
@@ -59,7 +59,7 @@ public:
         job.accumulator_bits = arithmetic.wide_accumulator ? 40 : 32;
         job.table = !arithmetic.table.empty() || arithmetic.curve != Curve::None;
         const DataType output = task.output().type;
-job.clamps = clamp_of(output, arithmetic) != widest_clamp(output, arithmetic);
+        job.clamps = clamp_of(output, arithmetic) != widest_clamp(output, arithmetic);
         job.wide_scaling = arithmetic.operand_scaling != OperandScaling::Both16;
         const ShramLayout layout = shram_layout(accelerator_, job).value_or(ShramLayout{});
         job.input_buffers_end = layout.input_end;

@@ -27,7 +27,8 @@ View emit_features(Builder& builder, const Node& node) {
     arithmetic.weights = std::make_shared<Weights>(
         Weights{filters, 1, 1, matrix.shape[1], {values.begin(), values.end()}});
     const int64_t reach = matrix.shape[1] * magnitude_of(node.input()) * magnitude_of(matrix);
-    arithmetic.channels.assign(filters, {0, checked_scale(scale_between(node.input(), matrix, node.input(state)), reach)});
+    arithmetic.channels.assign(
+        filters, {0, checked_scale(scale_between(node.input(), matrix, node.input(state)), reach)});
     const View features =
         builder.temporary(DataType::Int16, {1, 1, node.input().shape[0], filters});
     emit_window(builder, TaskKind::Convolution, {}, builder.read(node.input_id()), features,
@@ -130,9 +131,9 @@ void lower(Builder& builder, const Node& node) {
         dense_as((may_overflow(node) ? wrapping_sums : emit_depth_sum)(builder, terms),
                  {1, 1, batch, terms.shape.w});
     // The reference kernel leaves a fused ReLU to the output's range.
-    const Scale scale = checked_scale(scale_between(node.input(state), times, node.output()), INT32_MAX);
-Words(builder).rescale(sums, scale,
-                           builder.write(node.output_id(), sums.shape),
+    const Scale scale =
+        checked_scale(scale_between(node.input(state), times, node.output()), INT32_MAX);
+    Words(builder).rescale(sums, scale, builder.write(node.output_id(), sums.shape),
                            arithmetic_between(node.input(), node.output()));
 }
 

@@ -1,8 +1,8 @@
-#include "pipeline/overlay.hpp"
+#include "config/overlay.hpp"
 
+#include "config/sections.hpp"
 #include "host/installation.hpp"
 #include "host/names.hpp"
-#include "pipeline/sections.hpp"
 
 #include <carina/error.hpp>
 

@@ -1,7 +1,7 @@
-#include "pipeline/schema.hpp"
+#include "config/schema.hpp"
 
+#include "config/sections.hpp"
 #include "host/catalogue.hpp"
-#include "pipeline/sections.hpp"
 
 #include <nlohmann/json.hpp>
 

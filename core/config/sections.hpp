@@ -2,7 +2,7 @@
 // Validation, the JSON Schema and the reference page all come from these declarations.
 #pragma once
 
-#include "pipeline/document.hpp"
+#include "config/document.hpp"
 
 #include <carina/options.hpp>
 #include <carina/target.hpp>

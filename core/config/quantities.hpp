@@ -1,7 +1,7 @@
 // Quantities with units, as users write them.
 #pragma once
 
-#include "pipeline/document.hpp"
+#include "config/document.hpp"
 
 namespace carina {
 

@@ -1,8 +1,8 @@
-#include "pipeline/reference.hpp"
+#include "config/options_page.hpp"
 
+#include "config/sections.hpp"
 #include "host/catalogue.hpp"
 #include "host/names.hpp"
-#include "pipeline/sections.hpp"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "pipeline/document.hpp"
+#include "config/document.hpp"
 
 #include "host/names.hpp"
 

@@ -1,7 +1,7 @@
 // Builds a Node from yaml-cpp's events rather than from its tree, so that a file past a limit is
 // refused before it has cost anything.
+#include "config/document.hpp"
 #include "host/files.hpp"
-#include "pipeline/document.hpp"
 
 #include <fmt/core.h>
 #include <yaml-cpp/emitter.h>

@@ -1,4 +1,4 @@
-#include "pipeline/quantities.hpp"
+#include "config/quantities.hpp"
 
 #include "host/names.hpp"
 

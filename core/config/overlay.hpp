@@ -2,7 +2,7 @@
 // line, each laid over those before it. Maps merge; other values replace; plugins add up.
 #pragma once
 
-#include "pipeline/document.hpp"
+#include "config/document.hpp"
 
 namespace carina {
 

@@ -1,4 +1,4 @@
-#include "pipeline/sections.hpp"
+#include "config/sections.hpp"
 
 #include "host/names.hpp"
 #include <fmt/core.h>
