@@ -3,6 +3,9 @@ add_library(carina_sdk STATIC ${sdk_sources})
 add_library(Carina::sdk ALIAS carina_sdk)
 target_include_directories(carina_sdk PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_compile_features(carina_sdk PUBLIC cxx_std_20)
+if(CARINA_SANITIZE) # So that plugins link against an installation of such a build.
+  target_link_options(carina_sdk INTERFACE -fsanitize=${CARINA_SANITIZE})
+endif()
 
 # Each other folder is a library, included as "folder/file.hpp".
 file(GLOB part_lists CONFIGURE_DEPENDS */CMakeLists.txt)
