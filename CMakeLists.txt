@@ -6,6 +6,7 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 option(CARINA_TESTS "Build the tests" ON)
 option(CARINA_WERROR "Treat warnings as errors" OFF)
+set(CARINA_DEFAULT_BOARD corstone-300) # Of configs/boards/.
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)

@@ -18,7 +18,7 @@ Override parse_override(const std::string& assignment);
 
 /// What the user asks for. Each of the first two is a shipped name or a file.
 struct PipelineRequest {
-    std::string board = "corstone-300";
+    std::string board = CARINA_DEFAULT_BOARD;
     std::string pipeline = "speed";
     std::vector<Override> overrides;
 };

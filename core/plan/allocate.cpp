@@ -5,6 +5,8 @@
 // Items are placed one by one, each as low as it goes or as high as it goes below a ceiling. A few
 // plausible orders are tried first. If none reaches the bound, a seeded local search moves items
 // that broke the ceiling, and their neighbours, forward in the order or to the other side.
+// Where thousands of items are alive together, their pairs are too many to keep, and first fit
+// serves.
 #include "plan/allocate.hpp"
 
 #include <algorithm>
@@ -14,8 +16,9 @@
 namespace carina {
 namespace {
 
-constexpr int64_t search_work = 600'000; ///< Neighbours visited before the search gives up.
+constexpr int64_t search_work = 600'000; ///< Neighbours of placed items, before it gives up.
 constexpr int most_trials = 1500;
+constexpr size_t most_pairs = 1 << 20, more_pairs_per_item = 64;
 
 /// `offset - offsets[other]` must not lie strictly between `low` and `high`.
 struct Conflict {
@@ -69,25 +72,52 @@ template <class Key> std::vector<size_t> sorted_by(size_t count, Key key) {
     return order;
 }
 
-Conflicts conflicts_of(const std::vector<Item>& items) {
-    Conflicts conflicts(items.size());
+/// Calls `visit` with each item, by its first step, and the earlier ones that are still alive.
+template <class Visit> void sweep(const std::vector<Item>& items, Visit visit) {
     std::vector<size_t> alive;
     for (const size_t a : sorted_by(items.size(), [&](size_t i) { return items[i].steps.begin; })) {
         std::erase_if(alive, [&](size_t b) { return items[b].steps.end <= items[a].steps.begin; });
+        visit(a, alive);
+        alive.push_back(a);
+    }
+}
+
+Conflicts conflicts_of(const std::vector<Item>& items) {
+    Conflicts conflicts(items.size());
+    sweep(items, [&](size_t a, const std::vector<size_t>& alive) {
         for (const size_t b : alive) {
             if (const ByteRange distances = forbidden(items[a], items[b]); !distances.empty()) {
                 conflicts[a].push_back({b, distances.begin, distances.end});
                 conflicts[b].push_back({a, -distances.end, -distances.begin});
             }
         }
-        alive.push_back(a);
-    }
+    });
     return conflicts;
+}
+
+Allocation first_fit(const std::vector<Item>& items) {
+    Allocation allocation{std::vector<int64_t>(items.size())};
+    std::vector<int64_t>& offsets = allocation.offsets;
+    std::vector<size_t> rising; // Those that are alive, by offset.
+    for (const size_t a : sorted_by(items.size(), [&](size_t i) { return items[i].steps.begin; })) {
+        const Item& item = items[a];
+        std::erase_if(rising, [&](size_t b) { return items[b].steps.end <= item.steps.begin; });
+        auto above = rising.begin();
+        for (; above != rising.end() && offsets[*above] < offsets[a] + item.size_bytes; ++above) {
+            offsets[a] = round_up(offsets[*above] + items[*above].size_bytes, item.alignment_bytes);
+        }
+        rising.insert(above, a);
+        allocation.size_bytes = std::max(allocation.size_bytes, offsets[a] + item.size_bytes);
+    }
+    return allocation;
 }
 
 struct Recipe {
     std::vector<size_t> order;
     std::vector<bool> high; ///< By item: placed against the ceiling.
+    /// By item: where it went when last placed, and whether that may have changed since.
+    std::vector<int64_t> offsets;
+    std::vector<bool> stale;
 };
 
 class Allocator {
@@ -179,7 +209,6 @@ private:
                 taken_.push_back({at + conflict.low, at + conflict.high});
             }
         }
-        work_ += static_cast<int64_t>(conflicts_[index].size()) + 4;
         const auto round_down = [&](int64_t at) { return at & -int64_t{item.alignment_bytes}; };
         if (high) {
             std::ranges::sort(taken_, std::greater{}, &ByteRange::end);
@@ -200,18 +229,33 @@ private:
         return at;
     }
 
-    int64_t place(const Recipe& recipe, int64_t ceiling) {
+    void disturb_neighbours(Recipe& recipe, size_t item) const {
+        for (const Conflict& conflict : conflicts_[item]) {
+            recipe.stale[conflict.other] = true;
+        }
+    }
+
+    /// Works out only the offsets that are stale, and those that a change of theirs upsets.
+    int64_t place(Recipe& recipe, int64_t ceiling) {
+        recipe.offsets.resize(items_.size());
+        recipe.stale.resize(items_.size(), true);
         offsets_.assign(items_.size(), -1);
         int64_t size = 0;
         for (const size_t i : recipe.order) {
-            offsets_[i] = fit(i, recipe.high[i], ceiling);
+            work_ += std::ssize(conflicts_[i]) + 4;
+            offsets_[i] = recipe.stale[i] ? fit(i, recipe.high[i], ceiling) : recipe.offsets[i];
+            if (offsets_[i] != recipe.offsets[i]) {
+                disturb_neighbours(recipe, i);
+            }
             size = std::max(size, offsets_[i] + items_[i].size_bytes);
         }
+        recipe.offsets = offsets_;
+        recipe.stale.assign(items_.size(), false);
         return size;
     }
 
     /// Gives how badly the recipe breaks the ceiling, and notes the items that do.
-    double attempt(const Recipe& recipe, int64_t ceiling) {
+    double attempt(Recipe& recipe, int64_t ceiling) {
         const int64_t size = place(recipe, ceiling);
         double excess = 0;
         too_high_.clear();
@@ -230,8 +274,8 @@ private:
 
     /// Lets everything sink, which leaves the free space in one piece at the top.
     void settle() {
-        const Recipe by_offset{sorted_by(items_.size(), [&](size_t i) { return offsets_[i]; }),
-                               std::vector<bool>(items_.size())};
+        Recipe by_offset{sorted_by(items_.size(), [&](size_t i) { return offsets_[i]; }),
+                         std::vector<bool>(items_.size())};
         if (const int64_t size = place(by_offset, 0); size <= best_.size_bytes) {
             best_ = {offsets_, size};
         }
@@ -242,6 +286,8 @@ private:
         for (auto hops = random_() % 3; hops > 0 && !conflicts_[item].empty(); --hops) {
             item = conflicts_[item][random_() % conflicts_[item].size()].other;
         }
+        recipe.stale[item] = true;
+        disturb_neighbours(recipe, item);
         const auto move = random_() % 4;
         if (move <= 1) {
             recipe.high[item] = !recipe.high[item];
@@ -256,6 +302,7 @@ private:
     }
 
     void improve(Recipe& recipe, int64_t ceiling, int64_t work_limit) {
+        recipe.stale.assign(items_.size(), true); // The ceiling is another.
         double excess = attempt(recipe, ceiling);
         std::vector<size_t> culprits = too_high_;
         for (int trial = 0;
@@ -295,22 +342,30 @@ void Item::set_extent(int step, ByteRange bytes) {
 }
 
 Allocation allocate(const std::vector<Item>& items, int64_t enough_bytes) {
-    return items.empty() ? Allocation{} : Allocator(items).run(enough_bytes);
+    size_t pairs = 0;
+    sweep(items, [&](size_t, const std::vector<size_t>& alive) { pairs += alive.size(); });
+    const bool crowded = pairs > most_pairs + more_pairs_per_item * items.size();
+    return items.empty() || crowded ? first_fit(items) : Allocator(items).run(enough_bytes);
 }
 
 bool is_valid(const std::vector<Item>& items, const std::vector<int64_t>& offsets) {
-    const Conflicts conflicts = conflicts_of(items);
-    for (size_t i = 0; i < items.size(); ++i) {
-        const auto collides = [&](const Conflict& conflict) {
-            const int64_t distance = offsets[i] - offsets[conflict.other];
-            return conflict.low < distance && distance < conflict.high;
+    bool valid = true;
+    const auto bytes = [&](size_t i) {
+        return ByteRange{offsets[i], offsets[i] + items[i].size_bytes};
+    };
+    sweep(items, [&](size_t a, const std::vector<size_t>& alive) {
+        const auto collides = [&](size_t b) {
+            if (!bytes(a).meets(bytes(b))) {
+                return false;
+            }
+            const ByteRange distances = forbidden(items[a], items[b]);
+            const int64_t distance = offsets[a] - offsets[b];
+            return distances.begin < distance && distance < distances.end;
         };
-        if (offsets[i] < 0 || offsets[i] % items[i].alignment_bytes != 0 ||
-            std::ranges::any_of(conflicts[i], collides)) {
-            return false;
-        }
-    }
-    return true;
+        valid = valid && offsets[a] >= 0 && offsets[a] % items[a].alignment_bytes == 0 &&
+                std::ranges::none_of(alive, collides);
+    });
+    return valid;
 }
 
 std::vector<int64_t> bytes_in_use(const std::vector<Item>& items) {

@@ -71,6 +71,17 @@ TEST(Allocate, RandomItemsNeverCollideAndComeNearTheBound) {
     EXPECT_LT(total_gap / trials, 0.02);
 }
 
+TEST(Allocate, ThousandsOfItemsAliveTogetherStillShareMemory) {
+    std::vector<Item> items;
+    for (int i = 0; i < 3600; ++i) {
+        const int begin = i / 1800 * 20 + i % 7;
+        items.push_back({int64_t{16} * (1 + i % 3), i % 600 == 0 ? 64 : 16, {begin, begin + 13}});
+    }
+    const Allocation allocation = allocate(items, 0);
+    EXPECT_EQ(collisions(items, allocation), 0);
+    EXPECT_LE(allocation.size_bytes, 1800 * 32 + 3 * 48);
+}
+
 TEST(Allocate, AnOutputFollowsItsInputOneRowBehind) {
     const std::vector<Item> items{flowing(-10, true, true), flowing(0, true, true)};
     EXPECT_EQ(least_span(items[0], items[1]), 176);
