@@ -63,9 +63,9 @@ struct Arithmetic : TaskDetail {
 
     // Set by `finish_workload`. Equal numbers mean equal contents.
     int weights_id = -1, channels_id = -1, table_id = -1;
-    bool shares_weights = false; ///< Another task has these weights with other scales.
-    bool has_equal_channels = false;
-    double bits_per_weight = 8; ///< Estimates of the packed size.
+    bool shares_weights = false;      ///< Another task has these weights with other scales.
+    bool slices_share_scales = false; ///< All channels have one bias and one scale.
+    double bits_per_weight = 8;       ///< Estimates of the packed size.
     double bits_per_padding = 1;
 };
 

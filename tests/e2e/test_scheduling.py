@@ -129,11 +129,11 @@ def test_slices_with_equal_scales_share_them(compile_and_verify, accelerator, tm
 
     def size(bias):
         b = Builder()
-        model = b.build(b.fully_connected(b.input((1, 40)), 8 * 32 + 5, bias=bias))
+        model = b.build(b.fully_connected(b.input((1, 40)), 16 * 32 + 5, bias=bias))
         compiled = compile_and_verify(model, "--schedule", "sliced.yaml", accelerator=accelerator)
         return compiled.path.stat().st_size
 
-    assert size(bias="auto") - size(bias=None) > 6 * 32 * 10
+    assert size(bias="auto") - size(bias=None) > 14 * 32 * 10
 
 
 def test_a_file_that_lies_in_sram_counts_against_the_board(carina, model_file):

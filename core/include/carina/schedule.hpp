@@ -14,8 +14,8 @@ struct Block {
     bool operator==(const Block&) const = default;
 };
 
-/// The constants that a task reads. Scales are a constant of their own only where several tasks
-/// share the weights; otherwise they are packed with them.
+/// The constants that a task reads. Scales are packed with the weights, unless the weights or the
+/// scales are shared.
 enum class ConstantRole : uint8_t { Weights, Scales, Operand, Table };
 
 enum class LoadMode : uint8_t {

@@ -41,7 +41,8 @@ public:
         LoweringOptions options = lowering_;
         options.form = form;
         Lowering lowering = ethos_u::lower(graph, target_, options);
-        lowering.workload = finish_workload(accelerator_, std::move(lowering.workload));
+        lowering.workload =
+            finish_workload(accelerator_, target_.memory, std::move(lowering.workload));
         return lowering;
     }
 

@@ -1,5 +1,6 @@
 #include "ethos_u/architecture/finish.hpp"
 
+#include "ethos_u/architecture/packing.hpp"
 #include "ethos_u/weights/weight_stream.hpp"
 
 #include <algorithm>
@@ -75,9 +76,6 @@ public:
         }
         arithmetic.channels_id =
             scales_.try_emplace(std::move(scales), scales_.size()).first->second;
-        arithmetic.has_equal_channels =
-            std::ranges::adjacent_find(arithmetic.channels, std::not_equal_to{}) ==
-            arithmetic.channels.end();
         arithmetic.weights_id = number_weights(arithmetic, kind);
         Known& known = weights_[static_cast<size_t>(arithmetic.weights_id)];
         known.has_other_scales |= known.channels_id != arithmetic.channels_id;
@@ -124,6 +122,15 @@ private:
     std::map<std::vector<int64_t>, int> scales_;
 };
 
+/// Shared records need a transfer of their own, so two slices must save more than its latency.
+bool slices_share_scales(const Accelerator& accelerator, const Port& port,
+                         const std::vector<ChannelScale>& channels) {
+    const double latency_bytes = port.read_latency * port.clock_scale * accelerator.beat_bytes;
+    const int64_t saved_bytes = scale_bytes(accelerator, static_cast<int>(channels.size())) / 2;
+    return static_cast<double>(saved_bytes) > latency_bytes &&
+           std::ranges::adjacent_find(channels, std::not_equal_to{}) == channels.end();
+}
+
 /// Tasks that read equal constants read the first of them.
 void merge_constants(Workload& workload) {
     std::unordered_map<std::string_view, BufferId> first;
@@ -139,7 +146,8 @@ void merge_constants(Workload& workload) {
 
 } // namespace
 
-Workload finish_workload(const Accelerator& accelerator, Workload workload) {
+Workload finish_workload(const Accelerator& accelerator, const MemorySystem& memory,
+                         Workload workload) {
     merge_constants(workload);
     find_layouts(accelerator, workload);
     Numbering numbering;
@@ -155,6 +163,8 @@ Workload finish_workload(const Accelerator& accelerator, Workload workload) {
     }
     for (const auto& detail : details) {
         detail->shares_weights = numbering.is_shared(*detail);
+        detail->slices_share_scales =
+            slices_share_scales(accelerator, memory.port(Memory::Constants), detail->channels);
     }
     return workload;
 }

@@ -8,6 +8,7 @@
 namespace carina::ethos_u {
 
 /// Sets each buffer's legal layouts and each task's granules, and numbers the distinct constants.
-Workload finish_workload(const Accelerator& accelerator, Workload workload);
+Workload finish_workload(const Accelerator& accelerator, const MemorySystem& memory,
+                         Workload workload);
 
 } // namespace carina::ethos_u

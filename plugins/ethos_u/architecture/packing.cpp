@@ -26,13 +26,9 @@ const View* constant_operand(const Workload& workload, const Task& task) {
     return found == task.inputs.end() ? nullptr : &*found;
 }
 
-/// Every depth slice of a layer with one bias and one scale can read the same records.
-bool slices_share_scales(const Arithmetic& arithmetic, Range channels) {
-    return arithmetic.has_equal_channels && channels.size() < std::ssize(arithmetic.channels);
-}
-
 bool has_scales_apart(const Arithmetic& arithmetic, Range channels) {
-    return arithmetic.shares_weights || slices_share_scales(arithmetic, channels);
+    return arithmetic.shares_weights ||
+           (arithmetic.slices_share_scales && channels.size() < std::ssize(arithmetic.channels));
 }
 
 Bytes padded(const Bytes& bytes) {
@@ -91,7 +87,7 @@ std::vector<ConstantNeed> constants_of(const Accelerator& accelerator, const Wor
         const int64_t scales = scale_bytes(accelerator, channels.size());
         const bool apart = has_scales_apart(arithmetic, channels);
         if (apart) {
-            const int first = slices_share_scales(arithmetic, channels) ? 0 : channels.begin;
+            const int first = arithmetic.slices_share_scales ? 0 : channels.begin;
             needs.push_back(
                 {ConstantRole::Scales, {arithmetic.channels_id, first, channels.size()}, scales});
         }

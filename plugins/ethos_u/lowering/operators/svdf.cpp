@@ -41,7 +41,9 @@ void remember(Builder& builder, const View& features, const View& memory) {
     const auto [n, batch, filters, length] = memory.shape;
     if (length > 1) {
         const Shape4 rest{n, batch, filters, length - 1};
-        const View moved = builder.temporary(DataType::Int16, rest);
+        // With the strides of the memory, the copies need fewer commands.
+        const View moved =
+            sub_view(builder.temporary(DataType::Int16, memory.shape), {0, 0, 0, 0}, rest);
         emit_copy(builder, sub_view(memory, {0, 0, 0, 1}, rest), moved);
         emit_copy(builder, moved, sub_view(memory, {0, 0, 0, 0}, rest));
     }
