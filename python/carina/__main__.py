@@ -7,7 +7,15 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
-from carina.command_line import FAILED, Parser, exit_code_of, natural, positive, set_flags
+from carina.command_line import (
+    FAILED,
+    Parser,
+    exit_code_of,
+    natural,
+    outliving_litert,
+    positive,
+    set_flags,
+)
 from carina.errors import CarinaError
 from carina.program import find_program
 from carina.testing.accelerators import ACCELERATORS
@@ -54,6 +62,10 @@ def _one_file_an_input(words: Sequence[str]) -> Iterator[str]:
 
 
 def _verify(options: argparse.Namespace) -> int:
+    return outliving_litert(partial(_print_verification, options))
+
+
+def _print_verification(options: argparse.Namespace) -> int:
     from carina.verification import verify
 
     result = verify(

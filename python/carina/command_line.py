@@ -1,11 +1,13 @@
 """The manners of the `carina` program, for the commands that are written in Python."""
 
 import argparse
+import multiprocessing
+import signal
 import sys
 from collections.abc import Callable, Iterable
 from typing import NoReturn
 
-from carina.errors import CarinaError, explain_missing
+from carina.errors import CarinaError, LiteRtError, explain_missing
 
 FAILED = 1
 _WRONG_COMMAND_LINE = 2
@@ -56,3 +58,21 @@ def exit_code_of(command: Callable[[], int]) -> int:
         return _INTERRUPTED
     print(f"error: {message}", file=sys.stderr)
     return FAILED
+
+
+def outliving_litert(command: Callable[[], int]) -> int:
+    """Runs a command in a child process, because a failed check in a LiteRT kernel aborts."""
+    child = multiprocessing.get_context("fork").Process(
+        target=lambda: sys.exit(exit_code_of(command)), daemon=True
+    )
+    child.start()
+    child.join()
+    code = child.exitcode or 0
+    if code == -signal.SIGABRT:
+        raise LiteRtError(
+            "LiteRT cannot run the model: one of its kernels aborted, as they do on scales or "
+            "shapes outside their range"
+        )
+    if code < 0:
+        raise CarinaError(f"the run was ended by a signal: {signal.strsignal(-code)}")
+    return code

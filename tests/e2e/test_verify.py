@@ -118,7 +118,7 @@ def test_options_stand_anywhere(carina, compile_and_verify, tmp_path, line):
     assert "bit-exact over 3 inferences" in carina("verify", *words).stdout
 
 
-def test_bad_arguments_get_one_error(compile_and_verify, model_file, tmp_path, monkeypatch, capsys):
+def test_bad_arguments_get_one_error(compile_and_verify, model_file, tmp_path, monkeypatch, capfd):
     monkeypatch.chdir(tmp_path)
     compiled, b = compile_and_verify(network()), Builder()
     source, target = compiled.source, compiled.path
@@ -143,7 +143,7 @@ def test_bad_arguments_get_one_error(compile_and_verify, model_file, tmp_path, m
         ([model_file(b.build(b.op("TANH", b.input((5,))))), target], "from this source?"),
     ):
         assert main(["verify", *map(str, arguments)]) == 1
-        (line,) = capsys.readouterr().err.splitlines()
+        (line,) = capfd.readouterr().err.splitlines()
         assert line.startswith("error: ") and cause in line
 
 
@@ -306,3 +306,11 @@ def test_reference_multiplies_uint8_scales_in_float32():
     bias = b.constant([0], "int32", (0.5, 0))
     b.output(b.op("CONV_2D", x, weights, bias, stride_h=1, stride_w=1, quantisation=(1.0, 0)))
     assert LiteRtModel(b.model)([np.ones(x.shape, np.uint8)])[0].item() == 1
+
+
+def test_an_abort_in_litert_is_an_error(carina, error_of, model_file, tmp_path):
+    b = Builder()
+    x, y = (b.input((1, 48)) for _ in range(2))
+    source = model_file(b.build(b.op("SQUARED_DIFFERENCE", x, y, quantisation=(1e-11, 0))))
+    carina("compile", source, "-o", tmp_path / "compiled.tflite")
+    assert "kernels aborted" in error_of("verify", source, tmp_path / "compiled.tflite")
