@@ -121,6 +121,34 @@ def test_only_a_gain_that_can_wrap_leaves_the_npu(compile_and_verify, kind):
     assert "overflow 32 bits" in compiled.stdout
 
 
+def test_a_squared_difference_whose_gain_can_wrap_leaves_the_npu(carina, model_file):
+    """LiteRT aborts on any gain over 1 here, so there is nothing to compare with."""
+    b = Builder()
+    x, y = (b.input((1, 48)) for _ in range(2))
+    model = b.build(b.op("SQUARED_DIFFERENCE", x, y, quantisation=(1e-11, 0)))
+    assert "overflow 32 bits" in carina("compile", model_file(model)).stdout
+
+
+@pytest.mark.parametrize("result", ["state", "output"])
+def test_an_svdf_whose_gain_can_wrap_leaves_the_npu(compile_and_verify, result):
+    b = Builder()
+    y = b.svdf(b.input((1, 19)), 12, 4)
+    svdf = b.graph.operators[0]
+    scaled = b.graph.tensors[svdf.inputs[4] if result == "state" else svdf.outputs[0]]
+    scaled.quantization.scale[0] /= 1e6
+    compiled = compile_and_verify(b.build(y))
+    assert compiled.cpu_operators == ["SVDF"]
+    assert "overflow 32 bits" in compiled.stdout
+
+
+@pytest.mark.parametrize(("dtype", "rows"), [("int8", 1 << 15), ("int16", 1 << 8)])
+@pytest.mark.parametrize(("extra", "on_cpu"), [(0, []), (1, ["MEAN"])])
+def test_a_mean_whose_sum_can_wrap_leaves_the_npu(compile_and_verify, dtype, rows, extra, on_cpu):
+    b = Builder()
+    model = b.build(b.op("MEAN", b.input((1, rows + extra, 256, 1), dtype), [1, 2]))
+    assert compile_and_verify(model, inferences=1).cpu_operators == on_cpu
+
+
 def test_a_layer_is_judged_by_its_own_weights(on_npu):
     """At this gain, full weights would wrap. These are one 1 for each channel."""
     b = Builder()

@@ -1,7 +1,9 @@
 """Convolutions, pools and fully connected layers, above all beyond the hardware's own limits."""
 
+import numpy as np
 import pytest
 
+import carina
 from carina.testing.builder import Builder
 
 # Input shape, kernel, stride, dilation, padding.
@@ -97,3 +99,19 @@ def test_large_averages_round_exactly(on_npu, kernel):
     x = b.input((1, kernel[0], kernel[1] + 63, 64), "int16")
     large = b.op("MAXIMUM", x, b.constant(32000, "int16", x.quantisation))
     on_npu(b, b.pool("AVERAGE", large, kernel, 1))
+
+
+def test_a_bias_may_take_the_sum_past_32_bits():
+    b = Builder()
+    x = b.input((1, 1, 1, 2), "int8", (1.0, 0))
+    weights = b.constant(np.reshape([[127, 127], [-127, -127]], (2, 1, 1, 2)), "int8", (1.0, 0))
+    bias = b.constant(np.array([2**31 - 1, -(2**31)]), "int32", (1.0, 0))
+    y = b.op("CONV_2D", x, weights, bias, stride_h=1, stride_w=1, quantisation=(2.0**25, 0))
+    interpreter = carina.Interpreter(model_content=carina.compile(b.build(y)).content)
+    interpreter.allocate_tensors()
+    interpreter.set_tensor(
+        interpreter.get_input_details()[0]["index"], np.full(x.shape, 100, np.int8)
+    )
+    interpreter.invoke()
+    result = interpreter.get_tensor(interpreter.get_output_details()[0]["index"])
+    assert result.ravel().tolist() == [64, -64]

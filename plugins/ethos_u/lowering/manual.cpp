@@ -17,7 +17,8 @@ An operator that breaks a constraint stays on the CPU, unchanged. The summary an
 give the constraint, the value found and the remedy.
 
 Results equal those of LiteRT's reference kernels bit for bit, except where a section has a
-**Deviation**. Two options of the architecture change what runs where:
+**Deviation**, and where a layer's bias takes its sum past 32 bits: those kernels are undefined
+there, and the NPU gives the true result. Two options of the architecture change what runs where:
 
 - `--set architecture.exact=true` leaves an operator on the CPU if its result could differ.
 - `--set "architecture.cpu_operators=[SOFTMAX, my_tensor]"` leaves operators there by type, or by
