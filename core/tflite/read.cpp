@@ -60,7 +60,14 @@ void check_axes(const Graph& graph) {
     constexpr int longest_axis = 1 << 22;
     for (const TensorId id : graph.tensors.ids()) {
         const Tensor& tensor = graph.tensors[id];
+        int64_t rows = 1;
         for (size_t axis = 0; axis + 1 < tensor.shape.size(); ++axis) {
+            if (rows > longest_axis) {
+                throw Error(fmt::format("tensor {} '{}': its axes before the last two multiply to "
+                                        "more than the limit of {}",
+                                        index_of(id), tensor.name, longest_axis));
+            }
+            rows *= std::max(tensor.shape[axis], 0);
             if (tensor.shape[axis] > longest_axis) {
                 throw Error(fmt::format("tensor {} '{}': it has a dimension of {}; the limit for "
                                         "any but the last is {}",

@@ -70,6 +70,14 @@ def test_the_summary_shortens_a_fused_name(compile_and_verify):
     assert "TANH 'first': " in compiled.stdout
 
 
+def test_a_split_into_two_types_stays_on_the_cpu(carina, model_file):
+    b = Builder()
+    x = b.conv(b.input((1, 2, 4, 4)), 4)
+    parts = [b.tensor((1, 4, 4), dtype, x.quantisation) for dtype in ("int8", "int64")]
+    b.connect("UNPACK", [x], parts, num=2, axis=1)
+    assert "output 1 is int64" in carina("compile", model_file(b.build(*parts))).stdout
+
+
 def test_a_misspelt_name_is_refused(refusal):
     assert "no operator named 'conv_2d'" in refusal("--set", "architecture.cpu_operators=[conv_2d]")
 

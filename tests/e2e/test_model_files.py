@@ -319,12 +319,16 @@ def test_a_model_past_a_limit_is_refused(refused):
     refused(b.build(), "4097 subgraphs; the limit is 4096")
 
 
-def test_a_huge_dimension_is_refused(refused):
+@pytest.mark.parametrize(
+    ("shape", "words"),
+    [([2**27, 2], "dimension of 134217728; the limit"), ([255, 255, 1100, 3, 2], "last two")],
+)
+def test_a_huge_dimension_is_refused(refused, shape, words):
     b = Builder()
     b.output(b.op("LOGISTIC", b.input((4, 2))))
     for tensor in b.graph.tensors:
-        tensor.shape = [2**27, 2]
-    refused(b.build(), "dimension of 134217728; the limit")
+        tensor.shape = shape
+    refused(b.build(), words)
 
 
 def test_no_changed_byte_crashes_the_compiler(carina, model_file):

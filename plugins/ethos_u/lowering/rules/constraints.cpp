@@ -91,6 +91,11 @@ Constraint same_type(Inputs inputs, std::vector<DataType> types) {
                                            name_of(node.output().type));
                     }
                 }
+                for (size_t i = 1; i < node.op.outputs.size(); ++i) {
+                    if (node.output(i).type != node.output().type) {
+                        return fmt::format("output {} is {}", i, name_of(node.output(i).type));
+                    }
+                }
                 return check_type("the type", node.output(), types);
             }};
 }
