@@ -58,6 +58,18 @@ def test_8_bit_functions(on_npu, scale):
     on_npu(b, *outputs)
 
 
+@pytest.mark.parametrize("dtype", ["int8", "uint8"])
+@pytest.mark.parametrize("activation", ["NONE", "RELU", "RELU6", "RELU_N1_TO_1"])
+def test_a_division_combines_its_scales_in_float32(on_npu, dtype, activation):
+    """135 steps give 165.499998, and 165.5 or more once the multiplier is rounded to float32."""
+    b = Builder()
+    zero = int(np.iinfo(dtype).min) + 20
+    x = b.input((1, 4096), dtype, (32 * 0.01318304, zero))
+    divisor = b.constant([97], dtype, (0.052086495, 0))
+    options = {"quantisation": (32 * 0.002128406, zero), "fused_activation_function": activation}
+    on_npu(b, b.op("DIV", x, divisor, **options))
+
+
 def test_a_float_chain_over_more_batches_than_jobs(on_npu):
     b = Builder()
     real = b.op("DEQUANTIZE", b.input((70_000, 1, 1, 2)), dtype="float32")
