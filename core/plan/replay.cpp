@@ -81,7 +81,7 @@ private:
     };
     struct Contents {
         std::vector<bool> row_owned;
-        int64_t rows_owned = 0;
+        int64_t owned_count = 0;       ///< How many of those rows are owned.
         std::vector<uint64_t> written; ///< One bit a byte of the whole, dense buffer.
     };
 
@@ -153,7 +153,7 @@ private:
             contents.row_owned[static_cast<size_t>(owner.row)] = false;
             for_words(owner.row * row, (owner.row + 1) * row,
                       [&](size_t word, uint64_t mask) { contents.written[word] &= ~mask; });
-            if (--contents.rows_owned == 0) {
+            if (--contents.owned_count == 0) {
                 contents = {}; // Memory then follows the arena, not the sum of all buffers.
             }
         }
@@ -194,7 +194,7 @@ private:
                 if (!contents.row_owned[static_cast<size_t>(row)]) {
                     const int64_t at =
                         placement.offset + row % placement.rows * placement.row_bytes;
-                    ++contents.rows_owned; // First, since a ring evicts its own rows.
+                    ++contents.owned_count; // First, since a ring evicts its own rows.
                     take(placement.memory, {at, at + placement.row_bytes},
                          {.buffer = view.buffer, .row = static_cast<int>(row)});
                     contents.row_owned[static_cast<size_t>(row)] = true;

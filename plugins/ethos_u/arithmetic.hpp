@@ -64,7 +64,7 @@ struct Arithmetic : TaskDetail {
     // Set by `finish_workload`. Equal numbers mean equal contents.
     int weights_id = -1, channels_id = -1, table_id = -1;
     bool shares_weights = false;      ///< Another task has these weights with other scales.
-    bool slices_share_scales = false; ///< All channels have one bias and one scale.
+    bool slices_share_scales = false; ///< All channels' records are equal, and sharing pays.
     double bits_per_weight = 8;       ///< Estimates of the packed size.
     double bits_per_padding = 1;
 };
