@@ -66,8 +66,12 @@ def outliving_litert(command: Callable[[], int]) -> int:
         target=lambda: sys.exit(exit_code_of(command)), daemon=True
     )
     child.start()
+    previous = signal.signal(signal.SIGTERM, lambda *_: child.terminate())
     child.join()
+    signal.signal(signal.SIGTERM, previous)
     code = child.exitcode or 0
+    if code == -signal.SIGTERM:
+        signal.raise_signal(signal.SIGTERM)
     if code == -signal.SIGABRT:
         raise LiteRtError(
             "LiteRT cannot run the model: one of its kernels aborted, as they do on scales or "

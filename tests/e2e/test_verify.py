@@ -1,6 +1,9 @@
 """`carina verify`: it passes what is right, and catches and explains what is wrong."""
 
 import json
+import signal
+import subprocess
+import sys
 import zlib
 
 import numpy as np
@@ -314,3 +317,14 @@ def test_an_abort_in_litert_is_an_error(carina, error_of, model_file, tmp_path):
     source = model_file(b.build(b.op("SQUARED_DIFFERENCE", x, y, quantisation=(1e-11, 0))))
     carina("compile", source, "-o", tmp_path / "compiled.tflite")
     assert "kernels aborted" in error_of("verify", source, tmp_path / "compiled.tflite")
+
+
+def test_terminating_the_command_ends_its_child():
+    script = (
+        "import os, time\n"
+        "from carina.command_line import outliving_litert\n"
+        "outliving_litert(lambda: (time.sleep(1), os.kill(os.getppid(), 15), time.sleep(5),"
+        " print('outlived')))"
+    )
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, check=False)
+    assert (done.returncode, done.stdout) == (-signal.SIGTERM, b"")
