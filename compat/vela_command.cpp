@@ -147,7 +147,7 @@ void compile_network(const Arguments& arguments) {
     const bool raw = wants_raw_output(arguments);
     const VelaConfig config = read_config(arguments);
     const Pipeline pipeline = make_pipeline(arguments, config, wants_least_sram(arguments));
-    SourceModel model = read_source_model(arguments.text("NETWORK"), pipeline.catalogue);
+    SourceModel model = read_source_model(arguments.text("NETWORK"), pipeline);
     if (arguments.has("--force-symmetric-int-weights")) {
         force_symmetric_weights(model.graph);
     }

@@ -5,6 +5,7 @@
 
 #include "compat/reference_systems.hpp"
 #include "config/quantities.hpp"
+#include "config/typical_ports.hpp"
 #include "host/names.hpp"
 
 #include <carina/error.hpp>
@@ -127,14 +128,28 @@ double read_clock(const IniSection& system, bool needed) {
     return hertz.value_or(0);
 }
 
-MemorySystem read_memory(const IniSection& system, const IniSection& mode) {
+MemorySystem read_memory(const IniSection& system, const IniSection& mode,
+                         std::vector<std::string>& warnings) {
     const size_t constants = one_of(mode, "const_mem_area", port_names);
     const size_t arena = one_of(mode, "arena_mem_area", port_names);
     const size_t cache = one_of(mode, "cache_mem_area", port_names);
-    MemorySystem memory{.ports = {read_port(system, cache), read_port(system, 1 - cache)},
+    MemorySystem memory{.ports = {read_port(system, cache)},
                         .mode = arena != cache       ? MemoryMode::DedicatedSram
                                 : constants == cache ? MemoryMode::SramOnly
                                                      : MemoryMode::SharedSram};
+    // A port that holds nothing need not be described.
+    if (const std::string key = fmt::format("axi{}_port", 1 - cache);
+        memory.mode != MemoryMode::SramOnly || system.values.contains(key)) {
+        memory.ports[1] = read_port(system, 1 - cache);
+        const std::string speed = system.values.at(key).text + "_clock_scale";
+        const std::string guess = system.values.contains(lower_case(speed))
+                                      ? ""
+                                      : assume_typical_figures(memory, 1, true);
+        if (!guess.empty()) {
+            warnings.push_back(
+                fmt::format("{}: [{}] has no {}, so {}", system.place, system.name, speed, guess));
+        }
+    }
     const auto refuse = [&](const std::string& key, std::string_view rule) {
         const IniValue& value = mode.values.at(key);
         throw Error(fmt::format("{}: {} is {}, which does not suit [{}]: {}", value.place,
@@ -222,7 +237,7 @@ VelaConfig read_vela_config(const VelaChoice& choice, std::string_view family) {
     const IniSection system = resolve(sections, system_config_prefix, config.system_config, files);
     const IniSection mode = resolve(sections, memory_mode_prefix, config.memory_mode, files);
 
-    config.memory = read_memory(system, mode);
+    config.memory = read_memory(system, mode, config.warnings);
     config.memory.clock_hz = read_clock(system, choice.needs_clock);
     if (const auto size = mode.values.find("arena_cache_size"); size != mode.values.end()) {
         Node node = flag_value(size->second.text, size->second.place);

@@ -1,6 +1,7 @@
 #include "compat/vela_flags.hpp"
 
 #include "cli/parser.hpp"
+#include "cli/pipeline_flags.hpp"
 #include "cli/threads.hpp"
 #include "host/log.hpp"
 #include "host/names.hpp"
@@ -91,6 +92,7 @@ std::vector<cli::Flag> working_flags() {
         {"--separate-io-regions", "", "Not supported."},
         {softmax_range_flag, "RANGE", "Only the default, 10, is supported."},
         {"--set", "KEY=VALUE", "Carina's own: override a pipeline key.", Count::Repeated},
+        cli::input_shape_flag(),
         cli::jobs_flag(),
     };
 }
@@ -237,9 +239,8 @@ PipelineRequest pipeline_request(const cli::Arguments& arguments, bool least_sra
     std::ranges::transform(ignored, ignored.begin(), yaml_scalar);
     pass_on("--ignore-ops", "architecture.cpu_operators", fmt::format("[{}]", listed(ignored)));
     pass_on("--disable-ifm-reuse", "memory.keep_inputs", "true");
-    for (const std::string& assignment : arguments.list("--set")) {
-        request.overrides.push_back(parse_override(assignment));
-    }
+    std::ranges::move(cli::pipeline_request(arguments).overrides,
+                      std::back_inserter(request.overrides));
     return request;
 }
 

@@ -1,5 +1,6 @@
 version: 1
-description: Like speed, without the four techniques that follow only by reasoning from checked rules
+description: Like speed, with nothing that Vela's command streams do not show
 extends: speed
+proven_only: true
 encoder: {block_dependency: none}
 scheduler: {tight_rings: false, dense_rings: false, overwrite_rows: false}

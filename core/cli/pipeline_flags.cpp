@@ -1,4 +1,7 @@
 #include "cli/pipeline_flags.hpp"
+#include "host/names.hpp"
+
+#include <algorithm>
 
 namespace carina::cli {
 
@@ -13,6 +16,11 @@ std::vector<Flag> with_pipeline_flags(std::vector<Flag> flags) {
     return flags;
 }
 
+Flag input_shape_flag() {
+    return {"--input-shape", "[NAME=]SIZES",
+            "Fix the free axes of an input, or of each in turn: 1x96x96x3.", Count::Repeated};
+}
+
 PipelineRequest pipeline_request(const Arguments& arguments) {
     PipelineRequest request;
     request.board = arguments.text("--board", request.board);
@@ -23,6 +31,11 @@ PipelineRequest pipeline_request(const Arguments& arguments) {
     if (arguments.has("--sram-budget")) {
         request.overrides.push_back(
             {"memory.sram_budget", arguments.text("--sram-budget"), "--sram-budget"});
+    }
+    if (arguments.has("--input-shape")) {
+        std::vector<std::string> shapes = arguments.list("--input-shape");
+        std::ranges::transform(shapes, shapes.begin(), yaml_scalar);
+        request.overrides.push_back({"input_shapes", "[" + listed(shapes) + "]", "--input-shape"});
     }
     return request;
 }

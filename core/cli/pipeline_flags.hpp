@@ -8,7 +8,9 @@ namespace carina::cli {
 
 /// `flags`, then --board, --pipeline and --set.
 std::vector<Flag> with_pipeline_flags(std::vector<Flag> flags);
-/// Also reads --sram-budget, for a command that declares it.
+Flag input_shape_flag();
+
+/// Also reads --sram-budget and --input-shape, for a command that declares them.
 PipelineRequest pipeline_request(const Arguments& arguments);
 
 } // namespace carina::cli

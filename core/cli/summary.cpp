@@ -4,6 +4,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <map>
+
 namespace carina::cli {
 namespace {
 
@@ -47,13 +50,37 @@ std::string operator_label(const Graph& graph, OperatorId id) {
                        reporting::short_name(name_of(graph, id)));
 }
 
+/// "3 x ADD, MUL, from 'name' on", for operators that have one reason.
+std::string group_label(const Graph& graph, std::span<const Fallback> group) {
+    if (group.size() == 1) {
+        return operator_label(graph, group[0].source);
+    }
+    std::map<std::string, int> counts;
+    for (const Fallback& fallback : group) {
+        ++counts[reporting::on_one_line(graph.operators[fallback.source].type)];
+    }
+    std::string text;
+    for (const auto& [type, count] : counts) {
+        text += count > 1 ? fmt::format("{} x {}, ", count, type) : type + ", ";
+    }
+    return fmt::format("{}from '{}' on", text,
+                       reporting::short_name(name_of(graph, group[0].source)));
+}
+
 } // namespace
 
 std::string operator_lines(const Compilation& compilation) {
     const Graph& graph = compilation.graph;
     std::string text;
-    for (const auto& [source, reason, remedy] : compilation.workload.fallbacks) {
-        text += fmt::format("    {}: {}\n", operator_label(graph, source), reason);
+    std::vector<Fallback> left = compilation.workload.fallbacks;
+    for (auto first = left.begin(); first != left.end();) {
+        const auto [source, reason, remedy] = *first;
+        const auto end =
+            std::stable_partition(first, left.end(), [&, same = *first](const Fallback& other) {
+                return other.reason == same.reason && other.remedy == same.remedy;
+            });
+        text += fmt::format("    {}: {}\n", group_label(graph, {first, end}), reason);
+        first = end;
         text += remedy.empty() ? "" : fmt::format("      Remedy: {}\n", remedy);
     }
     if (!compilation.workload.approximations.empty()) {

@@ -57,6 +57,10 @@ const Section& root_section() {
          {"description", ""s, "One line on what the file is for."},
          {"plugins", std::vector<std::string>{},
           "Shared libraries to load, relative to this file. They run as trusted code."},
+         {"proven_only", false,
+          "Lower and encode only in ways that Vela's command streams show, whatever that costs."},
+         {"input_shapes", std::vector<std::string>{},
+          "Sizes for inputs with free axes: 1x96x96x3 for each in turn, or NAME=1x96x96x3."},
          {"clock", "500 MHz"s, "The NPU's clock."}},
         {"passes", "architecture", "memory", "scheduler", "performance", "encoder", "exporters"}};
     return section;

@@ -150,12 +150,10 @@ void check_scales(const Tensor& tensor) {
         throw Error(fmt::format("it has {} scales along axis {}, but its shape is {}", count,
                                 quantisation.axis, to_text(tensor.shape)));
     }
-    // Converters give the scale 0 to a constant of zeros, and to a bias whose scale underflows.
-    const bool may_be_zero =
-        tensor.constant() && (size_of(tensor.type) > 2 ||
-                              tensor.data.text().find_first_not_of('\0') == std::string::npos);
+    // Converters give the scale 0 to a pruned channel, to a constant of zeros, and to a bias whose
+    // scale underflows.
     for (const float scale : quantisation.scales) {
-        if (!std::isfinite(scale) || scale < 0 || (scale == 0 && !may_be_zero)) {
+        if (!std::isfinite(scale) || scale < 0 || (scale == 0 && !tensor.constant())) {
             throw Error(fmt::format("its scale is {}; expected a finite number above 0", scale));
         }
     }
@@ -236,7 +234,11 @@ void verify_graph(const Graph& graph) {
             }
         }
     };
-    check_operands(graph.inputs);
+    for (const TensorId id : graph.inputs) {
+        if (graph.tensors[id].elements() > 0) {
+            check_operands({id});
+        }
+    }
     for (const OperatorId id : graph.operators.ids()) {
         if (const Operator& op = graph.operators[id]; known(op)) {
             check_operands(op.inputs);

@@ -25,6 +25,7 @@ struct Choice {
     const Plugin* plugin = nullptr;
     const Component* component = nullptr;
     Options options;
+    int edition = newest_edition;
 
     [[nodiscard]] const std::string& name() const { return component->name; }
     /// "the scheduler 'greedy' of the plugin scheduler_greedy".
@@ -55,7 +56,7 @@ struct Choice {
     template <class Interface>
     [[nodiscard]] std::unique_ptr<Interface> make(const Target& target = {}) const {
         return guard("starting", [&] {
-            return std::get<Factory<Interface>>(component->make)({options, target});
+            return std::get<Factory<Interface>>(component->make)({options, target, edition});
         });
     }
 };

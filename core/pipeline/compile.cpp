@@ -53,6 +53,27 @@ void note_absent_types(const Choice& choice, const Graph& source, std::vector<st
     }
 }
 
+/// Where no activation is quantised, that is the one reason why every operator stays on the CPU.
+void name_missing_quantisation(const Graph& graph, std::vector<Fallback>& fallbacks) {
+    bool weights = false;
+    bool floats = false;
+    for (const Tensor& tensor : graph.tensors) {
+        const bool quantised = !tensor.quantisation.scales.empty() && tensor.elements() > 0;
+        if (quantised && !tensor.constant()) {
+            return;
+        }
+        weights = weights || quantised || tensor.type == DataType::Float16;
+        floats = floats || (tensor.type == DataType::Float32 && !tensor.constant());
+    }
+    for (Fallback& fallback : floats ? std::span(fallbacks) : std::span<Fallback>()) {
+        fallback.reason = weights ? "Only the model's weights are quantised, and no activations: "
+                                    "the converter was given no representative dataset"
+                                  : "The model is not quantised: its activations are float32";
+        fallback.remedy = "Quantise the model to int8: set the converter's optimizations and its "
+                          "representative_dataset, and convert again";
+    }
+}
+
 std::optional<int64_t> budget_of(const Pipeline& pipeline) {
     const bool dedicated = pipeline.memory.mode == MemoryMode::DedicatedSram;
     return dedicated && !pipeline.sram_budget_bytes ? pipeline.sram_size_bytes
@@ -68,12 +89,14 @@ public:
                                      .pipeline = pipeline.name,
                                      .target = pipeline.target(),
                                      .budget_bytes = budget_of(pipeline),
-                                     .cpu_alignment_bytes = pipeline.cpu_alignment_bytes},
+                                     .cpu_alignment_bytes = pipeline.cpu_alignment_bytes,
+                                     .edition = pipeline.architecture.edition},
           components_(pipeline, result_.target) {}
 
     Compilation run(const SourceModel& model) && {
         result_.model_name = model.name;
         rewrite(model.graph);
+        add_notes(pipeline_.notes);
         note_absent_types(pipeline_.architecture, model.graph, result_.graph.notes);
         const Planning planning{pipeline_,
                                 components_,
@@ -84,18 +107,20 @@ public:
                                     reached("workload", [&] { return print(workload); });
                                 }};
         const std::optional<Node>& saved = options_.schedule;
-        Candidate first = planning.lower(saved ? read_form(*saved) : Form::Quick);
+        Candidate first = planning.lower(saved ? read_header(*saved).form : Form::Quick);
         if (std::ranges::none_of(first.lowering.workload.tasks, &Task::on_npu)) {
             result_.graph.notes.emplace_back(
                 "nothing in this model runs on the NPU, so it is written unchanged");
             result_.workload = std::move(first.lowering.workload);
+            name_missing_quantisation(result_.graph, result_.workload.fallbacks);
             result_.binary.model = model.graph;
             result_.file = model.graph.source;
             result_.estimate.model = pipeline_.judge.name();
             return std::move(result_);
         }
-        adopt(saved ? planning.replay(std::move(first), *saved)
-                    : planning.search(std::move(first)));
+        adopt(saved ? planning.replay(std::move(first), *saved, model.graph)
+                    : planning.search(std::move(first)),
+              model.graph);
         encode_and_check();
         finish(model.graph);
         return std::move(result_);
@@ -109,6 +134,10 @@ private:
         }
     }
 
+    void add_notes(const std::vector<std::string>& notes) {
+        result_.graph.notes.insert(result_.graph.notes.end(), notes.begin(), notes.end());
+    }
+
     void rewrite(const Graph& source) {
         reached("source", [&] { return print(source); });
         result_.graph = source;
@@ -118,18 +147,19 @@ private:
         reached("graph", [&] { return print(result_.graph); });
     }
 
-    void adopt(Candidate candidate) {
+    void adopt(Candidate candidate, const Graph& source) {
         if (!candidate.plan.over_budget.empty()) {
             throw BudgetError(options_.schedule
                                   ? candidate.plan.over_budget
                                   : fmt::format("{}\n(scheduled by {})", candidate.plan.over_budget,
                                                 pipeline_.scheduler.description()));
         }
+        add_notes(candidate.lowering.notes);
         result_.form = candidate.form;
         result_.workload = std::move(candidate.lowering.workload);
         result_.schedule = std::move(candidate.plan.schedule);
         result_.program = std::move(candidate.plan.program);
-        reached("schedule", [&] { return schedule_text(result_); });
+        reached("schedule", [&] { return schedule_text(result_, source); });
         reached("program", [&] { return print(result_.workload, result_.program); });
     }
 
@@ -179,14 +209,15 @@ private:
 
 } // namespace
 
-SourceModel read_source_model(const std::string& path, const Catalogue& catalogue) {
+SourceModel read_source_model(const std::string& path, const Pipeline& pipeline) {
     const Bytes bytes = read_file(path);
     try {
-        Graph graph = read_tflite(bytes);
-        if (is_compiled(graph, catalogue)) {
+        Graph graph = read_tflite(bytes, pipeline.input_shapes);
+        if (is_compiled(graph, pipeline.catalogue)) {
             throw Error("this model is already compiled for an NPU; give the model that it was "
                         "compiled from");
         }
+        require_fixed_inputs(graph);
         verify_graph(graph);
         return {std::filesystem::path(path).stem(), std::move(graph)};
     } catch (const PluginError&) {
@@ -204,7 +235,8 @@ const std::vector<std::string>& stage_names() {
 
 Compilation compile(const SourceModel& model, const Pipeline& pipeline,
                     const CompileOptions& options) {
-    return Driver(pipeline, options).run(model);
+    const int edition = options.schedule ? read_header(*options.schedule).edition : newest_edition;
+    return Driver(pipeline.in_edition(edition), options).run(model);
 }
 
 std::vector<FileToWrite> run_export(const Compilation& compilation, const Pipeline& pipeline,

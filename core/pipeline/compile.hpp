@@ -16,7 +16,7 @@ struct SourceModel {
 };
 
 /// Throws `Error`, naming the file, for one that is unreadable, inconsistent or already compiled.
-SourceModel read_source_model(const std::string& path, const Catalogue& catalogue = {});
+SourceModel read_source_model(const std::string& path, const Pipeline& pipeline = {});
 
 /// The values that can be printed, in the order in which they are made.
 const std::vector<std::string>& stage_names();

@@ -2,6 +2,8 @@
 
 #include "config/quantities.hpp"
 #include "config/sections.hpp"
+#include "config/typical_ports.hpp"
+#include "host/files.hpp"
 #include "host/names.hpp"
 
 #include <carina/architecture.hpp>
@@ -27,6 +29,13 @@ template <class Work> auto located(const Location& where, Work&& work) {
 
 Choice configure(Choice choice, const Node& map, const std::string& host_key) {
     choice.options = read_options(map, {choice.component->options, {host_key}});
+    for (const OptionSpec& spec : choice.component->options) {
+        if (spec.names_files && std::holds_alternative<std::string>(spec.default_value)) {
+            protect_file(choice.options.text(spec.name));
+        } else if (spec.names_files) {
+            std::ranges::for_each(choice.options.list(spec.name), protect_file);
+        }
+    }
     return choice;
 }
 
@@ -80,6 +89,19 @@ void read_memory(const Node& map, Pipeline& pipeline) {
     pipeline.memory.mode =
         static_cast<MemoryMode>(map.at("mode").choice(names_of<MemoryMode>(memory_mode_count)));
     pipeline.memory.ports = {read_port(map.find("axi0")), read_port(map.find("axi1"))};
+    for (size_t index = 0; index < pipeline.memory.ports.size(); ++index) {
+        const std::string key = fmt::format("axi{}", index);
+        const Node* port = map.find(key);
+        if (port != nullptr && port->find("clock_scale") != nullptr) {
+            continue;
+        }
+        const bool has_kind = port != nullptr && port->find("kind") != nullptr;
+        if (const std::string guess = assume_typical_figures(pipeline.memory, index, has_kind);
+            !guess.empty()) {
+            pipeline.notes.push_back(
+                fmt::format("the board gives no memory.{}.clock_scale, so {}", key, guess));
+        }
+    }
     pipeline.sram_size_bytes = read_size(map.find("sram_size"));
     pipeline.sram_budget_bytes = read_size(map.find("sram_budget"));
     pipeline.keep_inputs = options.flag("keep_inputs");
@@ -97,9 +119,19 @@ Choice Pipeline::exporter(std::string_view component) const {
     return find(Kind::Exporter, component);
 }
 
+Pipeline Pipeline::in_edition(int edition) const {
+    Pipeline copy = *this;
+    copy.architecture.edition = edition;
+    for (Choice& pass : copy.passes) {
+        pass.edition = edition;
+    }
+    return copy;
+}
+
 Target Pipeline::target() const {
     const auto made = architecture.make<Architecture>({{}, memory});
-    return {architecture.guard("describing its chip", [&] { return made->chip(); }), memory};
+    return {architecture.guard("describing its chip", [&] { return made->chip(); }), memory,
+            proven_only};
 }
 
 Catalogue load_catalogue(const Node& document) {
@@ -126,6 +158,17 @@ Pipeline load_pipeline(const PipelineRequest& request) {
     read_memory(memory, pipeline);
     for (const Node* node : {document.find("clock"), memory.find("axi0"), memory.find("axi1")}) {
         pipeline.own_figures |= node != nullptr && !is_shipped(*node);
+    }
+
+    const Node* proven_only = document.find("proven_only");
+    pipeline.proven_only = proven_only != nullptr && proven_only->flag();
+    if (const Node* shapes = document.find("input_shapes")) {
+        const bool alone = shapes->form == Node::Form::Scalar;
+        for (const Node& item : alone ? std::vector{*shapes} : shapes->items()) {
+            const std::string& text = item.text();
+            pipeline.input_shapes.push_back(
+                located(item.where, [&] { return parse_input_shape(text); }));
+        }
     }
 
     pipeline.catalogue = load_catalogue(document);

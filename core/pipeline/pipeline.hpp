@@ -3,6 +3,7 @@
 #pragma once
 
 #include "config/overlay.hpp"
+#include "graph/input_shapes.hpp"
 #include "host/catalogue.hpp"
 
 #include <optional>
@@ -26,7 +27,10 @@ struct Pipeline {
     bool own_figures = false; ///< The user has given the clock or a port's figure.
     std::optional<int64_t> sram_size_bytes, sram_budget_bytes;
     bool keep_inputs = false;
+    bool proven_only = false; ///< See `Target`.
     int cpu_alignment_bytes = 16;
+    std::vector<InputShape> input_shapes;
+    std::vector<std::string> notes; ///< What the user should hear about the configuration.
 
     /// A component with default options, as this pipeline would resolve its name.
     [[nodiscard]] Choice find(Kind kind, std::string_view component) const {
@@ -34,6 +38,8 @@ struct Pipeline {
     }
     /// The exporter of that name, with the options that the pipeline gives it.
     [[nodiscard]] Choice exporter(std::string_view component) const;
+    /// The same, with passes and lowering as they were in that edition.
+    [[nodiscard]] Pipeline in_edition(int edition) const;
     /// The architecture's chip, with this memory system.
     [[nodiscard]] Target target() const;
 };

@@ -1,5 +1,6 @@
 #include "pipeline/planning.hpp"
 
+#include "host/names.hpp"
 #include "pipeline/schedule_file.hpp"
 
 #include <fmt/core.h>
@@ -25,6 +26,66 @@ PlanInputs inputs_for(const Planning& planning, const Workload& workload) {
              pipeline.sram_size_bytes}};
 }
 
+/// Gives each task that is in no group one of its own, just after the last task that feeds it.
+void place_new_tasks(const Workload& workload, Schedule& schedule) {
+    std::erase_if(schedule.groups, [](const Group& group) { return group.tasks.empty(); });
+    std::set<TaskId> placed;
+    for (const Group& group : schedule.groups) {
+        placed.insert(group.tasks.begin(), group.tasks.end());
+    }
+    for (const TaskId id : workload.tasks.ids()) {
+        const auto feeds = [&](TaskId other) {
+            const std::vector<View>& made = workload.tasks[other].outputs;
+            return std::ranges::find_first_of(workload.tasks[id].inputs, made, {}, &View::buffer,
+                                              &View::buffer) != workload.tasks[id].inputs.end();
+        };
+        if (!placed.contains(id)) {
+            const auto last = std::find_if(
+                schedule.groups.rbegin(), schedule.groups.rend(),
+                [&](const Group& group) { return std::ranges::any_of(group.tasks, feeds); });
+            schedule.groups.insert(last.base(), Group{{id}});
+        }
+    }
+}
+
+/// Tries all the saved choices that name present tasks, then only the groups and stripes, and at
+/// last leaves all to the scheduler.
+Candidate salvage(const Planning& planning, Candidate candidate, const Node& saved) {
+    const Workload& workload = candidate.lowering.workload;
+    std::set<std::string> lost;
+    Schedule schedule = read_schedule(saved, workload, &lost);
+    place_new_tasks(workload, schedule);
+    const auto fits = [&] {
+        try {
+            candidate.plan = make_plan(inputs_for(planning, workload), schedule);
+            return candidate.plan.over_budget.empty();
+        } catch (const ScheduleError&) {
+            return false;
+        }
+    };
+    const std::vector<std::string>& corrections = candidate.lowering.corrections;
+    const std::string cause = corrections.empty()
+                                  ? "the passes, the options or the accelerator are not the same"
+                                  : listed(corrections);
+    if (!fits()) {
+        for (TaskChoice& choice : schedule.tasks) {
+            choice = {choice.stripe_rows, choice.slice_depth, {}, true, !choice.loads.empty()};
+        }
+        std::ranges::fill(schedule.buffers, BufferChoice{});
+        lost.insert("all blocks, transfers, layouts and offsets");
+        if (!fits()) {
+            lost = {"everything, so the scheduler has chosen anew"};
+            candidate = planning.search(planning.lower(Form::Quick));
+        }
+    }
+    candidate.lowering.notes.push_back(fmt::format(
+        "{} was saved for other tasks than this model now has: {}. The choices that still fit are "
+        "kept{}",
+        *saved.where.source, cause,
+        lost.empty() ? "" : "; dropped: " + listed({lost.begin(), lost.end()})));
+    return candidate;
+}
+
 } // namespace
 
 Candidate Planning::lower(Form form) const {
@@ -33,7 +94,10 @@ Candidate Planning::lower(Form form) const {
     return candidate;
 }
 
-Candidate Planning::replay(Candidate candidate, const Node& saved) const {
+Candidate Planning::replay(Candidate candidate, const Node& saved, const Graph& source) const {
+    if (has_other_tasks(saved, source, candidate.lowering)) {
+        return salvage(*this, std::move(candidate), saved);
+    }
     const Workload& workload = candidate.lowering.workload;
     const Schedule schedule = read_schedule(saved, workload);
     try {

@@ -23,8 +23,10 @@ struct Planning {
 
     /// The result has no plan yet.
     [[nodiscard]] Candidate lower(Form form) const;
-    /// Throws `Error`, naming the file, if the saved schedule breaks a rule.
-    [[nodiscard]] Candidate replay(Candidate candidate, const Node& saved) const;
+    /// Throws `Error`, naming the file, if the saved schedule breaks a rule. If the model's tasks
+    /// have changed since it was saved, the choices that still fit are kept, with a note.
+    [[nodiscard]] Candidate replay(Candidate candidate, const Node& saved,
+                                   const Graph& source) const;
     /// The lean form gets a turn too if SRAM is the goal, or is limited.
     [[nodiscard]] Candidate search(Candidate quick) const;
 };

@@ -2,6 +2,9 @@
 
 #include "host/names.hpp"
 
+#include <carina/plugin.hpp>
+#include <carina/shapes.hpp>
+
 #include <fmt/core.h>
 #include <zlib.h>
 
@@ -19,7 +22,24 @@ const std::vector<std::string> mode_names{"direct", "staged", "kept"};
 const auto memory_names = names_of<Memory>(memory_count);
 const auto layout_names = names_of<Layout>(layout_count);
 
-/// Of the tasks and their shapes, not of the weights: a schedule outlives retraining.
+std::string checksum(const std::string& text) {
+    return fmt::format("crc-{:08x}",
+                       crc32_z(0, reinterpret_cast<const Bytef*>(text.data()), text.size()));
+}
+
+/// Of the operators and their shapes, not of the weights: a schedule outlives retraining.
+std::string fingerprint(const Graph& source) {
+    std::string text;
+    for (const Operator& op : source.operators) {
+        text += op.type;
+        for (const TensorId id : op.outputs) {
+            text += id == no_tensor ? "" : to_text(source.tensors[id].shape);
+        }
+    }
+    return checksum(text);
+}
+
+/// The same of the tasks.
 std::string fingerprint(const Workload& workload) {
     std::string text;
     for (const Task& task : workload.tasks) {
@@ -29,8 +49,7 @@ std::string fingerprint(const Workload& workload) {
             text += fmt::format(" {} {} {} {};", n, h, w, c);
         }
     }
-    return fmt::format("crc-{:08x}",
-                       crc32_z(0, reinterpret_cast<const Bytef*>(text.data()), text.size()));
+    return checksum(text);
 }
 
 /// The "key: value" pairs of a map on one line.
@@ -120,25 +139,34 @@ std::string group_text(const Group& group, const Workload& workload) {
 template <class Id> class Names {
 public:
     template <class T>
-    Names(std::string_view what, const IdVector<Id, T>& all, std::string T::*name) : what_(what) {
+    Names(std::string_view what, const IdVector<Id, T>& all, std::string T::*name,
+          std::set<std::string>* unknown)
+        : what_(what), unknown_(unknown) {
         for (const Id id : all.ids()) {
             names_.push_back(all[id].*name);
             ids_.emplace(names_.back(), id);
         }
     }
 
-    [[nodiscard]] Id find(const std::string& name, const Location& where) const {
+    [[nodiscard]] std::optional<Id> find(const std::string& name, const Location& where) const {
         const auto found = ids_.find(name);
-        if (found == ids_.end()) {
+        if (found != ids_.end()) {
+            return found->second;
+        }
+        if (unknown_ == nullptr) {
             where.fail(
                 fmt::format("this model has no {} '{}'{}", what_, name, suggest(name, names_)));
         }
-        return found->second;
+        unknown_->insert(fmt::format("{} '{}'", what_, name));
+        return std::nullopt;
     }
-    [[nodiscard]] Id find(const Node& value) const { return find(value.text(), value.where); }
+    [[nodiscard]] std::optional<Id> find(const Node& value) const {
+        return find(value.text(), value.where);
+    }
 
 private:
     std::string_view what_;
+    std::set<std::string>* unknown_; ///< If null, an unknown name is an error.
     std::vector<std::string> names_;
     std::map<std::string, Id> ids_;
 };
@@ -172,7 +200,9 @@ Load read_load(const Node& map, const Names<TaskId>& tasks) {
     load.mode = choice_at<LoadMode>(map, "mode", mode_names).value_or(load.mode);
     if (const Node* start = map.find("start")) {
         start->allow_keys({"task", "step"});
-        load.start = StepName{tasks.find(start->at("task")), count_at(*start, "step")};
+        if (const std::optional<TaskId> task = tasks.find(start->at("task"))) {
+            load.start = StepName{*task, count_at(*start, "step")};
+        }
     }
     return load;
 }
@@ -210,39 +240,25 @@ Group read_group(const Node& node, const Names<TaskId>& tasks) {
         group.bottom_up = flag_at(node, "bottom_up", false);
     }
     for (const Node& task : (is_map ? node.at("tasks") : node).items()) {
-        group.tasks.push_back(tasks.find(task));
+        if (const std::optional<TaskId> id = tasks.find(task)) {
+            group.tasks.push_back(*id);
+        }
     }
     return group;
 }
 
-void check_header(const Node& document, const Workload& workload) {
-    document.allow_keys({"version", "model", "fingerprint", "lowering", "tight_rings",
-                         "dense_rings", "overwrite_rows", "groups", "tasks", "buffers"});
-    if (const Node& version = document.at("version"); version.integer() != format_version) {
-        version.expected(fmt::format("{}, the one that this Carina reads", format_version));
-    }
-    const Node* saved = document.find("fingerprint");
-    if (saved != nullptr && saved->text() != fingerprint(workload)) {
-        const Node* model = document.find("model");
-        saved->where.fail(fmt::format(
-            "this schedule is for another model{}, or for other passes or another accelerator; "
-            "save one for this compilation with --save-schedule",
-            model != nullptr ? " (" + model->text() + ")" : ""));
-    }
-}
-
 } // namespace
 
-std::string schedule_text(const Compilation& compilation) {
+std::string schedule_text(const Compilation& compilation, const Graph& source) {
     const Workload& workload = compilation.workload;
     const Schedule& schedule = compilation.schedule;
     std::string text = fmt::format(
         "# A Carina schedule. Replay it with --schedule; whatever you delete gets its default.\n"
-        "version: {}\nmodel: {}\nfingerprint: {}\nlowering: {}\n"
+        "version: {}\nmodel: {}\nfingerprint: {}\nsource: {}\nedition: {}\nlowering: {}\n"
         "tight_rings: {}\ndense_rings: {}\noverwrite_rows: {}\n",
         format_version, yaml_scalar(compilation.model_name), fingerprint(workload),
-        form_names[index_of(compilation.form)], schedule.tight_rings, schedule.dense_rings,
-        schedule.overwrite_rows);
+        fingerprint(source), compilation.edition, form_names[index_of(compilation.form)],
+        schedule.tight_rings, schedule.dense_rings, schedule.overwrite_rows);
     text += "groups:\n";
     for (const Group& group : schedule.groups) {
         text += fmt::format("  - {}\n", group_text(group, workload));
@@ -268,14 +284,43 @@ std::string schedule_text(const Compilation& compilation) {
     return text;
 }
 
-Form read_form(const Node& document) {
-    return choice_at<Form>(document, "lowering", form_names).value_or(Form::Quick);
+ScheduleHeader read_header(const Node& document) {
+    document.allow_keys({"version", "model", "fingerprint", "source", "edition", "lowering",
+                         "tight_rings", "dense_rings", "overwrite_rows", "groups", "tasks",
+                         "buffers"});
+    if (const Node& version = document.at("version"); version.integer() != format_version) {
+        version.expected(fmt::format("{}, the one that this Carina reads", format_version));
+    }
+    const Node* edition = document.find("edition");
+    if (edition != nullptr && edition->integer(1) > newest_edition) {
+        edition->expected(fmt::format("at most {}; a later Carina has saved it", newest_edition));
+    }
+    return {edition != nullptr ? static_cast<int>(edition->integer()) : 1,
+            choice_at<Form>(document, "lowering", form_names).value_or(Form::Quick)};
 }
 
-Schedule read_schedule(const Node& document, const Workload& workload) {
-    check_header(document, workload);
-    const Names<TaskId> tasks("task", workload.tasks, &Task::id);
-    const Names<BufferId> buffers("buffer", workload.buffers, &Buffer::name);
+bool has_other_tasks(const Node& document, const Graph& source, const Lowering& lowering) {
+    const Node* saved = document.find("fingerprint");
+    if (saved == nullptr || saved->text() == fingerprint(lowering.workload)) {
+        return false;
+    }
+    const Node* checksum = document.find("source");
+    if (checksum != nullptr ? checksum->text() == fingerprint(source)
+                            : !lowering.corrections.empty()) {
+        return true;
+    }
+    const Node* model = document.find("model");
+    saved->where.fail(
+        fmt::format("this schedule is for another model{}{}; save one for this compilation with "
+                    "--save-schedule",
+                    model != nullptr ? " (" + model->text() + ")" : "",
+                    checksum != nullptr ? "" : ", or for other passes or another accelerator"));
+}
+
+Schedule read_schedule(const Node& document, const Workload& workload,
+                       std::set<std::string>* unknown) {
+    const Names<TaskId> tasks("task", workload.tasks, &Task::id, unknown);
+    const Names<BufferId> buffers("buffer", workload.buffers, &Buffer::name, unknown);
     Schedule schedule{.tight_rings = flag_at(document, "tight_rings", true),
                       .dense_rings = flag_at(document, "dense_rings", true),
                       .overwrite_rows = flag_at(document, "overwrite_rows", true)};
@@ -292,12 +337,16 @@ Schedule read_schedule(const Node& document, const Workload& workload) {
     }
     if (const Node* choices = document.find("tasks")) {
         for (const Node& entry : choices->entries()) {
-            schedule.tasks[tasks.find(entry.key, entry.key_where)] = read_task(entry, tasks);
+            if (const std::optional<TaskId> id = tasks.find(entry.key, entry.key_where)) {
+                schedule.tasks[*id] = read_task(entry, tasks);
+            }
         }
     }
     if (const Node* choices = document.find("buffers")) {
         for (const Node& entry : choices->entries()) {
-            schedule.buffers[buffers.find(entry.key, entry.key_where)] = read_buffer(entry);
+            if (const std::optional<BufferId> id = buffers.find(entry.key, entry.key_where)) {
+                schedule.buffers[*id] = read_buffer(entry);
+            }
         }
     }
     return schedule;

@@ -6,15 +6,28 @@
 
 #include <carina/exporter.hpp>
 
+#include <set>
+
 namespace carina {
 
 inline constexpr size_t largest_schedule_bytes = size_t{8} << 20;
 
-std::string schedule_text(const Compilation& compilation);
+std::string schedule_text(const Compilation& compilation, const Graph& source);
+
 /// The lowering that a schedule is for.
-Form read_form(const Node& document);
-/// Throws `Error`, with the location, for a mistake or for the schedule of another model. The
-/// rules of scheduling are left to `make_plan`.
-Schedule read_schedule(const Node& document, const Workload& workload);
+struct ScheduleHeader {
+    int edition = 1;
+    Form form = Form::Quick;
+};
+ScheduleHeader read_header(const Node& document);
+
+/// Whether the schedule is for this model, but for other tasks than it now has. Throws `Error` if
+/// it is for another model.
+bool has_other_tasks(const Node& document, const Graph& source, const Lowering& lowering);
+
+/// Throws `Error`, with the location, for a mistake. With `unknown`, the names that the workload
+/// lacks are listed there and left out. The rules of scheduling are left to `make_plan`.
+Schedule read_schedule(const Node& document, const Workload& workload,
+                       std::set<std::string>* unknown = nullptr);
 
 } // namespace carina

@@ -46,7 +46,8 @@ Usage::Usage(const PlanInputs& inputs)
       of_task(workload.tasks.size()), of_buffer(workload.buffers.size()),
       users(workload.buffers.size()), predecessors(workload.tasks.size()) {
     for (const Buffer& buffer : workload.buffers) {
-        may_be_ring.push_back(buffer.role == BufferRole::Temporary && !buffer.tensor ? 1 : 0);
+        const bool is_private = buffer.role == BufferRole::Temporary && !buffer.tensor;
+        may_be_ring.push_back(is_private && buffer.may_be_ring ? 1 : 0);
     }
     std::optional<TaskId> last_on_cpu;
     for (const TaskId id : workload.tasks.ids()) {

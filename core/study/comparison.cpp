@@ -120,7 +120,7 @@ Subject compile_variant(const Network& network, const Variant& variant,
         options.schedule = read_yaml(path_for(variant.schedule, network), largest_schedule_bytes);
     }
     const Compilation compilation =
-        compile(read_source_model(network.path, pipeline.catalogue), pipeline, options);
+        compile(read_source_model(network.path, pipeline), pipeline, options);
     if (compilation.binary.calls.empty()) {
         throw Error("nothing in this model runs on the NPU, so there is nothing to time");
     }

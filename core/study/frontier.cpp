@@ -1,5 +1,6 @@
 #include "study/frontier.hpp"
 
+#include "host/log.hpp"
 #include "pipeline/compile.hpp"
 #include "reporting/text.hpp"
 #include "study/batch.hpp"
@@ -160,7 +161,8 @@ void keep_unbeaten(std::vector<Point>& points) {
 
 Frontier explore(const std::string& path, const PipelineRequest& request, int budgets) {
     const Pipeline pipeline = load_pipeline(request);
-    const SourceModel model = read_source_model(path, pipeline.catalogue);
+    const SourceModel model = read_source_model(path, pipeline);
+    std::ranges::for_each(pipeline.notes, log::warning);
     Frontier frontier{.path = path,
                       .network = model.name,
                       .chip = pipeline.target().chip.name,

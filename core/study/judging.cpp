@@ -48,6 +48,7 @@ void choose_board(Subject& subject, PipelineRequest& request,
 
 void check_board(Subject& subject) {
     const Pipeline& pipeline = subject.pipeline;
+    subject.warnings.insert(subject.warnings.end(), pipeline.notes.begin(), pipeline.notes.end());
     const Chip chip = pipeline.target().chip;
     if (chip.name != subject.file.chip.name) {
         subject.warnings.push_back(fmt::format(

@@ -1,4 +1,5 @@
 // Turns a file's first subgraph into a verified Graph with fixed shapes.
+#include "graph/empty_tensors.hpp"
 #include "graph/graph_check.hpp"
 #include "tflite/source_file.hpp"
 #include "tflite/tflite.hpp"
@@ -85,67 +86,9 @@ bool ends_in_archive(const Bytes& file) {
            file.text().substr(file.size() - record_bytes).starts_with("PK\5\6");
 }
 
-/// Whether a size after the first is open, and the file gives no value for it but the filler 1.
-bool open_beyond_batch(const file::Tensor& stored) {
-    const std::vector<int> open = file::values_of(stored.open_shape());
-    const std::vector<int> shape = file::values_of(stored.shape());
-    for (size_t axis = 1; axis < open.size(); ++axis) {
-        if (open[axis] < 0 && (axis >= shape.size() || shape[axis] <= 1)) {
-            return true;
-        }
-    }
-    return false;
-}
-
-/// Whether the sizes that the file states for an operator's outputs follow from the batch's.
-bool stated_shapes_hold(const Graph& graph, const Operator& op) {
-    const auto dynamic = [&](TensorId id) { return id != no_tensor && graph.tensors[id].dynamic; };
-    if (op.type == "WHERE" || op.type == "UNIQUE" || std::ranges::any_of(op.inputs, dynamic)) {
-        return false;
-    }
-    const bool reshapes = op.kind >= OperatorKind::Reshape && op.kind <= OperatorKind::ExpandDims;
-    return !reshapes ||
-           graph.tensors[op.inputs[0]].elements() == graph.tensors[op.outputs[0]].elements();
-}
-
-/// Fixes an open batch at the size that the file states, and with it every shape that follows.
-void fix_batch(Graph& graph, const file::Subgraph& stored) {
-    const auto fix = [&](TensorId id) {
-        if (id == no_tensor || !graph.tensors[id].dynamic) {
-            return false;
-        }
-        graph.tensors[id].dynamic = open_beyond_batch(*stored.tensors()->Get(index_of(id)));
-        return !graph.tensors[id].dynamic;
-    };
-    for (const TensorId id : graph.inputs) {
-        if (const Tensor& input = graph.tensors[id]; fix(id) && !input.shape.empty()) {
-            graph.notes.push_back(
-                fmt::format("input '{}' has a dynamic batch, which is taken as {}", input.name,
-                            input.shape[0]));
-        }
-    }
-    for (const TensorId id : graph.tensors.ids()) {
-        if (graph.tensors[id].variable) {
-            fix(id);
-        }
-    }
-    for (const Operator& op : graph.operators) {
-        try {
-            settle_shapes(graph, op);
-        } catch (const Error& error) {
-            throw Error(fmt::format("operator {} ({}): {}", *op.origin, op.type, error.what()));
-        }
-        const bool open = std::ranges::any_of(
-            op.outputs, [&](TensorId id) { return id != no_tensor && graph.tensors[id].dynamic; });
-        if (open && stated_shapes_hold(graph, op)) {
-            std::ranges::for_each(op.outputs, fix);
-        }
-    }
-}
-
 } // namespace
 
-Graph read_tflite(const Bytes& file) {
+Graph read_tflite(const Bytes& file, const std::vector<InputShape>& input_shapes) {
     file::SourceFile source(file);
     Graph graph = source.subgraph(0);
     graph.source = file;
@@ -169,7 +112,8 @@ Graph read_tflite(const Bytes& file) {
                });
     };
     if (std::ranges::none_of(graph.operators, planned_custom)) {
-        fix_batch(graph, *source.model().subgraphs()->Get(0));
+        fix_free_axes(graph, input_shapes);
+        set_aside_empty_tensors(graph);
         check_axes(graph);
         verify_graph(graph);
     }

@@ -183,8 +183,13 @@ carina::Tensor SourceFile::read_tensor(const Tensor& stored, size_t tensors) {
     if (tensor.variable) {
         tensor.data = {}; // The runtime resets state itself.
     }
-    tensor.dynamic = !tensor.constant() && std::ranges::any_of(values_of(stored.open_shape()),
-                                                               [](int size) { return size < 0; });
+    const std::vector<int> open = values_of(stored.open_shape());
+    for (size_t axis = 0; axis < open.size() && !tensor.constant(); ++axis) {
+        if (open[axis] < 0) {
+            tensor.free_axes.push_back(static_cast<int>(axis));
+        }
+    }
+    tensor.dynamic = !tensor.free_axes.empty();
     if (const Quantisation* quantisation = stored.quantisation()) {
         spend((count(quantisation->scales()) + count(quantisation->zero_points())) * 8);
         check_scheme(*quantisation, tensors);

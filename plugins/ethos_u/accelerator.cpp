@@ -24,7 +24,8 @@ Chip chip_of(const Accelerator& accelerator) {
             .keeps_tables = accelerator.keeps_tables(),
             .job_command_bytes = 112,
             .repeat_command_bytes = 44,
-            .transfer_command_bytes = 32};
+            .transfer_command_bytes = 32,
+            .second_port_writes = accelerator.second_port_writes};
 }
 
 } // namespace carina::ethos_u

@@ -32,6 +32,7 @@ struct Accelerator {
     int address_bits = 32;
     int beat_bytes = 8;
     int transfers_in_flight = 1;
+    bool second_port_writes = false;
     bool has_parallel_mode = false; ///< The PARALLEL_MODE register exists, and must be set.
     bool aligned_transfers = true;  ///< A transfer between memories needs multiples of 16.
     int driver_max_reads = 0, driver_max_writes = 0;

@@ -9,6 +9,7 @@ constexpr Accelerator on_the_chip(Accelerator accelerator) {
     accelerator.address_bits = 32;
     accelerator.beat_bytes = 8;
     accelerator.transfers_in_flight = 1;
+    accelerator.second_port_writes = false;
     accelerator.has_parallel_mode = false;
     accelerator.aligned_transfers = true;
     accelerator.driver_max_reads = 32;

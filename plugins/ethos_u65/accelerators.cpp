@@ -9,6 +9,7 @@ constexpr Accelerator on_the_chip(Accelerator accelerator) {
     accelerator.address_bits = 40;
     accelerator.beat_bytes = 16;
     accelerator.transfers_in_flight = 2;
+    accelerator.second_port_writes = true;
     accelerator.has_parallel_mode = true;
     accelerator.aligned_transfers = false;
     accelerator.driver_max_reads = 64;

@@ -30,10 +30,13 @@ OutputFile driver_file(const Sources& sources) {
                         "#pragma once\n\n",
                         sources.name);
     for (const Route& route : routes) {
-        const size_t port = memory.port_index(route.memory);
+        const size_t listed = memory.port_index(route.memory);
+        const bool reaches =
+            route.memory == Memory::Constants || sources.compilation.target.chip.second_port_writes;
+        const size_t port = reaches ? listed : 0;
         text += fmt::format("#define {:<15} {} // {}: port {} ({})\n", route.macro,
                             route.selector_by_port[port], route.contents, port,
-                            memory.ports[port].kind);
+                            memory.ports[listed].kind);
     }
     return sources.file("_driver.h", text);
 }

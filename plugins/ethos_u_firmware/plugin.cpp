@@ -55,6 +55,8 @@ CARINA_PLUGIN("ethos_u_firmware", CARINA_VERSION, registry) {
         "cpp", "C++ sources for firmware: the model, its sizes, operators and driver settings.",
         {{"name", std::string(), "Names the files and the namespace; by default, as the model."},
          {"self_test", false, "Add a test for the board, with the simulator's outputs."},
-         {"self_test_inputs", std::vector<std::string>{},
-          "One raw file for each input of that test, instead of noise."}});
+         {.name = "self_test_inputs",
+          .default_value = std::vector<std::string>{},
+          .help = "One raw file for each input of that test, instead of noise.",
+          .names_files = true}});
 }

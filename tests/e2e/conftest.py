@@ -9,6 +9,7 @@ def test_convolution(compile_and_verify, accelerator):
 import itertools
 import os
 import re
+import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -172,3 +173,29 @@ def refusal(error_of, small_network, tmp_path):
         return message
 
     return run
+
+
+def _succeed(*command) -> None:
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.fixture(scope="session")
+def tree(program, tmp_path_factory) -> Path:
+    """An installation, moved afterwards to a path with a space."""
+    folder = tmp_path_factory.mktemp("installed")
+    _succeed("cmake", "--install", program.parents[1], "--prefix", folder / "first")
+    return (folder / "first").rename(folder / "moved tree")
+
+
+@pytest.fixture
+def build_plugin(tree, tmp_path):
+    """Builds a copy of a plugin's folder against the installed SDK, and returns its pipeline."""
+
+    def build(folder: Path) -> Path:
+        source = shutil.copytree(folder, tmp_path / "copy", ignore=shutil.ignore_patterns("build"))
+        _succeed("cmake", "-S", source, "-B", source / "build", f"-DCMAKE_PREFIX_PATH={tree}")
+        _succeed("cmake", "--build", source / "build")
+        return source / "pipeline.yaml"
+
+    return build

@@ -1,45 +1,20 @@
 """The SDK as a stranger uses it: an installed tree, moved, and the examples built against it."""
 
 import runpy
-import shutil
 import subprocess
 import sys
-from pathlib import Path
-
-import pytest
 
 from carina import tflite
 from carina.verification import verify
 
 
-def run(*command) -> str:
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
-
-
-@pytest.fixture(scope="module")
-def tree(program, tmp_path_factory) -> Path:
-    folder = tmp_path_factory.mktemp("installed")
-    run("cmake", "--install", program.parents[1], "--prefix", folder / "first")
-    return (folder / "first").rename(folder / "moved tree")
-
-
-def build_example(example: Path, tree: Path, folder: Path) -> Path:
-    """Returns the example's pipeline."""
-    source = shutil.copytree(example, folder / "copy", ignore=shutil.ignore_patterns("build"))
-    run("cmake", "-S", source, "-B", source / "build", f"-DCMAKE_PREFIX_PATH={tree}")
-    run("cmake", "--build", source / "build")
-    return source / "pipeline.yaml"
-
-
 def test_the_custom_scheduler_fits_a_budget(
-    checkout, carina, tree, small_network, tmp_path, monkeypatch
+    checkout, carina, tree, build_plugin, small_network, tmp_path, monkeypatch
 ):
-    pipeline = build_example(checkout / "examples/custom_scheduler", tree, tmp_path)
+    pipeline = build_plugin(checkout / "examples/custom_scheduler")
     budget, output = 28 * 1024, tmp_path / "out.tflite"  # Less than one inner map.
     flags = ["--pipeline", pipeline, "--sram-budget", str(budget), "-o", output]
-    run(tree / "bin/carina", "compile", small_network, *flags)
+    subprocess.run([tree / "bin/carina", "compile", small_network, *flags], check=True)
     assert tflite.planned_arena_bytes(tflite.load(output)) <= budget
     assert verify(small_network, output).exact
     demo = tmp_path / "demo.tflite"  # As in docs/plugins.md.
@@ -49,10 +24,10 @@ def test_the_custom_scheduler_fits_a_budget(
     carina("conformance", "--pipeline", pipeline, "--count", "8")
 
 
-def test_the_custom_model_guides_the_search(checkout, tree, small_network, tmp_path):
-    pipeline = build_example(checkout / "examples/custom_perf_model", tree, tmp_path)
+def test_the_custom_model_guides_the_search(checkout, tree, build_plugin, small_network, tmp_path):
+    pipeline = build_plugin(checkout / "examples/custom_perf_model")
     guided, plain = tmp_path / "guided.tflite", tmp_path / "plain.tflite"
-    run(tree / "bin/carina", "compile", small_network, "--pipeline", pipeline, "-o", guided)
-    run(tree / "bin/carina", "compile", small_network, "-o", plain)
+    for flags in (["--pipeline", pipeline, "-o", guided], ["-o", plain]):
+        subprocess.run([tree / "bin/carina", "compile", small_network, *flags], check=True)
     assert guided.read_bytes() != plain.read_bytes()
     assert verify(small_network, guided).exact

@@ -104,6 +104,7 @@ const Registration registration({
         {"--sram-budget", "SIZE", "A limit for every variant, such as 384KiB."},
         {"--layers", "N", "How many layers of each model's disagreement to list (default: 5)."},
         {"--table", "NAME", "The table that CSV holds: " + listed(table_names) + "."},
+        input_shape_flag(),
         jobs_flag(),
     }),
     .run = compare,

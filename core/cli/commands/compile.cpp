@@ -66,13 +66,14 @@ ExitCode run(const Arguments& arguments) {
     }
     const std::vector<Export> exports = exports_of(pipeline, arguments);
     const CompileOptions options = options_of(arguments);
-    const SourceModel model = read_source_model(arguments.text("MODEL"), pipeline.catalogue);
+    const SourceModel model = read_source_model(arguments.text("MODEL"), pipeline);
 
     const Compilation compilation = compile(model, pipeline, options);
 
     std::vector<FileToWrite> files{{output_path(arguments, model), compilation.file}};
     if (arguments.has("--save-schedule")) {
-        files.push_back({arguments.text("--save-schedule"), bytes_of(schedule_text(compilation))});
+        files.push_back(
+            {arguments.text("--save-schedule"), bytes_of(schedule_text(compilation, model.graph))});
     }
     for (const Export& request : exports) {
         std::ranges::move(run_export(compilation, pipeline, request), std::back_inserter(files));
@@ -107,6 +108,7 @@ const Registration registration({
         {"--save-schedule", "FILE", "Write the scheduler's decisions as YAML."},
         {"--schedule", "FILE", "Use saved decisions instead of the scheduler."},
         {"--dump", "STAGE", "Print one of: " + listed(stage_names()) + ".", Count::Repeated},
+        input_shape_flag(),
         jobs_flag(),
     }),
     .run = run,

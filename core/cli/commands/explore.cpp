@@ -29,6 +29,7 @@ const Registration registration({
         {"MODEL", "FILE", "The model to compile.", Count::Required},
         {"--sram-budget", "SIZE", "Look no further than this, such as 512KiB."},
         {"--budgets", "N", "How many budgets to try between the two ends (default: 12)."},
+        input_shape_flag(),
         jobs_flag(),
     })),
     .run = explore,

@@ -21,6 +21,9 @@ enum class Form : uint8_t { Quick, Lean };
 struct Lowering {
     Workload workload;
     bool depends_on_form = false;
+    std::vector<std::string> notes; ///< What the user should hear.
+    /// Why the tasks may differ from those that an earlier release made in the same edition.
+    std::vector<std::string> corrections;
 };
 
 /// A plugin component. Its methods may be called from several threads at once.

@@ -28,7 +28,8 @@ struct Tensor {
     bool dynamic = false;  ///< An axis other than the batch is only known at run time.
     bool opaque = false;   ///< Sparse, or quantised in another way: only the CPU may touch it.
     std::optional<int64_t> arena_offset; ///< In a compiled model, its planned place in bytes.
-    std::optional<int> origin; ///< Its index in the source file, whose other fields it keeps.
+    std::optional<int> origin;  ///< Its index in the source file, whose other fields it keeps.
+    std::vector<int> free_axes; ///< Those whose sizes the source file leaves open.
 
     [[nodiscard]] bool constant() const { return !data.empty(); }
     [[nodiscard]] int64_t elements() const;

@@ -22,6 +22,8 @@ struct OptionSpec {
     std::optional<double> minimum, maximum;
     /// A list of operator types or names: the host warns of a type that the model lacks.
     bool names_operators = false;
+    /// The path of a file, or a list of them, that the component reads: no output replaces it.
+    bool names_files = false;
 };
 
 /// A valid value for every declared option. Asking for any other name or type throws `Error`.

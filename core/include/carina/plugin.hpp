@@ -23,11 +23,18 @@ class PerformanceModel;
 class Scheduler;
 class Simulator;
 
+/// A saved schedule names the tasks that passes and lowering made, so it fits only while they make
+/// the same ones. Each release that changes them therefore starts an edition, and a run that
+/// replays a schedule asks for the edition in which it was saved. A rewrite that began in edition 2
+/// says `if (settings.edition >= 2)`. A fix for a wrong result applies to every edition.
+inline constexpr int newest_edition = 2;
+
 /// What a component is made from. An architecture's `target.chip` is not set yet; a pass, decoder
 /// or simulator gets no target.
 struct Settings {
     Options options;
     Target target;
+    int edition = newest_edition;
 };
 
 template <class Interface> using Factory = std::unique_ptr<Interface> (*)(const Settings&);
@@ -59,7 +66,7 @@ struct Registry {
 };
 
 /// Rises whenever a type in the SDK changes its binary layout; plugins are then built again.
-inline constexpr uint32_t plugin_abi = 2;
+inline constexpr uint32_t plugin_abi = 3;
 
 #if defined(_LIBCPP_VERSION)
 inline constexpr const char* standard_library_tag = "libc++";

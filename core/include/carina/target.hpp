@@ -62,11 +62,14 @@ struct Chip {
     /// transfer.
     int job_command_bytes = 0, repeat_command_bytes = 0, transfer_command_bytes = 0;
     int64_t address_space_bytes = int64_t{1} << 31;
+    bool second_port_writes = true; ///< False if only port 0 can write.
 };
 
 struct Target {
     Chip chip;
     MemorySystem memory;
+    /// Use the chip only in ways that are known to have run on it, whatever that costs.
+    bool proven_only = false;
 };
 
 } // namespace carina

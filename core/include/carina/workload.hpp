@@ -41,6 +41,7 @@ struct Buffer {
     std::optional<TensorId> tensor;
     Bytes data;                 ///< Of a constant, dense.
     bool may_be_bricks = false; ///< `Layout::Dense` is always legal.
+    bool may_be_ring = true;    ///< If false, it is whole in any group.
 
     [[nodiscard]] int rows() const { return shape.n * shape.h; }
     [[nodiscard]] int64_t pixel_bytes() const { return int64_t{shape.c} * size_of(type); }

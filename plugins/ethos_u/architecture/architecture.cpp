@@ -26,13 +26,13 @@ class EthosArchitecture final : public Architecture {
 public:
     explicit EthosArchitecture(const Settings& settings)
         : accelerator_(accelerator_with(settings.options.integer("macs"))),
-          target_{chip_of(accelerator_), settings.target.memory},
-          lowering_{settings.options.flag("exact"), settings.options.list("cpu_operators")} {
-        if (target_.memory.mode == MemoryMode::DedicatedSram && accelerator_.address_bits == 32) {
-            throw Error("the " + target_.chip.family +
-                        " cannot write through its second port, so it has no dedicated-sram mode; "
-                        "use shared-sram or sram-only");
-        }
+          target_(settings.target), lowering_{.exact = settings.options.flag("exact"),
+                                              .cpu_operators =
+                                                  settings.options.list("cpu_operators"),
+                                              .edition = settings.edition,
+                                              .proven_only = settings.target.proven_only &&
+                                                             settings.edition >= 2} {
+        target_.chip = chip_of(accelerator_);
     }
 
     [[nodiscard]] Chip chip() const override { return target_.chip; }
@@ -43,6 +43,13 @@ public:
         Lowering lowering = ethos_u::lower(graph, target_, options);
         lowering.workload =
             finish_workload(accelerator_, target_.memory, std::move(lowering.workload));
+        if (target_.memory.mode == MemoryMode::DedicatedSram && !target_.chip.second_port_writes) {
+            lowering.notes.push_back(
+                "the " + target_.chip.family +
+                " cannot write through its second port, so in dedicated-sram mode the driver must "
+                "reach the arena through the first too (NPU_REGIONCFG_1 = 0, as --emit-cpp "
+                "writes)");
+        }
         return lowering;
     }
 

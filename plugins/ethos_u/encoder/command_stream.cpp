@@ -61,9 +61,9 @@ bool conflicts(const Dma& a, const Dma& b) {
 class StreamEncoder {
 public:
     StreamEncoder(const Accelerator& accelerator, const Workload& workload, const Program& program,
-                  std::span<const Step> steps, int most_block_dependency)
+                  std::span<const Step> steps, StreamOptions options)
         : accelerator_(accelerator), workload_(workload), program_(program), steps_(steps),
-          most_block_dependency_(most_block_dependency), out_(accelerator) {
+          options_(options), out_(accelerator) {
         for (const Step& step : steps) {
             first_operation_.push_back(operations_.size());
             if (step.kind == StepKind::Job) {
@@ -96,7 +96,7 @@ public:
             load_next_table_early(i);
         }
         out_.issue(Command::Stop, code::stop_mask);
-        return {out_.words(), std::move(tasks_)};
+        return {std::move(out_).finish(), std::move(tasks_)};
     }
 
 private:
@@ -118,8 +118,10 @@ private:
     /// Waits for the newest of `running` that conflicts, and so for all before it.
     template <class Running, class Conflicts>
     void wait(Command command, std::vector<Running>& running, Conflicts conflicts_with) {
-        const auto newest = std::find_if(running.rbegin(), running.rend(), conflicts_with);
+        auto newest = std::find_if(running.rbegin(), running.rend(), conflicts_with);
         if (newest != running.rend()) {
+            newest =
+                command == Command::DmaWait && options_.proven_only ? running.rbegin() : newest;
             out_.issue(command, static_cast<uint32_t>(newest - running.rbegin()));
             running.erase(running.begin(), newest.base());
         }
@@ -239,14 +241,15 @@ private:
         const Operation& earlier = operations_[index - 1];
         const Operation& later = operations_[index];
         const bool destroys_table = !accelerator_.keeps_tables() && earlier.table && !later.table;
-        return destroys_table ? 0 : block_dependency(earlier, later, most_block_dependency_);
+        return destroys_table ? 0
+                              : block_dependency(earlier, later, options_.most_block_dependency);
     }
 
     const Accelerator& accelerator_;
     const Workload& workload_;
     const Program& program_;
     std::span<const Step> steps_;
-    int most_block_dependency_;
+    StreamOptions options_;
     std::vector<Operation> operations_;
     std::vector<size_t> first_operation_; ///< By step.
     std::vector<int> next_table_use_;     ///< By operation.
@@ -261,8 +264,8 @@ private:
 
 CommandStream encode_steps(const Accelerator& accelerator, const Workload& workload,
                            const Program& program, std::span<const Step> steps,
-                           int most_block_dependency) {
-    return StreamEncoder(accelerator, workload, program, steps, most_block_dependency).run();
+                           StreamOptions options) {
+    return StreamEncoder(accelerator, workload, program, steps, options).run();
 }
 
 } // namespace carina::ethos_u::encoder

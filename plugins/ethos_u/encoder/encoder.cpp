@@ -33,24 +33,48 @@ Words cop2_header(const Accelerator& accelerator, uint32_t stream_words, int64_t
     // clang-format on
 }
 
+/// The version of the streams that makes the file at most 2% larger than the shortest does.
+size_t tidiest_affordable(const std::vector<encoder::CommandStream>& streams,
+                          int64_t constant_bytes) {
+    constexpr int64_t least_other_bytes = 700; // The tables of a file with one call.
+    const auto file_bytes = [&](size_t version) {
+        int64_t bytes = least_other_bytes + constant_bytes;
+        for (const encoder::CommandStream& stream : streams) {
+            bytes += 4 * std::ssize(stream.words[version]);
+        }
+        return bytes;
+    };
+    size_t version = index_of(encoder::Tidiness::All);
+    while (file_bytes(version) * 100 > file_bytes(0) * 102) {
+        --version;
+    }
+    return version;
+}
+
 class EthosEncoder final : public Encoder {
 public:
     explicit EthosEncoder(const Settings& settings)
         : accelerator_(accelerator_of(settings.target.chip)),
           cop2_(settings.options.text("payload") == "cop2"),
-          most_block_dependency_(
-              settings.options.text("block_dependency") == "none"
-                  ? 0
-                  : static_cast<int>(settings.options.integer("max_block_dependency"))) {}
+          options_{settings.options.text("block_dependency") == "none"
+                       ? 0
+                       : static_cast<int>(settings.options.integer("max_block_dependency")),
+                   settings.target.proven_only} {}
 
     [[nodiscard]] Binary encode(const Graph& graph, const Workload& workload,
                                 const Program& program) const override {
+        std::vector<encoder::CommandStream> streams;
+        for (const std::span<const Step> steps : encoder::npu_runs(program)) {
+            streams.push_back(
+                encoder::encode_steps(accelerator_, workload, program, steps, options_));
+        }
+        const size_t version = options_.proven_only
+                                   ? index_of(encoder::Tidiness::All)
+                                   : tidiest_affordable(streams, program.constant_bytes);
         std::vector<Bytes> payloads;
         std::vector<std::vector<TaskId>> tasks;
-        for (const std::span<const Step> steps : encoder::npu_runs(program)) {
-            encoder::CommandStream stream = encoder::encode_steps(accelerator_, workload, program,
-                                                                  steps, most_block_dependency_);
-            payloads.push_back(wrap(stream.words, program.cache_bytes));
+        for (encoder::CommandStream& stream : streams) {
+            payloads.push_back(wrap(stream.words[version], program.cache_bytes));
             tasks.push_back(std::move(stream.tasks));
         }
         Binary binary = encoder::build_model(graph, workload, program, payloads);
@@ -77,7 +101,7 @@ private:
 
     const Accelerator& accelerator_;
     bool cop2_;
-    int most_block_dependency_;
+    encoder::StreamOptions options_;
 };
 
 } // namespace

@@ -42,26 +42,35 @@ uint32_t input_precision(DataType type, Layout layout) {
 
 void set_map(CommandWriter& out, const MapRegisters& regs, const FeatureMap& map, int zero_point) {
     const bool bricks = map.layout == Layout::Bricks;
+    const int element = size_of(map.type);
     const auto set_edge = [&](Command reg, int size, bool used) {
-        used ? out.set(reg, size - 1) : out.set_at_least(reg, size - 1);
+        out.set(reg, size - 1, used ? Tidiness::None : Tidiness::All);
     };
-    const auto set_long = [&](LongCommand reg, int64_t value, bool used) {
-        used ? out.set(reg, value) : out.set_unused(reg, value, bricks ? 16 : size_of(map.type));
+    const auto set_long = [&](LongCommand reg, int64_t value, bool used, Tidiness needed_from) {
+        used ? out.set(reg, value) : out.set_unused(reg, value, needed_from, bricks ? 16 : element);
     };
     out.set(regs.region, region_of(map.memory));
     out.set(regs.zero_point, zero_point);
     set_edge(regs.width0, map.left_width, map.has_tile(1));
     set_edge(regs.height0, map.top_height, map.has_tile(2));
-    set_edge(regs.height1, map.has_tile(1) ? map.top_height : 1, map.has_tile(3));
+    if (map.has_tile(1)) {
+        set_edge(regs.height1, map.top_height, map.has_tile(3));
+    } else {
+        out.set_unused(regs.height1, map.top_height - 1);
+    }
     for (size_t tile = 0; tile < map.bases.size(); ++tile) {
         set_long(static_cast<LongCommand>(static_cast<size_t>(regs.base0) + tile),
-                 map.has_tile(tile) ? map.bases[tile] : 0, map.has_tile(tile));
+                 map.has_tile(tile) ? map.bases[tile] : 0, map.has_tile(tile), Tidiness::Addresses);
     }
+    // An axis of size 1 has the stride that it would have in a dense map.
     const bool steps_x = bricks || map.width > 1;
-    const bool steps_brick = bricks && map.depth > brick_depth;
-    set_long(regs.stride_x, steps_x ? map.stride_x : 16, steps_x);
-    set_long(regs.stride_y, map.height > 1 ? map.stride_y : 16, map.height > 1);
-    set_long(regs.stride_c, steps_brick ? map.stride_brick : 16, steps_brick);
+    const int64_t stride_x = steps_x ? map.stride_x : int64_t{map.depth} * element;
+    const int64_t stride_y =
+        bricks || map.height > 1 ? map.stride_y : std::abs(stride_x) * map.width;
+    set_long(regs.stride_x, stride_x, steps_x, Tidiness::All);
+    set_long(regs.stride_y, stride_y, map.height > 1, Tidiness::All);
+    set_long(regs.stride_c, bricks ? map.stride_brick : element, bricks && map.depth > brick_depth,
+             Tidiness::Addresses);
 }
 
 void set_kernel(CommandWriter& out, const Operation& op) {

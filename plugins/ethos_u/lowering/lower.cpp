@@ -56,7 +56,7 @@ Sketch sketch_of(const Graph& graph, const Accelerator& accelerator,
                  const LoweringOptions& options) {
     Tracer tracer(graph);
     IdVector<OperatorId, Choice> choices = choose_rules(graph, options, tracer);
-    Builder builder(graph, accelerator, options.exact, options.form == Form::Lean);
+    Builder builder(graph, accelerator, options);
     for (const OperatorId id : choices.ids()) {
         Choice& choice = choices[id];
         try {
@@ -102,6 +102,11 @@ void keep_used_buffers(Sketch& sketch, Workload& workload) {
 Workload workload_of(Sketch sketch, const Graph& graph) {
     Workload workload{.fallbacks = std::move(sketch.fallbacks),
                       .approximations = std::move(sketch.approximations)};
+    for (const SketchTask& task : sketch.tasks) {
+        if (sketch.options.proven_only && task.kernel.upscale != Upscale::None) {
+            sketch.buffers[task.input().buffer].may_be_ring = false;
+        }
+    }
     keep_used_buffers(sketch, workload);
     IdVector<OperatorId, int> parts(graph.operators.size());
     for (SketchTask& task : sketch.tasks) {
@@ -131,8 +136,9 @@ Lowering lower(const Graph& graph, const Target& target, const LoweringOptions& 
           fill_lanes, cut_oversized, drop_dead_tasks, shape_buffers, order_tasks}) {
         pass(sketch);
     }
-    const bool depends_on_form = sketch.was_asked;
-    return {workload_of(std::move(sketch), graph), depends_on_form};
+    Lowering lowering{.depends_on_form = sketch.was_asked, .corrections = sketch.corrections};
+    lowering.workload = workload_of(std::move(sketch), graph);
+    return lowering;
 }
 
 } // namespace carina::ethos_u

@@ -3,6 +3,7 @@
 #include "ethos_u/lowering/building/tasks.hpp"
 #include "ethos_u/lowering/numbers/scales.hpp"
 #include "ethos_u/lowering/rules/constraints.hpp"
+#include "ethos_u/lowering/sketch/proven.hpp"
 
 #include <fmt/core.h>
 
@@ -41,11 +42,11 @@ int64_t jobs_to_copy(const Strided& value) {
 
 } // namespace
 
-Builder::Builder(const Graph& graph, const Accelerator& accelerator, bool exact, bool lean)
-    : graph_(graph), exact_(exact), is_output_(graph.tensors.size()), values_(graph.tensors.size()),
+Builder::Builder(const Graph& graph, const Accelerator& accelerator, const LoweringOptions& options)
+    : graph_(graph), is_output_(graph.tensors.size()), values_(graph.tensors.size()),
       npu_producers_(graph.tensors.size()), weights_(graph.tensors.size()) {
     sketch_.accelerator = &accelerator;
-    sketch_.wants_lean = lean;
+    sketch_.options = options;
     for (const TensorId id : graph.outputs) {
         is_output_[index_of(id)] = true;
     }
@@ -194,12 +195,18 @@ SketchTask& Builder::emit(TaskKind kind, const Kernel& kernel, std::vector<View>
         refuse_size("it sums over " + std::to_string(depth) + " channels, and a job over at most " +
                     std::to_string(max_extent));
     }
-    return sketch_.tasks.emplace_back(
-        SketchTask{kind, current_, kernel, std::move(inputs), {output}, std::move(arithmetic)});
+    for (View& input : inputs) {
+        input = may_read(sketch_, input) ? input : copy_in_order(*this, input);
+    }
+    SketchTask task{kind, current_, kernel, std::move(inputs), {output}, std::move(arithmetic)};
+    if (options().proven_only && has_16_bit_zero_point(task)) {
+        refuse_unproven("it needs a zero point on 16-bit values");
+    }
+    return sketch_.tasks.emplace_back(std::move(task));
 }
 
 void Builder::approximate(int bound, std::string reason) {
-    if (exact_) {
+    if (options().exact) {
         refuse_inexact(fmt::format("it may differ by {}: {}", bound, reason));
     }
     sketch_.approximations.push_back({current_, bound, std::move(reason)});

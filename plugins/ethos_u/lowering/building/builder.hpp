@@ -14,10 +14,11 @@ namespace carina::ethos_u {
 
 class Builder {
 public:
-    Builder(const Graph& graph, const Accelerator& accelerator, bool exact, bool lean);
+    Builder(const Graph& graph, const Accelerator& accelerator, const LoweringOptions& options);
 
     [[nodiscard]] const Graph& graph() const { return graph_; }
     [[nodiscard]] const Accelerator& accelerator() const { return *sketch_.accelerator; }
+    [[nodiscard]] const LoweringOptions& options() const { return sketch_.options; }
 
     /// A tensor (a constant too) as an input of any shape with as many elements. The view need
     /// not be dense, and a copy is made only if no view will do.
@@ -57,6 +58,9 @@ public:
     /// Declares that the operator may be off by `bound` steps. Throws `Unmet` under `exact`.
     void approximate(int bound, std::string reason);
 
+    /// Declares that a fix has changed the operator's tasks in released editions too.
+    void note_correction(std::string what) { sketch_.corrections.push_back(std::move(what)); }
+
     /// See `Sketch::lean`.
     bool lean() { return sketch_.lean(); }
 
@@ -78,7 +82,6 @@ private:
     void attach_states(SketchTask& task) const;
 
     const Graph& graph_;
-    bool exact_;
     Sketch sketch_;
     OperatorId current_{};
     size_t first_task_ = 0;

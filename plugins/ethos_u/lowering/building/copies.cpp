@@ -3,6 +3,7 @@
 #include "ethos_u/lowering/building/tasks.hpp"
 #include "ethos_u/lowering/numbers/scales.hpp"
 #include "ethos_u/lowering/sketch/nest.hpp"
+#include "ethos_u/lowering/sketch/proven.hpp"
 #include "ethos_u/lowering/sketch/tables.hpp"
 
 #include <algorithm>
@@ -134,6 +135,48 @@ void emit_copy(Builder& builder, const Strided& from, const Strided& to) {
 
 void emit_copy(Builder& builder, const View& from, const View& to) {
     emit_copy(builder, strided_of(from), strided_of(to));
+}
+
+View copy_in_order(Builder& builder, const View& input) {
+    const auto [batches, height, width, depth] = input.shape;
+    const int pixel_bytes = depth * size_of(input.type);
+    if (const Bytes data = builder.data_of(input.buffer); !data.empty()) {
+        std::vector<uint8_t> bytes;
+        for (int i = 0; i < batches * height * width; ++i) {
+            const Shape4 at{i / width / height, i / width % height, i % width, 0};
+            const auto pixel = data.span().subspan(sub_view(input, at, {}).offset, pixel_bytes);
+            bytes.insert(bytes.end(), pixel.begin(), pixel.end());
+        }
+        return builder.constant(input.type, input.shape, Bytes(std::move(bytes)));
+    }
+    const View copy = builder.temporary(input.type, input.shape);
+    const bool turns = is_in_order(transposed(input)) || height > width;
+    View from = turns ? transposed(input) : input;
+    View to = turns ? transposed(copy) : copy;
+    if (size_of(input.type) > 2) { // A pool moves wider elements as bytes.
+        from.type = to.type = DataType::Int8;
+        from.shape.c = to.shape.c = pixel_bytes;
+    }
+    if (is_in_order(from)) {
+        set_copy(builder.emit(TaskKind::MaxPool, {}, {from}, to, {}));
+        return copy;
+    }
+    // Each row becomes a job of its own. Pixels that overlap are taken in several rounds.
+    const int rounds = static_cast<int>(divide_up<int64_t>(pixel_bytes, from.stride_x));
+    for (int batch = 0; batch < batches; ++batch) {
+        for (int first = 0; first < std::min(rounds, from.shape.w); ++first) {
+            const auto rows_of = [&](const View& view) {
+                View rows = sub_view(
+                    view, {batch, 0, first, 0},
+                    {view.shape.h, 1, divide_up(view.shape.w - first, rounds), view.shape.c});
+                rows.stride_n = view.stride_y;
+                rows.stride_x *= rounds;
+                return rows;
+            };
+            set_copy(builder.emit(TaskKind::MaxPool, {}, {rows_of(from)}, rows_of(to), {}));
+        }
+    }
+    return copy;
 }
 
 void emit_fill(Builder& builder, int64_t value, const Strided& to) {

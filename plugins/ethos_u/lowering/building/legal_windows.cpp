@@ -274,10 +274,37 @@ private:
     const Arithmetic& arithmetic_;
 };
 
+/// Replaces the window's padding along one axis by copies of the input's edge.
+void write_edges(Builder& builder, Window& window, const Side& side) {
+    const int size = window.input.shape.*side.size;
+    const int before = std::exchange(window.kernel.*side.pad, 0);
+    const int after = static_cast<int>(std::max<int64_t>(pad_after(window, side) - before, 0));
+    if (before + after == 0) {
+        return;
+    }
+    Shape4 shape = window.input.shape;
+    shape.*side.size += before + after;
+    const View padded = builder.temporary(window.input.type, shape);
+    emit_copy(builder, window.input, part_of(padded, side, before, size));
+    for (int i = 0; i < before + after; ++i) {
+        emit_copy(builder, part_of(window.input, side, i < before ? 0 : size - 1, 1),
+                  part_of(padded, side, i < before ? i : size + i, 1));
+    }
+    window.input = padded;
+}
+
 } // namespace
 
 void emit_window(Builder& builder, TaskKind kind, const Kernel& kernel, const View& input,
                  const View& output, Arithmetic arithmetic) {
+    if (kernel.repeats_edge && builder.options().proven_only) {
+        Window window{kind, kernel, input, output};
+        write_edges(builder, window, side_y);
+        write_edges(builder, window, side_x);
+        window.kernel.repeats_edge = false;
+        builder.emit(kind, window.kernel, {window.input}, output, std::move(arithmetic));
+        return;
+    }
     if (kernel.upscale != Upscale::None || kernel.repeats_edge) {
         builder.emit(kind, kernel, {input}, output, std::move(arithmetic));
         return;

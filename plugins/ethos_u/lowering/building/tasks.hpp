@@ -40,6 +40,9 @@ View view_or_copy(Builder& builder, const Strided& value, Shape4 shape);
 /// Output channel c is input channel `picks[c]`.
 void emit_channel_picks(Builder& builder, const View& input, const View& output,
                         const std::vector<int>& picks);
+/// A dense copy of `input`, made by tasks whose own inputs are in order (see `is_in_order`).
+View copy_in_order(Builder& builder, const View& input);
+
 /// Writes one stored value everywhere.
 void emit_fill(Builder& builder, int64_t value, const Strided& to);
 void emit_fill(Builder& builder, int64_t value, const View& to);

@@ -21,32 +21,28 @@ Bytes interpolating_table(std::span<const int64_t> samples) {
     return pack_integers(DataType::Int16, entries);
 }
 
-template <class Real>
-std::vector<int64_t> reference_samples(Real input_scale, int input_zero_point, Real output_scale,
-                                       int output_zero_point, const RealFunction<Real>& function) {
-    const auto real = [](Real scale, int stored) { return scale * static_cast<Real>(stored); };
-    const Real first = real(input_scale, INT16_MIN - input_zero_point);
-    const Real last = real(input_scale, INT16_MAX - input_zero_point);
-    const Real step = (last - first) / 512;
-    const Real gain = 65536 / (real(output_scale, INT16_MAX - output_zero_point) -
-                               real(output_scale, INT16_MIN - output_zero_point));
-    const auto at = [&](Real x) { return function(x) * gain; };
+std::vector<int64_t> reference_samples(float input_scale, int input_zero_point, float output_scale,
+                                       int output_zero_point,
+                                       const std::function<float(float)>& function) {
+    const auto real = [](float scale, int stored) { return scale * static_cast<float>(stored); };
+    const float first = real(input_scale, INT16_MIN - input_zero_point);
+    const float last = real(input_scale, INT16_MAX - input_zero_point);
+    const float step = (last - first) / 512;
+    const float gain = 65536 / (real(output_scale, INT16_MAX - output_zero_point) -
+                                real(output_scale, INT16_MIN - output_zero_point));
+    const auto at = [&](float x) { return function(x) * gain; };
 
     std::vector<int64_t> samples;
     for (int i = 0; i < 512; ++i) {
         // Each sample gives way by half the error that interpolation makes at its midpoint.
-        const Real x = first + real(step, i);
-        const Real sample = std::round(at(x));
-        const Real line = std::round((at(first + real(step, i + 1)) + sample) / 2);
-        const Real error = line - std::round(at(x + step / 2));
-        const Real corrected = sample - std::round(error / 2);
+        const float x = first + real(step, i);
+        const float sample = std::round(at(x));
+        const float line = std::round((at(first + real(step, i + 1)) + sample) / 2);
+        const float error = line - std::round(at(x + step / 2));
+        const float corrected = sample - std::round(error / 2);
         samples.push_back(saturate(std::isnan(corrected) ? sample : corrected, DataType::Int16));
     }
     samples.push_back(saturate(std::round(at(last)), DataType::Int16));
     return samples;
 }
-template std::vector<int64_t> reference_samples(float, int, float, int, const RealFunction<float>&);
-template std::vector<int64_t> reference_samples(double, int, double, int,
-                                                const RealFunction<double>&);
-
 } // namespace carina::ethos_u

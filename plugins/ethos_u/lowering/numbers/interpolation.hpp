@@ -12,11 +12,10 @@ namespace carina::ethos_u {
 /// neighbours differ by more than an int16 holds.
 Bytes interpolating_table(std::span<const int64_t> samples);
 
-template <class Real> using RealFunction = std::type_identity_t<std::function<Real(Real)>>;
-/// The 513 samples that the reference kernels take of `function`, for these int16 scales and
-/// zero points. SOFTMAX works in double precision, the others in single.
-template <class Real>
-std::vector<int64_t> reference_samples(Real input_scale, int input_zero_point, Real output_scale,
-                                       int output_zero_point, const RealFunction<Real>& function);
+/// The 513 samples that TFLite Micro's kernels take of `function`, in single precision, for these
+/// int16 scales and zero points.
+std::vector<int64_t> reference_samples(float input_scale, int input_zero_point, float output_scale,
+                                       int output_zero_point,
+                                       const std::function<float(float)>& function);
 
 } // namespace carina::ethos_u

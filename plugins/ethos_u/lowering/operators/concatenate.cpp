@@ -21,23 +21,21 @@ Bytes rescaling_table(const Tensor& part, const Tensor& output) {
     return pack_integers(output.type, results);
 }
 
-/// Input `index` at the output's scale.
+/// Input `index` as the reference stores it in the result: only 8-bit parts are rescaled.
 Strided rescaled_part(Builder& builder, const Node& node, size_t index) {
     const Tensor& part = node.input(index);
     const Tensor& output = node.output();
-    if (size_of(part.type) > 2 || part.quantisation.scales.empty() ||
-        output.quantisation.scales.empty() || same_quantisation(part, output)) {
+    const bool differs = !part.quantisation.scales.empty() && !output.quantisation.scales.empty() &&
+                         !same_quantisation(part, output);
+    if (differs && part.type == DataType::Int16) {
+        builder.note_correction("the int16 parts of a CONCATENATION are no longer rescaled");
+    }
+    if (!differs || !is_8_bit(part.type)) {
         return builder.value(node.input_id(index));
     }
     const View input = builder.read(node.input_id(index));
     const View rescaled = builder.temporary(part.type, input.shape);
-    if (is_8_bit(part.type)) {
-        emit_function(builder, input, rescaled, rescaling_table(part, output));
-    } else {
-        Arithmetic arithmetic = arithmetic_between(part, output);
-        arithmetic.output_scale = quantise_scale(double{scale_of(part)} / scale_of(output));
-        emit_unary(builder, TaskKind::AveragePool, input, rescaled, arithmetic);
-    }
+    emit_function(builder, input, rescaled, rescaling_table(part, output));
     return strided_of(rescaled);
 }
 
@@ -64,8 +62,9 @@ void lower_join(Builder& builder, const Node& node) {
 void add_concatenate(Catalogue& all) {
     all.push_back(movement(
         "CONCATENATION, PACK", {OperatorKind::Concatenate, OperatorKind::Pack},
-        "The producers write straight into the result where they can; other parts are copied. A "
-        "part with another scale is rescaled.",
+        "The producers write straight into the result where they can; other parts are copied. An "
+        "8-bit part with another scale is rescaled. A wider one is not, as in the reference "
+        "kernel.",
         {inputs_alike(),
          {"There is no fused activation", "Make the activation an operator of its own",
           [](const Node& node) -> Breach {

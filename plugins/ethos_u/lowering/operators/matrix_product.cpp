@@ -115,6 +115,16 @@ void multiply_and_sum(Builder& builder, Product product, const View& result) {
     multiply.input_zero_point = zero_point_of(*product.right.tensor);
     multiply.second_zero_point = zero_point_of(*product.left.tensor);
     multiply.output_zero_point = product_zero_point(*product.left.tensor, *product.right.tensor);
+    // Without a zero point, the products need words, and the sum of those cannot be scaled.
+    const bool in_words = multiply.output_zero_point != 0 && builder.options().proven_only;
+    if (in_words && result.type != DataType::Int32) {
+        const View sums = builder.temporary(DataType::Int32, result.shape);
+        multiply_and_sum(builder, product, sums);
+        Words(builder).rescale(sums, product.output_stage.output_scale, result,
+                               product.output_stage);
+        return;
+    }
+    multiply.output_zero_point = in_words ? 0 : multiply.output_zero_point;
     Arithmetic sum = result.type == DataType::Int32 ? Arithmetic() : product.output_stage;
     sum.input_zero_point = multiply.output_zero_point;
     for (int batch = 0; batch < product.batch_count(); ++batch) {
@@ -122,7 +132,8 @@ void multiply_and_sum(Builder& builder, Product product, const View& result) {
         const View right = stacked(builder, product.right.at(batch, product.batches), piece);
         for (int row = 0; row < rows; row += piece) {
             const Shape4 shape{1, std::min(piece, rows - row), right.shape.w, right.shape.c};
-            const View products = builder.temporary(DataType::Int16, shape);
+            const View products =
+                builder.temporary(in_words ? DataType::Int32 : DataType::Int16, shape);
             emit_binary(builder, TaskKind::Multiply, sub_view(right, {0, 0, 0, 0}, shape),
                         sub_view(left, {0, row, 0, 0}, {1, shape.h, 1, shape.c}), products,
                         multiply);

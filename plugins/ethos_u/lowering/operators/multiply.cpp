@@ -8,8 +8,9 @@ namespace {
 
 Scale product_scale(const Node& node) {
     const Tensor &a = node.input(0), &b = node.input(1);
-    return checked_scale(quantise_scale(scale_of(a) * scale_of(b) / scale_of(node.output())),
-                         magnitude_of(a) * magnitude_of(b));
+    return checked_scale(
+        quantise_scale(double{scale_of(a)} * scale_of(b) / scale_of(node.output())),
+        magnitude_of(a) * magnitude_of(b));
 }
 
 Evaluator evaluator_of(const Node& node) {

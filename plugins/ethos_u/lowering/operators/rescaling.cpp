@@ -12,12 +12,8 @@ namespace {
 
 using Kind = OperatorKind;
 
-/// ABS divides the scales in float32, the others in double.
 Scale ratio_of(const Node& node) {
-    const float input = scale_of(node.input());
-    const float output = scale_of(node.output());
-    const Scale scale =
-        quantise_scale(node.op.kind == Kind::Abs ? input / output : double{input} / output);
+    const Scale scale = quantise_scale(double{scale_of(node.input())} / scale_of(node.output()));
     // Any gain could wrap some int32 value. As in int32 arithmetic, that saturates.
     return node.input().type == DataType::Int32 ? scale
                                                 : checked_scale(scale, magnitude_of(node.input()));

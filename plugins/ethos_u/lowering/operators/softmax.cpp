@@ -119,26 +119,37 @@ void softmax_of_pairs(Builder& builder, const View& input, const DistanceTable& 
     }
 }
 
-void softmax_16(Builder& builder, const View& input, float input_step, const View& output) {
-    constexpr double output_step = 2.0 / UINT16_MAX;
+void softmax_16(Builder& builder, const View& input, double input_step, const View& output) {
+    constexpr float output_step = 2.0F / UINT16_MAX;
     Words words(builder);
+
     // The first table spans [-10, 0].
-    Arithmetic exponential;
-    exponential.output_scale =
+    const Scale to_table =
         checked_scale(quantise_scale(input_step / (10.0 / UINT16_MAX)), UINT16_MAX);
-    exponential.output_zero_point = INT16_MAX;
+    Arithmetic exponential;
     exponential.table = interpolating_table(reference_samples(
-        10.0 / UINT16_MAX, INT16_MAX, output_step, 0, [](double x) { return std::exp(x); }));
+        10.0F / UINT16_MAX, INT16_MAX, output_step, 0, [](float x) { return std::exp(x); }));
     const View maxima = emit_maximum(builder, over_depth(input));
     const View exponentials = builder.temporary(DataType::Int16, input.shape);
-    emit_binary(builder, TaskKind::Subtract, input, maxima, exponentials, exponential);
+    if (builder.options().proven_only) {
+        const View distances = builder.temporary(DataType::Int32, input.shape);
+        const View scaled = builder.temporary(DataType::Int32, input.shape);
+        emit_binary(builder, TaskKind::Subtract, input, maxima, distances, {});
+        words.rescale(distances, to_table, scaled, {});
+        emit_binary(builder, TaskKind::Add, scaled, words.constant(INT16_MAX), exponentials,
+                    exponential);
+    } else {
+        exponential.output_scale = to_table;
+        exponential.output_zero_point = INT16_MAX;
+        emit_binary(builder, TaskKind::Subtract, input, maxima, exponentials, exponential);
+    }
 
     // The second spans the sums' mantissas, [1, 2] in steps of 2^-16.
     const View sums = emit_depth_sum(builder, exponentials);
     const View headroom = words.power_of_two(words.leading_zeros(sums));
     Arithmetic invert;
-    invert.table = interpolating_table(reference_samples(1.0 / UINT16_MAX, INT16_MIN, output_step,
-                                                         0, [](double x) { return 1 / (1 + x); }));
+    invert.table = interpolating_table(reference_samples(1.0F / UINT16_MAX, INT16_MIN, output_step,
+                                                         0, [](float x) { return 1 / (1 + x); }));
     const View reciprocals = builder.temporary(DataType::Int16, sums.shape);
     const View mantissas = words.multiply(sums, headroom, 15);
     emit_binary(builder, TaskKind::Subtract, mantissas, words.constant(3 << 15), reciprocals,
@@ -159,7 +170,7 @@ void lower(Builder& builder, const Node& node) {
     }
     const View input = builder.read(node.input_id(), shape);
     if (tensor.type == DataType::Int16) {
-        softmax_16(builder, input, scale_of(tensor) * node.attributes().beta, output);
+        softmax_16(builder, input, double{scale_of(tensor)} * node.attributes().beta, output);
         return;
     }
     const DistanceTable table = exponentials_of(scaled_distances(tensor, node.attributes().beta));

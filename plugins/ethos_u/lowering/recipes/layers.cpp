@@ -77,6 +77,13 @@ Breach check_bias(const Node& node, size_t index) {
     return large == biases.end() ? "" : fmt::format("one is {}", *large);
 }
 
+/// The int8 scheme has no zero point for weights, and most reference kernels never read one.
+bool uses_weight_zero_point(const Node& node) {
+    const Tensor& weights = node.input(1);
+    return weights.type == DataType::UInt8 || (node.op.kind == OperatorKind::FullyConnected &&
+                                               weights.quantisation.scales.size() == 1);
+}
+
 /// Sixteen at a time, a count that the compiler turns into vector instructions.
 template <class Stored>
 void widen(const uint8_t* bytes, std::span<int16_t> values, int zero_point) {
@@ -144,7 +151,8 @@ Weights weights_of(const Node& node, LayerInputs inputs) {
     weights.values.resize(tensor.data.size());
     const size_t outputs = static_cast<size_t>(weights.outputs);
     const size_t taps = weights.values.size() / outputs;
-    const std::vector<int64_t>& zero_points = tensor.quantisation.zero_points;
+    const std::vector<int64_t> zero_points =
+        uses_weight_zero_point(node) ? tensor.quantisation.zero_points : std::vector<int64_t>{0};
     const auto convert = tensor.type == DataType::Int8 ? widen<int8_t> : widen<uint8_t>;
     std::vector<uint8_t> column(inputs.depthwise ? taps : 0);
     for (size_t c = 0; c < outputs; ++c) {

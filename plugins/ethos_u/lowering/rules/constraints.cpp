@@ -72,7 +72,7 @@ Breach check_storage(const Tensor& tensor) {
     return tensor.type == DataType::Other ? "has a type that the NPU cannot read" : "";
 }
 
-enum General : uint8_t { Shapes, Storage, WellFormed, Scales, NoWrap, Size, Exact };
+enum General : uint8_t { Shapes, Storage, WellFormed, Scales, NoWrap, Size, Exact, Proven };
 
 [[noreturn]] void refuse(General constraint, Breach found) {
     throw Unmet{general_constraints()[constraint], std::move(found)};
@@ -198,6 +198,8 @@ const std::vector<Constraint>& general_constraints() {
          "Use smaller shapes, kernels or strides"},
         {"With `exact: true`, the result equals the reference kernel's",
          "Set architecture.exact=false to accept the difference"},
+        {"With `proven_only: true`, it needs nothing that Vela's command streams lack",
+         "Use a pipeline other than conservative, or set proven_only=false"},
     };
     return constraints;
 }
@@ -220,6 +222,10 @@ void refuse_size(Breach found) {
 
 void refuse_inexact(Breach found) {
     refuse(Exact, std::move(found));
+}
+
+void refuse_unproven(Breach found) {
+    refuse(Proven, std::move(found));
 }
 
 size_t axis_within(int64_t axis, size_t rank) {

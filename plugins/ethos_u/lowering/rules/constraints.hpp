@@ -37,6 +37,7 @@ const std::vector<Constraint>& general_constraints();
 [[noreturn]] void refuse_wrap(Breach found);      ///< The reference kernel could overflow.
 [[noreturn]] void refuse_size(Breach found);      ///< Beyond what can be cut into jobs.
 [[noreturn]] void refuse_inexact(Breach found);
+[[noreturn]] void refuse_unproven(Breach found);
 
 /// An axis that may count from the end, as one in [0, rank). Calls `refuse_malformed` if it is
 /// none.

@@ -3,6 +3,7 @@
 
 #include "ethos_u/accelerator.hpp"
 #include "ethos_u/arithmetic.hpp"
+#include "ethos_u/lowering/sketch/options.hpp"
 
 namespace carina::ethos_u {
 
@@ -29,19 +30,20 @@ struct SketchTask {
 
 struct Sketch {
     const Accelerator* accelerator = nullptr;
+    LoweringOptions options;
     double cycles_per_constant_byte = 1; ///< To fetch it from where the model lies.
     IdVector<BufferId, Buffer> buffers;
     std::vector<SketchTask> tasks; ///< In an order in which they can run.
     std::vector<Fallback> fallbacks;
     std::vector<Approximation> approximations;
-    bool wants_lean = false;
+    std::vector<std::string> corrections; ///< See `Lowering`.
     bool was_asked = false;
 
     /// Whether to prefer little SRAM and few constants to few cycles. Ask only where the answer
     /// changes the result, since asking has the model lowered and scheduled both ways.
     bool lean() {
         was_asked = true;
-        return wants_lean;
+        return options.form == Form::Lean;
     }
 };
 

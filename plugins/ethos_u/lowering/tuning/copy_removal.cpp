@@ -1,6 +1,7 @@
 // A copy that covers the whole of one buffer says where each of that buffer's bytes lies in
 // another. If all views of the first can be written as views of the second, it and the copy can go.
 #include "ethos_u/lowering/sketch/nest.hpp"
+#include "ethos_u/lowering/sketch/proven.hpp"
 #include "ethos_u/lowering/tuning/tuning.hpp"
 
 #include <algorithm>
@@ -153,7 +154,9 @@ private:
                 }
                 std::optional<Operands> moved =
                     relocated(sketch_.tasks[user], *relocation, sketch_.buffers[new_view.buffer]);
-                if (!moved) {
+                if (!moved || !std::ranges::all_of(moved->inputs, [&](const View& input) {
+                        return may_read(sketch_, input);
+                    })) {
                     return false;
                 }
                 changes.emplace_back(user, std::move(*moved));

@@ -140,7 +140,9 @@ private:
             if (!may_overlap(written, input, buffer)) {
                 continue;
             }
-            if (writer >= index || !is_8_bit(written.type) ||
+            const bool unproven =
+                sketch_.options.proven_only && sketch_.tasks[writer].kind == TaskKind::ReduceSum;
+            if (writer >= index || !is_8_bit(written.type) || unproven ||
                 std::ranges::any_of(uses.readers, also_reads)) {
                 return {};
             }

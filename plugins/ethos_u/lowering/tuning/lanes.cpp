@@ -2,6 +2,7 @@
 // hardware does: it works on whole micro-blocks, and starts a job for each index of n. So adjacent
 // axes are joined and cut anew. Rows are kept where they are long, since rings need them.
 #include "ethos_u/lowering/sketch/cost.hpp"
+#include "ethos_u/lowering/sketch/proven.hpp"
 #include "ethos_u/lowering/sketch/strided.hpp"
 #include "ethos_u/lowering/tuning/tuning.hpp"
 
@@ -127,11 +128,9 @@ private:
 
     [[nodiscard]] std::optional<View> input_as(size_t index, Shape4 shape) const {
         const View& view = task_.inputs[index];
-        if (index > 0) {
-            return view_as(view, shape_, shape, false);
-        }
-        shape.c = view.shape.c == shape_.c ? shape.c : view.shape.c;
-        return view_as(view, view.shape, shape, false);
+        shape.c = index > 0 || view.shape.c == shape_.c ? shape.c : view.shape.c;
+        const auto result = view_as(view, index > 0 ? shape_ : view.shape, shape, false);
+        return result && may_read(sketch_, *result) ? result : std::nullopt;
     }
 
     void consider(Shape4 shape) {

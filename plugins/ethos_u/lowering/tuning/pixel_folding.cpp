@@ -206,7 +206,9 @@ std::vector<SketchTask> folded_tasks(Sketch& sketch, const SketchTask& task) {
         }
     }
     const BufferId stack{static_cast<int32_t>(sketch.buffers.size())};
-    offer(overlapped_tasks(task));
+    if (!sketch.options.proven_only) {
+        offer(overlapped_tasks(task));
+    }
     offer(stacked_tasks(task, stack));
     if (!contest.is_lean && sketch.lean()) {
         return lean;

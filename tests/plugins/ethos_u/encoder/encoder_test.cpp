@@ -72,7 +72,7 @@ TEST(CommandWriter, RefusesAValueThatItsRegisterCannotHold) {
     CommandWriter out(accelerators().front());
     out.set(Command::IfmDepthM1, 65535);
     out.set(Command::IfmDepthM1, 65535);
-    EXPECT_EQ(out.words(), std::vector<uint32_t>{0xFFFF0104});
+    EXPECT_EQ(std::move(out).finish().front(), std::vector<uint32_t>{0xFFFF0104});
     EXPECT_THROW(out.set(Command::IfmDepthM1, 65536), Error);
 }
 

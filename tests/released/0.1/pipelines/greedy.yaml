@@ -1,0 +1,3 @@
+version: 1
+description: Layer by layer, with no cascades
+scheduler: greedy

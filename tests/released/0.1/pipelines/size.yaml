@@ -1,0 +1,3 @@
+version: 1
+description: The smallest arena
+scheduler: {use: cascade, goal: size}

@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.25)
+project(CustomScheduler LANGUAGES CXX)
+
+find_package(Carina 0.1 REQUIRED)
+carina_add_plugin(custom_scheduler scheduler.cpp)

@@ -1,0 +1,216 @@
+# A Carina schedule. Replay it with --schedule; whatever you delete gets its default.
+version: 1
+model: recurrent
+fingerprint: crc-ef2841e6
+lowering: quick
+tight_rings: true
+dense_rings: true
+overwrite_rows: true
+groups:
+  - ["0.0"]
+  - ["0.1"]
+  - ["0.2"]
+  - ["0.3"]
+  - ["0.4"]
+  - ["0.5"]
+  - ["0.6"]
+  - ["0.7"]
+  - ["0.8"]
+  - ["0.9"]
+  - ["0.10"]
+  - ["0.11"]
+  - ["0.12"]
+  - ["0.13"]
+  - ["0.14"]
+  - ["0.15"]
+  - ["0.16"]
+  - ["0.17"]
+  - ["0.18"]
+  - ["0.19"]
+  - ["0.20"]
+  - ["0.21"]
+  - ["0.22"]
+  - ["0.23"]
+  - ["0.24"]
+  - ["0.25"]
+  - ["0.26"]
+  - ["0.27"]
+  - ["0.28"]
+  - ["0.29"]
+  - ["0.30"]
+  - ["0.31"]
+  - ["0.32"]
+  - ["0.33"]
+  - ["0.34"]
+  - ["0.35"]
+  - ["0.36"]
+  - ["2.0"]
+  - ["2.1"]
+  - ["2.2"]
+  - ["2.3"]
+  - ["2.4"]
+  - ["2.5"]
+  - ["2.6"]
+  - ["2.7"]
+tasks:
+  "0.0": # convolution to 1x3x16
+    block: {height: 1, width: 4, depth: 16}
+  "0.1": # convolution to 1x1x16
+    slice_depth: 16
+    block: {height: 1, width: 2, depth: 16}
+    loads:
+      - {role: weights, mode: kept, start: {task: "0.0", step: 0}, offset: 368}
+  "0.2": # add to 1x1x16
+    block: {height: 1, width: 2, depth: 16}
+  "0.3": # convolution to 1x3x8
+    block: {height: 1, width: 4, depth: 8}
+  "0.4": # convolution to 1x1x8
+    block: {height: 1, width: 2, depth: 8}
+  "0.5": # add to 1x1x8
+    block: {height: 1, width: 2, depth: 8}
+  "0.6": # multiply to 1x1x8
+    block: {height: 1, width: 2, depth: 8}
+  "0.7": # multiply to 1x1x8
+    block: {height: 1, width: 2, depth: 8}
+  "0.8": # add to 1x1x8
+    block: {height: 1, width: 2, depth: 8}
+  "0.9": # convolution to 1x3x8
+    block: {height: 1, width: 4, depth: 8}
+  "0.10": # convolution to 1x1x8
+    block: {height: 1, width: 2, depth: 8}
+    loads:
+      - {role: weights, mode: staged, start: {task: "0.1", step: 0}, offset: 720}
+  "0.11": # add to 1x1x8
+    block: {height: 1, width: 2, depth: 8}
+  "0.12": # average-pool to 1x1x8
+    block: {height: 1, width: 2, depth: 8}
+  "0.13": # multiply to 1x1x8
+    block: {height: 1, width: 2, depth: 8}
+  "0.14": # convolution to 1x1x16
+    slice_depth: 16
+    block: {height: 1, width: 2, depth: 16}
+    loads:
+      - {role: weights, mode: kept}
+  "0.15": # add to 1x1x16
+    block: {height: 1, width: 2, depth: 16}
+  "0.16": # convolution to 1x1x8
+    block: {height: 1, width: 2, depth: 8}
+    loads:
+      - {role: weights, mode: staged, start: {task: "0.7", step: 0}, offset: 896}
+  "0.17": # add to 1x1x8
+    block: {height: 1, width: 2, depth: 8}
+  "0.18": # multiply to 1x1x8
+    block: {height: 1, width: 2, depth: 8}
+  "0.19": # multiply to 1x1x8
+    block: {height: 1, width: 2, depth: 8}
+  "0.20": # add to 1x1x8
+    block: {height: 1, width: 2, depth: 8}
+  "0.21": # convolution to 1x1x8
+    block: {height: 1, width: 2, depth: 8}
+    loads:
+      - {role: weights, mode: staged, start: {task: "0.13", step: 0}, offset: 1072}
+  "0.22": # add to 1x1x8
+    block: {height: 1, width: 2, depth: 8}
+  "0.23": # average-pool to 1x1x8
+    block: {height: 1, width: 2, depth: 8}
+  "0.24": # multiply to 1x1x8
+    block: {height: 1, width: 2, depth: 8}
+  "0.25": # convolution to 1x1x16
+    slice_depth: 16
+    block: {height: 1, width: 2, depth: 16}
+    loads:
+      - {role: weights, mode: kept}
+  "0.26": # add to 1x1x16
+    block: {height: 1, width: 2, depth: 16}
+  "0.27": # convolution to 1x1x8
+    block: {height: 1, width: 2, depth: 8}
+    loads:
+      - {role: weights, mode: staged, start: {task: "0.18", step: 0}, offset: 720}
+  "0.28": # add to 1x1x8
+    block: {height: 1, width: 2, depth: 8}
+  "0.29": # multiply to 1x1x8
+    block: {height: 1, width: 2, depth: 8}
+  "0.30": # multiply to 1x1x8
+    block: {height: 1, width: 2, depth: 8}
+  "0.31": # add to 1x1x8
+    block: {height: 1, width: 2, depth: 8}
+  "0.32": # convolution to 1x1x8
+    block: {height: 1, width: 2, depth: 8}
+    loads:
+      - {role: weights, mode: staged, start: {task: "0.24", step: 0}, offset: 896}
+  "0.33": # add to 1x1x8
+    block: {height: 1, width: 2, depth: 8}
+  "0.34": # average-pool to 1x1x8
+    block: {height: 1, width: 2, depth: 8}
+  "0.35": # multiply to 1x1x8
+    block: {height: 1, width: 2, depth: 8}
+  "0.36": # max-pool to 1x1x8
+    block: {height: 1, width: 2, depth: 8}
+  "2.0": # convolution to 1x1x6
+    block: {height: 1, width: 2, depth: 8}
+    loads:
+      - {role: weights, mode: staged, start: {task: "0.29", step: 0}, offset: 1072}
+  "2.1": # max-pool to 3x2x3
+    block: {height: 2, width: 2, depth: 8}
+  "2.2": # max-pool to 3x2x3
+    block: {height: 2, width: 2, depth: 8}
+  "2.3": # max-pool to 3x2x1
+    block: {height: 2, width: 2, depth: 8}
+  "2.4": # multiply to 3x2x4
+    block: {height: 2, width: 2, depth: 8}
+    loads:
+      - {role: operand, mode: staged, start: {task: "0.36", step: 0}, offset: 176}
+  "2.5": # max-pool to 3x2x4
+    block: {height: 2, width: 2, depth: 8}
+    loads:
+      - {role: operand, mode: staged, start: {task: "2.2", step: 0}, offset: 224}
+  "2.6": # reduce-sum to 3x2x1
+    block: {height: 3, width: 2, depth: 8}
+  "2.7": # multiply to 1x1x6
+    block: {height: 1, width: 2, depth: 8}
+    loads:
+      - {role: operand, mode: staged, start: {task: "2.4", step: 0}, offset: 256}
+buffers:
+  t0: {memory: arena, layout: dense, offset: 96}
+  t15: {memory: arena, layout: dense, offset: 96}
+  t2: {memory: arena, layout: dense, offset: 304}
+  t1: {memory: arena, layout: dense, offset: 320}
+  t15#4: {memory: arena, layout: bricks, offset: 0}
+  t15#5: {memory: arena, layout: dense, offset: 224}
+  t15#6: {memory: arena, layout: dense}
+  t15#7: {memory: arena, layout: dense, offset: 176}
+  t15#8: {memory: arena, layout: dense, offset: 256}
+  t15#9: {memory: arena, layout: dense}
+  t15#10: {memory: arena, layout: dense}
+  t15#11: {memory: arena, layout: dense, offset: 272}
+  t15#12: {memory: arena, layout: dense, offset: 224}
+  t15#13: {memory: arena, layout: dense, offset: 272}
+  t15#14: {memory: arena, layout: dense}
+  t15#15: {memory: arena, layout: dense, offset: 288}
+  t15#16: {memory: arena, layout: dense, offset: 272}
+  t15#17: {memory: arena, layout: dense}
+  t15#18: {memory: arena, layout: dense, offset: 336}
+  t15#19: {memory: arena, layout: dense}
+  t15#20: {memory: arena, layout: dense}
+  t15#21: {memory: arena, layout: dense, offset: 352}
+  t15#22: {memory: arena, layout: dense, offset: 272}
+  t15#23: {memory: arena, layout: dense}
+  t15#24: {memory: arena, layout: dense, offset: 288}
+  t15#25: {memory: arena, layout: dense, offset: 272}
+  t15#26: {memory: arena, layout: dense}
+  t15#27: {memory: arena, layout: dense, offset: 0}
+  t15#28: {memory: arena, layout: dense}
+  t15#29: {memory: arena, layout: dense}
+  t15#30: {memory: arena, layout: dense, offset: 16}
+  t15#31: {memory: arena, layout: dense, offset: 0}
+  t15#32: {memory: arena, layout: dense}
+  t15#33: {memory: arena, layout: dense, offset: 16}
+  t24: {memory: arena, layout: dense, offset: 128}
+  t27: {memory: arena, layout: dense, offset: 48}
+  t27#36: {memory: arena, layout: dense, offset: 0}
+  t27#37: {memory: arena, layout: dense, offset: 0}
+  t25: {layout: dense}
+  t26: {layout: dense}
+  t27#40: {memory: arena, layout: dense, offset: 176}
+  t27#41: {memory: arena, layout: dense, offset: 0}
+  t27#42: {layout: dense}

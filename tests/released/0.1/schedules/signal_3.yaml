@@ -1,0 +1,28 @@
+# A Carina schedule. Replay it with --schedule; whatever you delete gets its default.
+version: 1
+model: signal
+fingerprint: crc-1d90157e
+lowering: quick
+tight_rings: false
+dense_rings: false
+overwrite_rows: false
+groups:
+  - ["0.0"]
+  - ["1.0"]
+  - ["2.0"]
+tasks:
+  "0.0": # convolution to 1x98x24
+    block: {height: 2, width: 50, depth: 16, order: 1}
+    loads:
+      - {role: weights, mode: staged, start: {task: "0.0", step: 0}, offset: 3344}
+  "1.0": # max-pool to 1x49x24
+    block: {height: 2, width: 10, depth: 24}
+  "2.0": # convolution to 1x49x8
+    block: {height: 2, width: 26, depth: 8}
+    loads:
+      - {role: weights, mode: staged, start: {task: "0.0", step: 0}, offset: 4448}
+buffers:
+  t0: {memory: arena, layout: dense, offset: 2352}
+  t3: {memory: arena, layout: dense, offset: 0}
+  t4: {memory: arena, layout: dense, offset: 2352}
+  t7: {memory: arena, layout: dense, offset: 0}
