@@ -61,7 +61,9 @@ void set_aside_empty_tensors(Graph& graph) {
         } else if (op.kind == OperatorKind::SplitSizes && std::ranges::any_of(op.outputs, empty)) {
             drop_empty_parts(graph, op);
         }
-        if (is_known(op) && std::ranges::any_of(op.inputs, empty)) {
+        const bool reduces = op.kind >= OperatorKind::Mean && op.kind <= OperatorKind::ReduceAll;
+        if ((reduces || op.kind == OperatorKind::Pad || op.kind == OperatorKind::Shape) &&
+            std::ranges::any_of(op.inputs, empty)) {
             op.kind = OperatorKind::Opaque;
         }
     }

@@ -6,7 +6,8 @@
 namespace carina {
 
 /// Takes empty tensors out of splits and concatenations, and drops the operators that make nothing
-/// else. Any other operator that has one becomes `Opaque`, so no later stage meets a size of 0.
+/// else. One that makes something of nothing, such as a sum, becomes `Opaque`. So no later stage
+/// meets a size of 0.
 /// An empty list of indices, such as the shape of a scalar, is an ordinary operand and stays.
 void set_aside_empty_tensors(Graph& graph);
 

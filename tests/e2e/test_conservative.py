@@ -47,7 +47,7 @@ def upscaled(b):
 def prefetched(b):
     x = b.input((1, 8, 8, 64))
     for _ in range(4):
-        x = b.conv(x, 64, kernel=3)
+        x = b.depthwise(b.conv(x, 96))
     return x
 
 

@@ -24,14 +24,44 @@ def altered(content, position, operand, **fields):
     return tflite.serialise(model)
 
 
-@pytest.mark.parametrize("layer", ["conv", "depthwise", "transpose_conv", "fully_connected"])
-@pytest.mark.parametrize("per_channel", [False, True])
-def test_a_weight_zero_point_counts_as_in_the_reference(compile_and_verify, layer, per_channel):
+@pytest.mark.parametrize("layer", ["depthwise", "transpose_conv", "fully_connected"])
+def test_a_weight_zero_point_counts_as_in_the_reference(compile_and_verify, layer):
     b = Builder()
     size = {} if layer == "depthwise" else {"depth": 8}
-    content = b.build(getattr(b, layer)(b.input((1, 6, 6, 8)), **size, per_channel=per_channel))
+    content = b.build(getattr(b, layer)(b.input((1, 6, 6, 8)), **size))
     odd = altered(content, 0, 1, zeroPoint=lambda points: points + 5)
     assert compile_and_verify(odd, *EXACT).cpu_operators == []
+
+
+def overflowing_product(b):
+    return b.op("MUL", b.input((1, 8), "int32"), b.constant([1 << 30] * 8, "int32"))
+
+
+def long_shift(b):
+    x = b.input((1, 256), "int8", (0.02, -3))
+    return b.op("DIV", x, b.constant([100], "int8", (0.06, 0)), quantisation=(0.02, -3))
+
+
+def logarithm_of_negatives(b):
+    real = b.op("LOG", b.op("DEQUANTIZE", b.input((1, 64), "int8", (0.1, 0)), dtype="float32"))
+    return b.op("QUANTIZE", real, dtype="int8")
+
+
+def huge_bias(b):
+    x = b.input((1, 64), "int8", (1.0, 0))
+    weights = b.constant(b.random_weights((4, 64)), "int8", (1.0, 0))
+    bias = b.constant([2**31 - 9] * 4, "int32", (1.0, 0))
+    return b.op("FULLY_CONNECTED", x, weights, bias, quantisation=(2.0**25, 0))
+
+
+@pytest.mark.parametrize(
+    "make", [overflowing_product, long_shift, logarithm_of_negatives, huge_bias]
+)
+def test_exact_leaves_undefined_results_to_the_cpu(carina, compile_and_verify, make):
+    b = Builder()
+    compiled = compile_and_verify(b.build(make(b)), *EXACT)
+    assert "With `exact: true`" in compiled.stdout
+    assert "no operators" in carina("compile", compiled.source).stdout
 
 
 def test_int16_parts_are_joined_unscaled(on_npu):

@@ -92,11 +92,11 @@ def test_a_schedule_outlives_a_change_of_its_tasks(carina, compile_and_verify, t
     assert "dropped: " in done.stderr
     assert "task '8.3'" in done.stderr
     before, after = (
-        (tmp_path / name).read_text().partition("groups:\n")[2].splitlines()[0]
+        (tmp_path / name).read_text().partition("groups:\n")[2].splitlines()[:2]
         for name in ("s.yaml", "again.yaml")
     )
     assert before == after
-    assert before.count('"') > 2  # The cascade is kept.
+    assert "".join(before).count('"') > 4  # The cascade is kept.
     assert compile_and_verify(RESIDUAL, *flags).cpu_operators == ["SOFTMAX"]
 
 

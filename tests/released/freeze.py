@@ -1,4 +1,4 @@
-"""Freezes what a release makes of generated models: `python tests/released/freeze.py PROGRAM FOLDER`.
+"""Freezes what a release makes of generated models: `python freeze.py PROGRAM FOLDER`.
 
 Run it once for a release, with that release's program. Nothing in the folder changes afterwards;
 tests/e2e/test_released.py holds every later version to it.

@@ -16,11 +16,13 @@ every Ethos-U55 and Ethos-U65.
 An operator that breaks a constraint stays on the CPU, unchanged. The summary and the reports then
 give the constraint, the value found and the remedy.
 
-Results equal those of LiteRT's reference kernels bit for bit, except where a section has a
-**Deviation**, and where a layer's bias takes its sum past 32 bits: those kernels are undefined
-there, and the NPU gives the true result. Two options of the architecture change what runs where:
+Results equal those of TFLite Micro's reference kernels bit for bit (LiteRT's, where it has no such
+kernel), except where a section has a **Deviation**, and where those kernels are undefined. An int32
+value that overflows saturates on the NPU, and a layer whose sum passes 32 bits gives the true
+result. Two options of the architecture change what runs where:
 
-- `--set architecture.exact=true` leaves an operator on the CPU if its result could differ.
+- `--set architecture.exact=true` leaves an operator on the CPU if its result could differ,
+  for either reason.
 - `--set "architecture.cpu_operators=[SOFTMAX, my_tensor]"` leaves operators there by type, or by
   the name of their first output.
 

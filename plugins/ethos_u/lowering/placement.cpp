@@ -9,6 +9,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace carina::ethos_u {
 namespace {
@@ -88,13 +89,31 @@ void require_no_variables(const Node& node) {
     throw unmet;
 }
 
-const Rule& checked_rule(const Node& node, Tracer& tracer) {
+void require_defined(const Node& node, const Rule& rule, const Tracer& tracer) {
+    if (const Breach found = rule.undefined ? rule.undefined(node) : ""; !found.empty()) {
+        refuse_inexact(found);
+    }
+    const bool rounds =
+        node.op.kind == OperatorKind::Quantise || node.op.kind == OperatorKind::Cast;
+    if (rounds && node.input().type == DataType::Float32 && tracer.trace(node.input_id()) &&
+        !std::ranges::all_of(tracer.trace(node.input_id())->values, [&](double real) {
+            return std::abs(real / scale_of(node.output())) < INT32_MAX;
+        })) {
+        refuse_inexact(
+            "it can be given NaN or a value past 32 bits, which a CPU rounds its own way");
+    }
+}
+
+const Rule& checked_rule(const Node& node, const LoweringOptions& options, Tracer& tracer) {
     const Rule& rule = rule_for(node);
     require(general_constraints(), node);
     if (!rule.takes_variables) {
         require_no_variables(node);
     }
     require(rule.constraints, node);
+    if (options.exact && options.edition >= 2) {
+        require_defined(node, rule, tracer);
+    }
     // An integer kernel's arithmetic is followed only from 8 bits to 8 bits.
     if (rule.evaluator != nullptr &&
         (!is_integer(node) || (is_8_bit(node.input().type) && is_8_bit(node.output().type)))) {
@@ -204,7 +223,7 @@ IdVector<OperatorId, Choice> choose_rules(const Graph& graph, const LoweringOpti
                     refuse(NotKept, fmt::format("it names '{}'", name));
                 }
             }
-            choices[id].rule = &checked_rule(node, tracer);
+            choices[id].rule = &checked_rule(node, options, tracer);
         } catch (const Unmet& unmet) {
             choices[id].fallback = fallback_of(id, unmet);
         }

@@ -259,7 +259,8 @@ void add_add(Catalogue& all) {
                    .constraints = arithmetic_constraints(),
                    .lower = lower_add,
                    .evaluator = evaluator_of,
-                   .has_one_task = true});
+                   .has_one_task = true,
+                   .undefined = int32_overflow});
 }
 
 } // namespace carina::ethos_u

@@ -76,7 +76,8 @@ void add_add_n(Catalogue& all) {
               inputs_alike(),
               {"Each feature map has one positive scale and one zero point, unless it is int32",
                "Quantise activations per tensor", check_scales}},
-         .lower = lower_add_n});
+         .lower = lower_add_n,
+         .undefined = int32_overflow});
 }
 
 } // namespace carina::ethos_u

@@ -61,7 +61,8 @@ void add_cast(Catalogue& all) {
          .applies = is_integer,
          .constraints = {same_type({0}, {DataType::Int8, DataType::Int16, DataType::Int32})},
          .lower = lower_negate,
-         .evaluator = evaluator_of});
+         .evaluator = evaluator_of,
+         .undefined = int32_overflow});
 }
 
 } // namespace carina::ethos_u

@@ -28,7 +28,8 @@ void add_convolution(Catalogue& all) {
                        "A convolution with any batch, stride, dilation and number of groups. A PAD "
                        "before it becomes its padding. The kernel may cover 4096 positions.",
                    .constraints = layer_constraints({}),
-                   .lower = lower_convolution});
+                   .lower = lower_convolution,
+                   .undefined = sum_overflow({})});
 }
 
 } // namespace carina::ethos_u

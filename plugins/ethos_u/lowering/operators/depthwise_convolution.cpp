@@ -49,7 +49,8 @@ void add_depthwise_convolution(Catalogue& all) {
                              "multiplier. A PAD before it becomes its padding. The kernel may "
                              "cover 4096 positions.",
                    .constraints = layer_constraints(inputs),
-                   .lower = lower_depthwise});
+                   .lower = lower_depthwise,
+                   .undefined = sum_overflow(inputs)});
 }
 
 } // namespace carina::ethos_u

@@ -25,9 +25,13 @@ int64_t scaled_quotient(int dividend, int divisor, Scale scale) {
     return apply_scale(quotient, {scale.multiplier, scale.shift + 31 - zeros + headroom});
 }
 
+Scale quotient_scale(const Node& node) {
+    return quantise_scale(scale_of(node.input(0)) /
+                          (scale_of(node.input(1)) * scale_of(node.output())));
+}
+
 Evaluator evaluator_of(const Node& node) {
-    const Scale scale = quantise_scale(scale_of(node.input(0)) /
-                                       (scale_of(node.input(1)) * scale_of(node.output())));
+    const Scale scale = quotient_scale(node);
     const Bounds bounds = activation_bounds(node.attributes().activation, node.output());
     return [=](double a, double b) {
         const int dividend = static_cast<int>(a) - zero_point_of(node.input(0));
@@ -39,6 +43,19 @@ Evaluator evaluator_of(const Node& node) {
             scaled_quotient(divisor < 0 ? -dividend : dividend, std::abs(divisor), scale) +
             zero_point_of(node.output()));
     };
+}
+
+/// The longest shift is that for a dividend of -1, whose headroom is 31 bits.
+Breach check_shift(const Node& node) {
+    const std::optional<double> stored = uniform_value(node.input(1));
+    const int zero_point = zero_point_of(node.input(1));
+    const auto divisor = static_cast<uint32_t>(std::abs(stored.value_or(zero_point) - zero_point));
+    if (divisor == 0) {
+        return "the divisor can be 0";
+    }
+    return quotient_scale(node).shift > std::countl_zero(divisor)
+               ? "the reference kernel can shift by 32 bits or more"
+               : "";
 }
 
 } // namespace
@@ -54,7 +71,8 @@ void add_divide(Catalogue& all) {
          .applies = is_integer,
          .constraints = {same_type({0, 1}, {DataType::Int8, DataType::UInt8}), quantised({0, 1}),
                          clamping_activation()},
-         .evaluator = evaluator_of});
+         .evaluator = evaluator_of,
+         .undefined = check_shift});
 }
 
 } // namespace carina::ethos_u

@@ -64,7 +64,8 @@ void add_fully_connected(Catalogue& all) {
          .method = "With constant weights, a 1x1 convolution with the batch as its pixels.",
          .applies = [](const Node& node) { return node.input(1).constant(); },
          .constraints = std::move(constraints),
-         .lower = lower_fully_connected});
+         .lower = lower_fully_connected,
+         .undefined = sum_overflow({})});
 }
 
 } // namespace carina::ethos_u

@@ -43,7 +43,8 @@ void add_multiply(Catalogue& all) {
                    .constraints = arithmetic_constraints(),
                    .lower = lower_multiply,
                    .evaluator = evaluator_of,
-                   .has_one_task = true});
+                   .has_one_task = true,
+                   .undefined = int32_overflow});
 }
 
 } // namespace carina::ethos_u

@@ -83,7 +83,8 @@ void add_rescaling(Catalogue& all) {
                       .constraints = {same_type({0}, quantised_types()), quantised({0})},
                       .lower = lower_rescaling,
                       .evaluator = evaluator_of,
-                      .has_one_task = true};
+                      .has_one_task = true,
+                      .undefined = int32_overflow};
     const auto add = [&](const char* operators, std::vector<Kind> kinds, const char* method) {
         all.push_back(common);
         all.back().operators = operators;

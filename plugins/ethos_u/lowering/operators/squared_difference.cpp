@@ -6,6 +6,7 @@
 #include "ethos_u/lowering/rules/constraints.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace carina::ethos_u {
 namespace {
@@ -51,8 +52,11 @@ void lower(Builder& builder, const Node& node) {
 
     Arithmetic square;
     square.output_zero_point = zero_point_of(node.output());
-    square.output_scale = quantise_scale(
-        common * common / (static_cast<float>(gain * gain) * scale_of(node.output())));
+    const float unit = static_cast<float>(gain * gain) * scale_of(node.output());
+    if (std::isinf(unit)) {
+        refuse_scale("the output's scale overflows float32 in the reference kernel");
+    }
+    square.output_scale = quantise_scale(common * common / unit);
     if (wide) {
         Words words(builder);
         words.rescale(words.multiply(difference, difference), square.output_scale, output, square);

@@ -143,7 +143,8 @@ void add_sums(Catalogue& all) {
                    .applies = [](const Node& node) { return node.input().type == DataType::Int32; },
                    .constraints = {same_type({0}, {DataType::Int32}),
                                    constant_integers(1, "The list of axes")},
-                   .lower = lower_words});
+                   .lower = lower_words,
+                   .undefined = int32_overflow});
     all.push_back(
         {.operators = "MEAN, SUM",
          .kinds = {OperatorKind::Mean, OperatorKind::Sum},

@@ -131,7 +131,8 @@ void add_transposed_convolution(Catalogue& all) {
                    .kinds = {OperatorKind::TransposedConvolution},
                    .method = "One convolution for each phase of the output, at any stride.",
                    .constraints = layer_constraints(inputs),
-                   .lower = lower_transposed_convolution});
+                   .lower = lower_transposed_convolution,
+                   .undefined = sum_overflow(inputs)});
     all.back().constraints.push_back(constant_integers(0, "The output's shape"));
 }
 

@@ -51,6 +51,20 @@ Breach check_weight_sum(const Node& node, LayerInputs inputs) {
                                : fmt::format("those of channel {} exceed it", heavy - sums.begin());
 }
 
+/// For each channel, the largest magnitude that any input gives its sum, bias included.
+std::vector<int64_t> largest_sums(const Node& node, LayerInputs inputs) {
+    const auto [low, high] = centred_bounds(node.input(inputs.data));
+    const std::vector<WeightSums> sums = weight_sums(node, inputs);
+    std::vector<int64_t> reach = node.has_input(inputs.bias) ? node.input(inputs.bias).integers()
+                                                             : std::vector<int64_t>(sums.size());
+    for (size_t c = 0; c < sums.size(); ++c) {
+        const int64_t least = reach[c] + sums[c].positive * low - sums[c].negative * high;
+        const int64_t most = reach[c] + sums[c].positive * high - sums[c].negative * low;
+        reach[c] = std::max(-least, most);
+    }
+    return reach;
+}
+
 /// Calls `refuse_wrap` if some input takes a channel's sum too far for its scale.
 void require_no_wrap(const Node& node, LayerInputs inputs,
                      const std::vector<ChannelScale>& channels) {
@@ -60,12 +74,9 @@ void require_no_wrap(const Node& node, LayerInputs inputs,
         })) {
         return;
     }
-    const auto [low, high] = centred_bounds(node.input(inputs.data));
-    const std::vector<WeightSums> sums = weight_sums(node, inputs);
+    const std::vector<int64_t> reach = largest_sums(node, inputs);
     for (size_t c = 0; c < channels.size(); ++c) {
-        const int64_t least = channels[c].bias + sums[c].positive * low - sums[c].negative * high;
-        const int64_t most = channels[c].bias + sums[c].positive * high - sums[c].negative * low;
-        checked_scale(channels[c].scale, std::max(-least, most));
+        checked_scale(channels[c].scale, reach[c]);
     }
 }
 
@@ -75,6 +86,12 @@ Breach check_bias(const Node& node, size_t index) {
         may_exceed ? node.input(index).integers() : std::vector<int64_t>();
     const auto large = std::ranges::find_if_not(biases, fits_bias);
     return large == biases.end() ? "" : fmt::format("one is {}", *large);
+}
+
+bool has_64_bit_sums(const Node& node, LayerInputs inputs) {
+    const DataType bias_type =
+        node.has_input(inputs.bias) ? node.input(inputs.bias).type : node.attributes().bias_type;
+    return node.input(inputs.data).type == DataType::Int16 && bias_type != DataType::Int32;
 }
 
 /// The int8 scheme has no zero point for weights, and most reference kernels never read one.
@@ -143,6 +160,15 @@ std::vector<Constraint> layer_constraints(LayerInputs inputs) {
     };
 }
 
+std::function<Breach(const Node&)> sum_overflow(LayerInputs inputs) {
+    return [inputs](const Node& node) -> Breach {
+        return !has_64_bit_sums(node, inputs) &&
+                       std::ranges::max(largest_sums(node, inputs)) > INT32_MAX
+                   ? "a sum can pass the reference kernel's 32 bits"
+                   : "";
+    };
+}
+
 Weights weights_of(const Node& node, LayerInputs inputs) {
     const Tensor& tensor = node.input(1);
     const std::vector<int>& shape = tensor.shape;
@@ -176,10 +202,8 @@ Arithmetic layer_arithmetic(const Node& node, LayerInputs inputs) {
         has_bias ? node.input(inputs.bias).integers() : std::vector<int64_t>(count);
 
     // The reference scales a 64-bit accumulator by a shorter multiplier, and rounds only once.
-    const DataType bias_type =
-        has_bias ? node.input(inputs.bias).type : node.attributes().bias_type;
     arithmetic.wide_accumulator = input.type == DataType::Int16;
-    const bool narrowed = arithmetic.wide_accumulator && bias_type != DataType::Int32;
+    const bool narrowed = has_64_bit_sums(node, inputs);
     arithmetic.rounding = narrowed ? Rounding::Natural : Rounding::Double;
     // Its per-tensor kernels multiply the two scales in float32.
     const bool in_float = input.type == DataType::UInt8 ||

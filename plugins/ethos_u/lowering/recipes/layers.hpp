@@ -17,6 +17,8 @@ constexpr bool fits_bias(int64_t bias) {
 }
 
 std::vector<Constraint> layer_constraints(LayerInputs inputs);
+/// For `Rule::undefined`.
+std::function<Breach(const Node&)> sum_overflow(LayerInputs inputs);
 /// As [output][y][x][input], less their zero points.
 Weights weights_of(const Node& node, LayerInputs inputs);
 /// All but the weights: zero points, clamp, rounding, and each channel's bias and scale.

@@ -176,6 +176,12 @@ bool is_integer(const Node& node) {
     return !is_float(node.input().type) && !is_float(node.output().type);
 }
 
+Breach int32_overflow(const Node& node) {
+    return node.input().type == DataType::Int32
+               ? "int32 arithmetic that overflows saturates on the NPU, and wraps on a CPU"
+               : "";
+}
+
 std::vector<DataType> quantised_types() {
     return {DataType::Int8, DataType::UInt8, DataType::Int16};
 }

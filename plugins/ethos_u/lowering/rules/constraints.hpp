@@ -25,6 +25,8 @@ Constraint clamping_activation();
 
 /// Whether neither the first input nor the first output is a float.
 bool is_integer(const Node& node);
+/// For `Rule::undefined`: arithmetic on int32 values can overflow.
+Breach int32_overflow(const Node& node);
 /// int8, uint8 and int16.
 std::vector<DataType> quantised_types();
 

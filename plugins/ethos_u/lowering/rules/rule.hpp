@@ -57,6 +57,9 @@ struct Rule {
     /// On one 8-bit tensor and a scalar, `lower` emits one task, which may beat a table.
     bool has_one_task = false;
     bool only_moves = false; ///< It computes nothing.
+    /// Why some input gives the reference kernel an undefined result, such as an overflow. The NPU
+    /// then gives the true or the saturated one, and with `exact` the operator stays on the CPU.
+    std::function<Breach(const Node&)> undefined;
 };
 
 } // namespace carina::ethos_u
