@@ -21,8 +21,8 @@
 namespace carina::compat {
 namespace {
 
-constexpr std::string_view memory_names[] = {memory_areas[0].name, memory_areas[1].name,
-                                             memory_areas[2].name, memory_areas[3].name};
+constexpr std::string_view area_names[] = {memory_areas[0].name, memory_areas[1].name,
+                                           memory_areas[2].name, memory_areas[3].name};
 constexpr std::string_view port_names[] = {"Axi0", "Axi1"};
 constexpr std::string_view memory_keys[] = {"clock_scale",  "ports_used",    "burst_length",
                                             "read_latency", "write_latency", "max_reads",
@@ -102,9 +102,9 @@ size_t one_of(const IniSection& section, const std::string& key,
 }
 
 Port read_port(const IniSection& system, size_t axi) {
-    const size_t memory = one_of(system, fmt::format("axi{}_port", axi), memory_names);
+    const size_t memory = one_of(system, fmt::format("axi{}_port", axi), area_names);
     const auto figure = [&](std::string_view key, double least, double most, double absent) {
-        return number(system, fmt::format("{}_{}", memory_names[memory], key), least, most)
+        return number(system, fmt::format("{}_{}", area_names[memory], key), least, most)
             .value_or(absent);
     };
     const auto count = [&](std::string_view key, int absent) {
@@ -170,7 +170,7 @@ MemorySystem read_memory(const IniSection& system, const IniSection& mode,
 bool is_known_key(const std::string& key) {
     const size_t split = key.find('_');
     return std::ranges::count(other_keys, key) > 0 ||
-           (std::ranges::count(memory_names, key.substr(0, split), lower_case) > 0 &&
+           (std::ranges::count(area_names, key.substr(0, split), lower_case) > 0 &&
             std::ranges::count(memory_keys, key.substr(split + 1)) > 0);
 }
 

@@ -50,6 +50,9 @@ public:
         return choice_.guard("packing constants",
                              [&] { return inner_->pack(workload, task, block, channels, role); });
     }
+    [[nodiscard]] bool buffers_collide(const Job& a, const Job& b) const override {
+        return choice_.guard("comparing blocks", [&] { return inner_->buffers_collide(a, b); });
+    }
 
 private:
     Choice choice_;

@@ -36,7 +36,8 @@ std::vector<int> add_layer_per_job(const Trace& trace, std::vector<LayerEstimate
         }
         if (const Job* job = std::get_if<Job>(&event.what)) {
             layers.push_back({.name = fmt::format("job {}", layers.size()),
-                              .type = std::string(name_of(job->kind))});
+                              .type = std::string(job->operation.empty() ? name_of(job->kind)
+                                                                         : job->operation)});
         }
     }
     if (layers.size() == first) {

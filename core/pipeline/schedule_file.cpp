@@ -43,7 +43,7 @@ std::string fingerprint(const Graph& source) {
 std::string fingerprint(const Workload& workload) {
     std::string text;
     for (const Task& task : workload.tasks) {
-        text += fmt::format("{} {}", task.id, name_of(task.kind));
+        text += fmt::format("{} {}", task.id, operation_of(task));
         for (const View& view : task.outputs) {
             const auto [n, h, w, c] = view.shape;
             text += fmt::format(" {} {} {} {};", n, h, w, c);
@@ -268,7 +268,7 @@ std::string schedule_text(const Compilation& compilation, const Graph& source) {
         const Task& task = workload.tasks[id];
         if (schedule.tasks[id] != TaskChoice{}) {
             const Shape4 shape = task.outputs.empty() ? Shape4{} : task.output().shape;
-            text += fmt::format("  {}: # {} to {}x{}x{}\n{}", quoted_id(task), name_of(task.kind),
+            text += fmt::format("  {}: # {} to {}x{}x{}\n{}", quoted_id(task), operation_of(task),
                                 shape.h, shape.w, shape.c, task_text(schedule.tasks[id], workload));
         }
     }

@@ -17,7 +17,9 @@ namespace carina {
 namespace {
 
 constexpr int64_t search_work = 600'000; ///< Neighbours of placed items, before it gives up.
-constexpr int most_trials = 1500;
+constexpr int most_trials =
+    1500; ///< In one round. Both are tuned: more seldom finds a smaller size.
+/// Past so many pairs of items that are alive together, their list costs too much memory and time.
 constexpr size_t most_pairs = 1 << 20, more_pairs_per_item = 64;
 
 /// `offset - offsets[other]` must not lie strictly between `low` and `high`.

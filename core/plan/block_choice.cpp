@@ -1,12 +1,12 @@
-// A job cannot start beside the one before if the input buffers of either lie on the accumulators
-// of the other. So a task's best block depends on its neighbours'. Every task starts with the block
-// that is best alone, and then each in turn answers its neighbours' choices.
+// A job cannot start beside the one before if the two want the same part of the chip's own memory.
+// So a task's best block depends on its neighbours'. Every task starts with the block that is best
+// alone, and then each in turn answers its neighbours' choices.
 #include "plan/block_choice.hpp"
 
 namespace carina {
 namespace {
 
-constexpr int passes = 3;
+constexpr int passes = 3; ///< Tuned: choices seldom change after the third.
 
 struct Chooser {
     std::vector<BlockOption> options;
@@ -15,13 +15,12 @@ struct Chooser {
     std::map<TaskId, int> neighbours; ///< How often each other task's job comes next to one of its.
 };
 
-double cost_of(const IdVector<TaskId, Chooser>& all, const Chooser& task,
-               const BlockOption& option) {
+double cost_of(const Architecture& architecture, const IdVector<TaskId, Chooser>& all,
+               const Chooser& task, const BlockOption& option) {
     double cost = option.score * task.jobs;
     for (const auto& [id, count] : task.neighbours) {
         const BlockOption& other = all[id].options[all[id].chosen];
-        if (option.input_buffers_end > other.accumulators_start ||
-            other.input_buffers_end > option.accumulators_start) {
+        if (architecture.buffers_collide(option.job, other.job)) {
             cost += count * (option.drain_cycles + other.drain_cycles) / 2;
         }
     }
@@ -54,14 +53,14 @@ void choose_blocks(PlanContext& context, const Schedule& given, Draft& draft) {
         for (Chooser& task : all) {
             const auto best =
                 std::ranges::min_element(task.options, {}, [&](const BlockOption& option) {
-                    return cost_of(all, task, option);
+                    return cost_of(context.inputs.architecture, all, task, option);
                 });
             task.chosen = static_cast<size_t>(best - task.options.begin());
         }
     }
     for (Step& step : draft.steps) {
         if (step.kind == StepKind::Job) {
-            step.block = all[step.task].options[all[step.task].chosen].block;
+            step.block = all[step.task].options[all[step.task].chosen].job.block;
             draft.schedule.tasks[step.task].block = step.block;
         }
     }

@@ -21,7 +21,7 @@ std::string layers_at(const Workload& workload, const Draft& draft, int step) {
     std::string text;
     for (size_t i = 0; i < std::min(tasks.size(), most_listed); ++i) {
         const Task& task = workload.tasks[tasks[i]];
-        text += fmt::format("\n  task {} ({})", task.id, name_of(task.kind));
+        text += fmt::format("\n  task {} ({})", task.id, operation_of(task));
         if (!task.outputs.empty()) {
             text += fmt::format(", which makes '{}'",
                                 reporting::short_name(workload.buffers[task.output().buffer].name));

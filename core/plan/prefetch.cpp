@@ -8,7 +8,7 @@
 
 #include "plan/clock.hpp"
 #include "plan/expand.hpp"
-#include "plan/skyline.hpp"
+#include "plan/free_times.hpp"
 
 namespace carina {
 namespace {
@@ -22,7 +22,7 @@ public:
     int64_t run(int64_t limit_bytes) {
         const int64_t homes_bytes = allocate_with_homes(limit_bytes);
         const int alignment = context_.usage.target.chip.alignment_bytes;
-        skyline_ = Skyline(std::max(homes_bytes, limit_bytes / alignment * alignment));
+        free_times_ = FreeTimes(std::max(homes_bytes, limit_bytes / alignment * alignment));
         find_deadlines();
         size_t next = 0;
         for (int step = 0; step < draft_.step_count(); ++step) {
@@ -122,11 +122,11 @@ private:
                              std::max(later.end, round_up(bytes.end, alignment))};
                 }
                 if (i % divide_up(item.extents.size(), stages) == 0 && !later.empty()) {
-                    skyline_.occupy({offset + later.begin, offset + later.end}, until);
+                    free_times_.occupy({offset + later.begin, offset + later.end}, until);
                     until = std::min(until, step);
                 }
             }
-            skyline_.occupy({offset, offset + item.size_bytes}, until);
+            free_times_.occupy({offset, offset + item.size_bytes}, until);
         }
     }
 
@@ -140,8 +140,8 @@ private:
             ++placed_;
         }
         see_areas(steps.end);
-        skyline_.advance(step);
-        Skyline trial = skyline_;
+        free_times_.advance(step);
+        FreeTimes trial = free_times_;
         bool moved = !has_kept_copy(first);
         for (size_t i = first; i < placed_ && moved; ++i) {
             places_[i] = trial.soonest(size_of(i));
@@ -153,18 +153,19 @@ private:
             }
         }
         if (moved) {
-            skyline_ = std::move(trial);
+            free_times_ = std::move(trial);
             return;
         }
         for (size_t i = first; i < placed_; ++i) {
             const int64_t home = offsets_[fixed_.areas.size() + i];
             const ByteRange bytes{home, home + size_of(i)};
-            places_[i] = {home, std::min(skyline_.free_from(bytes), home_steps(copies_[i]).begin)};
-            skyline_.occupy(bytes, copies_[i].steps.end);
+            places_[i] = {home,
+                          std::min(free_times_.free_from(bytes), home_steps(copies_[i]).begin)};
+            free_times_.occupy(bytes, copies_[i].steps.end);
         }
     }
 
-    /// A kept copy outlives areas that the skyline has not seen, so it must stay at home.
+    /// A kept copy outlives areas that `free_times_` has not seen, so it must stay at home.
     [[nodiscard]] bool has_kept_copy(size_t first) const {
         return std::any_of(copies_.begin() + static_cast<ptrdiff_t>(first),
                            copies_.begin() + static_cast<ptrdiff_t>(placed_),
@@ -211,9 +212,9 @@ private:
     int tasks_ahead_;
     MemoryItems fixed_; ///< The areas, then the homes.
     std::vector<int64_t> offsets_;
-    std::vector<size_t> unseen_; ///< Areas not yet in the skyline, the latest first.
-    Skyline skyline_{0};
-    std::vector<Skyline::Place> places_;
+    std::vector<size_t> unseen_; ///< Areas not yet in `free_times_`, the latest first.
+    FreeTimes free_times_{0};
+    std::vector<FreeTimes::Place> places_;
     size_t placed_ = 0;
     int64_t used_bytes_ = 0;
     std::vector<double> step_time_, deadlines_;

@@ -13,7 +13,8 @@ namespace {
 
 /// Smaller weights are not worth a worse block to store them once.
 constexpr int64_t least_shared_bytes = 256;
-/// Of two blocks that take as long, the one that leaves a port freer lets transfers run sooner.
+/// Of two blocks that take as long, the one that leaves a port freer lets transfers run sooner. So
+/// a cycle of each port's time counts as this share of a cycle. Tuned; the second port is scarcer.
 constexpr std::array<double, 2> port_weights{0.02, 0.2};
 
 Access access_for(const Usage& usage, const Schedule& choices, const View& view) {
@@ -71,7 +72,7 @@ void Pricer::find_sharers() {
     const Workload& workload = inputs_.workload;
     std::map<std::array<int32_t, 6>, std::vector<TaskId>> by_weights;
     for (const TaskId id : workload.tasks.ids()) {
-        if (!has_weights(workload.tasks[id].kind)) {
+        if (!workload.tasks[id].on_npu()) {
             continue;
         }
         const int depth = workload.tasks[id].output().shape.c;
@@ -116,6 +117,10 @@ Job Pricer::job_for(const Schedule& choices, const Step& step) const {
     if (task.inputs.size() > 1) {
         job.second = input(1);
     }
+    for (size_t index = 2; index < task.inputs.size(); ++index) {
+        job.more_inputs.push_back(input(index));
+    }
+    job.operation = task.operation;
     job.weight_memory = memory(ConstantRole::Weights, slice);
     job.scale_memory =
         first_sharer_[step.task] ? memory(ConstantRole::Scales, slice) : job.weight_memory;
@@ -123,19 +128,14 @@ Job Pricer::job_for(const Schedule& choices, const Step& step) const {
 }
 
 // The job before is not known here, and often shares rows or internal buffers with this one. So
-// only a job of several blocks is taken to overlap it, by one block; an elementwise job never is,
-// as its input buffers reach into its neighbours' accumulators.
+// only a job of several blocks is taken to overlap it, and by one block.
 void Pricer::set_block(const Task& task, const Block& block, Job& job) const {
     const Shape4& shape = job.output.shape;
     const int64_t blocks = int64_t{divide_up(shape.h, block.height)} *
                            divide_up(shape.w, block.width) * divide_up(shape.c, block.depth);
     job.block = block;
-    job.overlap_blocks = blocks >= 4 && !is_elementwise(job.kind) ? 1 : 0;
+    job.overlap_blocks = blocks >= 4 ? 1 : 0;
     inputs_.architecture.describe(task, job);
-    // Input buffers that fill the internal memory lie on the accumulators of most neighbours.
-    if (is_elementwise(job.kind) && job.input_buffers_end > 0) {
-        job.overlap_blocks = 0;
-    }
 }
 
 std::vector<BlockOption> Pricer::rank(const Task& task, Job& job,
@@ -148,15 +148,15 @@ std::vector<BlockOption> Pricer::rank(const Task& task, Job& job,
     std::vector<BlockOption> options;
     for (const Block& block : blocks) {
         set_block(task, block, job);
-        const BlockOption option{block, score(), 0, job.input_buffers_end, job.accumulators_start};
+        const double cycles = score();
         const auto alike = std::ranges::find_if(options, [&](const BlockOption& other) {
-            return other.input_buffers_end == option.input_buffers_end &&
-                   other.accumulators_start == option.accumulators_start;
+            return other.job.input_buffers_end == job.input_buffers_end &&
+                   other.job.accumulators_start == job.accumulators_start;
         });
         if (alike == options.end()) {
-            options.push_back(option);
-        } else if (option.score < alike->score) {
-            *alike = option;
+            options.push_back({job, cycles});
+        } else if (cycles < alike->score) {
+            *alike = {job, cycles};
         }
     }
     std::ranges::stable_sort(options, {}, &BlockOption::score);
@@ -165,7 +165,7 @@ std::vector<BlockOption> Pricer::rank(const Task& task, Job& job,
             options.resize(i);
             break;
         }
-        set_block(task, options[i].block, job);
+        job = options[i].job;
         job.overlap_blocks = 0;
         options[i].drain_cycles = score() - options[i].score;
     }
@@ -184,7 +184,7 @@ const std::vector<BlockOption>& Pricer::best_blocks(const Task& task, Job job,
     const auto flags = job.accumulator_bits * 8 + (job.table ? 4 : 0) + (job.clamps ? 2 : 0) +
                        (job.wide_scaling ? 1 : 0);
     // clang-format off
-    const Key<30> key{
+    Key<40> key{
         static_cast<int32_t>(job.kind), flags, k.height, k.width, k.stride_y * 8 + k.stride_x,
         k.dilation_y * 8 + k.dilation_x, k.pad_top, k.pad_left, static_cast<int32_t>(k.upscale),
         code(job.input), job.input.shape.h, job.input.shape.w, job.input.shape.c,
@@ -194,8 +194,12 @@ const std::vector<BlockOption>& Pricer::best_blocks(const Task& task, Job job,
         code(job.output), job.output.shape.h, job.output.shape.w, job.output.shape.c,
         static_cast<int32_t>(job.output.stride_x),
         static_cast<int32_t>(job.weight_memory), static_cast<int32_t>(job.scale_memory),
-        coarse(job.weight_bytes), like.depth, like.order};
+        coarse(job.weight_bytes), like.depth, like.order, static_cast<int32_t>(job.operations)};
     // clang-format on
+    std::ranges::copy(job.chip_data, key.end() - job.chip_data.size());
+    for (const Access& more : job.more_inputs) {
+        key[31] = static_cast<int32_t>(static_cast<uint32_t>(key[31]) * 67 + code(more));
+    }
     if (const auto found = blocks_.find(key); found != blocks_.end()) {
         return found->second;
     }
@@ -234,7 +238,7 @@ std::vector<BlockOption> Pricer::blocks_for(const Schedule& choices, TaskId id, 
     if (const std::optional<TaskId> first = first_sharer_[id]) {
         const Task& leader = usage_.workload.tasks[*first];
         const Step step = typical_step(leader, *first, leader.output().shape.h, depth);
-        packed_like = best_blocks(leader, job_for(neutral_, step), std::nullopt)[0].block;
+        packed_like = best_blocks(leader, job_for(neutral_, step), std::nullopt)[0].job.block;
     }
     return best_blocks(task, job, packed_like);
 }
@@ -306,7 +310,7 @@ TaskCost Pricer::compute_price(const Schedule& choices, TaskId id, bool grouped)
     const Shape4& shape = task.output().shape;
     const int rows = stripe_rows_of(task, choices.tasks[id]);
     const int depth = slice_depth_of(task, choices.tasks[id]);
-    TaskCost cost{.block = blocks_for(choices, id, rows)[0].block};
+    TaskCost cost{.block = blocks_for(choices, id, rows)[0].job.block};
     // Whole slices cost the same, unless some have loads of their own.
     const int alike = choices.tasks[id].loads.empty() ? shape.c / depth : 1;
     for (int channel = 0; channel < shape.c; channel += alike * depth) {

@@ -14,10 +14,9 @@ struct StepCost {
 
 /// A block that is the best of those with its layout of the chip's internal memory.
 struct BlockOption {
-    Block block;
+    Job job;          ///< A typical one of its task, with the block.
     double score = 0; ///< Cycles for one job, with a charge for the ports that it keeps busy.
     double drain_cycles = 0; ///< More, if it can overlap with neither of its neighbours.
-    int input_buffers_end = 0, accumulators_start = 0;
 };
 
 class Pricer {
@@ -62,7 +61,7 @@ private:
     /// For a task that shares its weights, the first task that has them.
     IdVector<TaskId, std::optional<TaskId>> first_sharer_;
     Schedule neutral_; ///< The choices under which a first sharer's block is found.
-    std::unordered_map<Key<30>, std::vector<BlockOption>, Hash> blocks_;
+    std::unordered_map<Key<40>, std::vector<BlockOption>, Hash> blocks_;
     struct Prices {
         std::vector<Key<8>> keys;
         std::vector<TaskCost> costs;

@@ -29,7 +29,7 @@ std::string text_of(const Kernel& k) {
 std::string text_of(const Workload& workload, const Program& program, const Step& step) {
     const Task& task = workload.tasks[step.task];
     std::string text = fmt::format(
-        "{} {}", step.kind == StepKind::Transfer ? "transfer" : name_of(task.kind), task.id);
+        "{} {}", step.kind == StepKind::Transfer ? "transfer" : operation_of(task), task.id);
     if (step.kind == StepKind::Job) {
         text +=
             fmt::format(" batch {} rows {}..{} channels {}..{} block {}x{}x{} order {}", step.batch,
@@ -58,7 +58,7 @@ std::string print(const Workload& workload) {
                             buffer.name);
     }
     for (const Task& task : workload.tasks) {
-        text += fmt::format("task {} {}{}", task.id, name_of(task.kind),
+        text += fmt::format("task {} {}{}", task.id, operation_of(task),
                             task.kernel == Kernel{} ? "" : text_of(task.kernel));
         for (const View& view : task.inputs) {
             text += " (" + text_of(view) + ")";

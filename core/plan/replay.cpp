@@ -7,8 +7,7 @@
 // Nothing here uses the planner's lifetimes, rings or extents: only the steps and the addresses.
 #include "plan/replay.hpp"
 
-#include "plan/storage.hpp"
-
+#include <carina/byte_range.hpp>
 #include <carina/error.hpp>
 
 #include <fmt/core.h>
@@ -107,7 +106,7 @@ private:
         }
         // A step reads and writes at once, so its inputs must survive its writes.
         for (size_t i = 0; i < task.inputs.size(); ++i) {
-            if (!job || !is_in_place(task, task.inputs[i])) {
+            if (!job || !(allows_in_place(task) && coincide(input(i), output_of(task, step)))) {
                 read(input(i));
             }
         }
@@ -121,14 +120,25 @@ private:
         }
     }
 
-    [[nodiscard]] bool is_in_place(const Task& task, const View& input) const {
-        const BufferId output = task.output().buffer;
-        const Placement& a = program_.buffers[input.buffer];
-        const Placement& b = program_.buffers[output];
-        return maps_in_place(task, input) && a.memory == b.memory && a.offset == b.offset &&
-               a.layout == b.layout && a.rows == b.rows && a.row_bytes == b.row_bytes &&
-               (a.layout == Layout::Dense ||
-                workload_.buffers[input.buffer].shape == workload_.buffers[output].shape);
+    /// Whether each element of the one view has the address of that element of the other. Addresses
+    /// are linear along columns and within a brick, so the ends of those stretches decide.
+    [[nodiscard]] bool coincide(const View& a, const View& b) const {
+        const auto address = [&](const View& view, Shape4 at) {
+            return address_of(workload_.buffers[view.buffer], program_.buffers[view.buffer],
+                              chip_.brick_depth, sub_view(view, at, {}).offset);
+        };
+        const Placement &p = program_.buffers[a.buffer], &q = program_.buffers[b.buffer];
+        bool same = p.rows > 0 && p.memory == q.memory && a.shape == b.shape &&
+                    size_of(a.type) == size_of(b.type);
+        const int last_x = a.shape.w - 1, last_c = a.shape.c - 1;
+        for (int y = 0; y < a.shape.h && same; ++y) {
+            for (const int x : {0, std::min(1, last_x), last_x}) {
+                for (const int c : {0, std::min(chip_.brick_depth, last_c), last_c}) {
+                    same = same && address(a, {0, y, x, c}) == address(b, {0, y, x, c});
+                }
+            }
+        }
+        return same;
     }
 
     [[nodiscard]] ByteRange bytes_of(const ConstantAddress& address) const {

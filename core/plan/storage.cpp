@@ -20,6 +20,18 @@ struct GroupView {
     const Schedule& choices;
 };
 
+/// Whether the task writes each element of its output where it read that element of `input`, if
+/// the two buffers are placed alike.
+bool maps_in_place(const Task& task, const View& input) {
+    const View& output = task.output();
+    const auto alike = [](int count, int64_t a, int64_t b) { return count == 1 || a == b; };
+    return allows_in_place(task) && size_of(input.type) == size_of(output.type) &&
+           input.shape == output.shape && input.offset == output.offset &&
+           alike(input.shape.n, input.stride_n, output.stride_n) &&
+           alike(input.shape.h, input.stride_y, output.stride_y) &&
+           alike(input.shape.w, input.stride_x, output.stride_x);
+}
+
 bool may_overwrite(const GroupView& group, TaskId id, const Touch& read) {
     const Usage& usage = group.usage;
     const Task& task = usage.workload.tasks[id];
@@ -138,17 +150,6 @@ void measure(const GroupView& group, const std::vector<StripeTouch>& touches, in
 }
 
 } // namespace
-
-bool maps_in_place(const Task& task, const View& input) {
-    const View& output = task.output();
-    const auto alike = [](int count, int64_t a, int64_t b) { return count == 1 || a == b; };
-    const bool pool = task.kind == TaskKind::MaxPool || task.kind == TaskKind::AveragePool;
-    return (is_elementwise(task.kind) || (pool && task.kernel == Kernel{})) &&
-           size_of(input.type) == size_of(output.type) && input.shape == output.shape &&
-           input.offset == output.offset && alike(input.shape.n, input.stride_n, output.stride_n) &&
-           alike(input.shape.h, input.stride_y, output.stride_y) &&
-           alike(input.shape.w, input.stride_x, output.stride_x);
-}
 
 std::vector<Storage> group_storage(const Usage& usage, const Order& order, Range positions,
                                    const Schedule& choices, const std::vector<Stripe>& stripes) {

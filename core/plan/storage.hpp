@@ -23,8 +23,4 @@ std::vector<Storage> group_storage(const Usage& usage, const Order& order, Range
 /// The bytes of `memory` that the group needs beyond those of the buffers that it finds alive.
 int64_t added_bytes(const std::vector<Storage>& storage, Memory memory);
 
-/// Whether the task writes each element of its output where it read that element of `input`, if
-/// the two buffers are placed alike. The hardware allows that.
-bool maps_in_place(const Task& task, const View& input);
-
 } // namespace carina

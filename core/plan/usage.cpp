@@ -16,9 +16,12 @@ Touch touch_of(const Workload& workload, TaskId id, const View& view, bool write
     Touch touch{.task = id,
                 .view = &view,
                 .writes = writes,
-                .windowed = task.on_npu() && &view == task.inputs.data(),
                 .follows = follows_rows(view, buffer),
                 .rows = rows_spanned(view, buffer)};
+    if (task.on_npu() && !writes) {
+        const AxisRule rule = rule_of(task, static_cast<size_t>(&view - task.inputs.data())).rows;
+        touch.reads = rule.along == ViewAxis::Rows ? rule : whole_axis(view.shape.h);
+    }
     if (touch.follows && view.shape.h > 1) {
         touch.row_step = static_cast<int>(view.stride_y / buffer.row_bytes());
     }
@@ -88,8 +91,7 @@ Range rows_touched(const Usage& usage, const Touch& touch, Range output_rows) {
     if (task.row_granule == 0 || view.shape.h == 1) {
         return touch.rows;
     }
-    const Range rows =
-        touch.windowed ? reach_y(task.kernel, view.shape.h, output_rows).input : output_rows;
+    const Range rows = touch.reads.inputs_for(output_rows, view.shape.h);
     if (touch.follows) {
         return {touch.rows.begin + rows.begin * touch.row_step,
                 touch.rows.begin + (rows.end - 1) * touch.row_step + 1};

@@ -14,8 +14,8 @@ struct Touch {
     TaskId task{};
     const View* view = nullptr;
     bool writes = false;
-    bool windowed = false; ///< It is the input under the task's kernel.
-    bool follows = false;  ///< See `follows_rows`. Its row y is then `rows.begin + y * row_step`.
+    AxisRule reads;       ///< The view's rows under each row of the task's output.
+    bool follows = false; ///< See `follows_rows`. Its row y is then `rows.begin + y * row_step`.
     int row_step = 1;
     Range rows; ///< Of the buffer, over the whole task.
 };

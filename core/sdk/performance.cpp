@@ -24,6 +24,9 @@ std::string_view name_of(Purpose purpose) {
 }
 
 int64_t useful_operations(const Job& job) {
+    if (job.operations > 0) {
+        return job.operations;
+    }
     return job.output.shape.elements() * job.kernel.height * job.kernel.width *
            (sums_depth(job.kind) ? job.input.shape.c : 1);
 }
@@ -34,6 +37,9 @@ Traffic PerformanceModel::traffic(const Job& job) const {
     traffic.read[index_of(job.input.memory)][feature_map] += size_bytes(job.input);
     if (job.second) {
         traffic.read[index_of(job.second->memory)][feature_map] += size_bytes(*job.second);
+    }
+    for (const Access& input : job.more_inputs) {
+        traffic.read[index_of(input.memory)][feature_map] += size_bytes(input);
     }
     traffic.read[index_of(job.weight_memory)][index_of(Purpose::Weights)] =
         static_cast<double>(job.weight_bytes);

@@ -107,18 +107,14 @@ Reach reach_x(const Kernel& kernel, int input_width, Range output_columns) {
 View input_of(const Task& task, size_t input, const Step& step) {
     const View& view = task.inputs[input];
     const Shape4& shape = view.shape;
-    Range rows = step.rows;
-    Range columns{0, shape.w};
-    Range channels = step.channels;
-    if (input == 0) {
-        rows = reach_y(task.kernel, shape.h, step.rows).input;
-        columns = reach_x(task.kernel, shape.w, {0, task.output().shape.w}).input;
-    } else if (shape.h == 1) {
-        rows = {0, 1};
-    }
-    if (sums_depth(task.kind) || shape.c == 1) {
-        channels = {0, shape.c};
-    }
+    const std::array outputs{step.rows, Range{0, task.output().shape.w}, step.channels};
+    const auto read = [&](const AxisRule& axis, int size) {
+        return axis.inputs_for(outputs[index_of(axis.along)], size);
+    };
+    const InputRule rule = rule_of(task, input);
+    const Range rows = read(rule.rows, shape.h);
+    const Range columns = read(rule.columns, shape.w);
+    const Range channels = read(rule.channels, shape.c);
     return sub_view(view,
                     {shape.n == 1 ? 0 : step.batch, rows.begin, columns.begin, channels.begin},
                     {1, rows.size(), columns.size(), channels.size()});

@@ -1,5 +1,5 @@
 // The Ethos-U65's configurations.
-#include "ethos_u/accelerator.hpp"
+#include "ethos_u55_u65/accelerator.hpp"
 
 namespace carina::ethos_u {
 namespace {

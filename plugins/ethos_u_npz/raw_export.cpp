@@ -1,7 +1,7 @@
 // The raw form of a model, for runtimes without TFLite Micro: the driver's payload, the constants,
 // and where in which region everything else lies. The keys are those of Vela's raw output.
 #include "archive.hpp"
-#include "ethos_u/registers.hpp"
+#include "ethos_u55_u65/registers.hpp"
 
 #include <carina/error.hpp>
 #include <carina/exporter.hpp>

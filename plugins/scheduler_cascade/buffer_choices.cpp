@@ -42,7 +42,6 @@ double users_cycles(Problem& problem, BufferId buffer, const Schedule& choices) 
 }
 
 Schedule quick_choices(Problem& problem, Schedule lean) {
-    constexpr double worthwhile = 0.995;
     const Workload& workload = problem.workload();
     const auto unstaged = lean.tasks;
     for (TaskChoice& choice : lean.tasks) {
@@ -55,8 +54,9 @@ Schedule quick_choices(Problem& problem, Schedule lean) {
             workload.buffers[id].shape.elements() > workload.buffers[id].shape.c) {
             const double dense = users_cycles(problem, id, lean);
             layout = Layout::Bricks;
-            layout = users_cycles(problem, id, lean) < dense * worthwhile ? Layout::Bricks
-                                                                          : Layout::Dense;
+            layout = users_cycles(problem, id, lean) < dense * (1 - least_brick_saving)
+                         ? Layout::Bricks
+                         : Layout::Dense;
         }
     }
     lean.tasks = unstaged;

@@ -7,6 +7,10 @@
 
 namespace carina::cascade {
 
+/// Bricks pad the depth, which costs SRAM, so they must save this share of the cycles of the
+/// buffer's readers and writers. It is a tuned threshold, not a fact of the hardware.
+inline constexpr double least_brick_saving = 0.005;
+
 /// The baseline, with every buffer in the layout that needs the least memory.
 Schedule lean_choices(const Problem& problem, const Features& features);
 

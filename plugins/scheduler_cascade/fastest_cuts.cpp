@@ -4,6 +4,10 @@
 // spends credit on its own weights, earns it while the port would be idle, and can hold no more
 // than its free SRAM takes. What credit will be worth is not known yet, so each cut keeps the best
 // path for each of three guesses: nothing, half, and all of it.
+//
+// For example, a layer that computes for 10,000 cycles and reads no weights meanwhile earns 10,000
+// cycles of credit, if the port gives one byte a cycle and 10,000 bytes are free. The next layer,
+// whose weights take 12,000 cycles to fetch, then has only 2,000 of them left to hide.
 #include "fastest_cuts.hpp"
 
 #include <algorithm>
@@ -16,23 +20,26 @@ constexpr std::array<double, 3> credit_values{0.02, 0.5, 0.98};
 constexpr double stranding_share = 0.125;
 /// A longer group is only tried between cuts that are lighter than their inner neighbours.
 constexpr int short_group = 3;
-constexpr int most_long_groups = 6; ///< From one cut.
+constexpr int most_long_groups =
+    6; ///< From one cut. Both limits trade the result for compile time.
 
-struct Label {
+struct Path {
     double cycles = std::numeric_limits<double>::infinity();
     double credit = 0;
     double capacity = 0; ///< The most credit that there was room for.
-    size_t before = 0;   ///< The label that it extends, at the segment's first cut.
-    Segment segment;
+    size_t before = 0;   ///< The path that it extends, at the plan's first cut.
+    GroupPlan plan;
 };
-using Labels = std::array<Label, credit_values.size()>;
+using Paths = std::array<Path, credit_values.size()>;
 
 class Search {
 public:
-    Search(Groupings& groupings, const Room& room)
+    Search(Groupings& groupings, const SearchLimit& room)
         : groupings_(groupings), smallest_(room.smallest),
-          thrift_(room.thrift), route_{&groupings, choose_residents(groupings, room.limit_bytes)},
-          maker_(groupings, route_.residents), labels_(groupings.order.tasks.size() + 1) {
+          fullness_penalty_(room.fullness_penalty), route_{&groupings,
+                                                           choose_residents(groupings,
+                                                                            room.limit_bytes)},
+          maker_(groupings, route_.residents), paths_(groupings.order.tasks.size() + 1) {
         for (int at = 0; at < groupings.size(); ++at) {
             const int64_t needed =
                 smallest_ != nullptr
@@ -44,22 +51,22 @@ public:
     }
 
     Route run() && {
-        labels_[0][0].cycles = 0;
+        paths_[0][0].cycles = 0;
         for (int begin = 0; begin < groupings_.size(); ++begin) {
             if (is_reached(begin)) {
                 extend({begin, begin + 1}, limit(begin));
                 extend_groups(begin);
             }
         }
-        size_t label = 0;
-        route_.cycles = labels_.back()[0].cycles;
+        size_t path = 0;
+        route_.cycles = paths_.back()[0].cycles;
         for (int cut = groupings_.size(); cut > 0 && is_reached(cut);) {
-            const Label& last = labels_[static_cast<size_t>(cut)][label];
-            route_.segments.push_back(last.segment);
-            cut = last.segment.positions.begin;
-            label = last.before;
+            const Path& last = paths_[static_cast<size_t>(cut)][path];
+            route_.plans.push_back(last.plan);
+            cut = last.plan.positions.begin;
+            path = last.before;
         }
-        std::ranges::reverse(route_.segments);
+        std::ranges::reverse(route_.plans);
         return std::move(route_);
     }
 
@@ -71,8 +78,7 @@ private:
         return crowded_[static_cast<size_t>(position)];
     }
     [[nodiscard]] bool is_reached(int cut) const {
-        return labels_[static_cast<size_t>(cut)][0].cycles <
-               std::numeric_limits<double>::infinity();
+        return paths_[static_cast<size_t>(cut)][0].cycles < std::numeric_limits<double>::infinity();
     }
 
     /// Stripes cost time, so a group only skips cuts that are in the way.
@@ -107,7 +113,7 @@ private:
                 return;
             }
             extend(group, room);
-            if (segments_.empty() &&
+            if (plans_.empty() &&
                 groupings_.least_peak_bytes(group) - groupings_.live_bytes(end) > room) {
                 return;
             }
@@ -115,20 +121,19 @@ private:
     }
 
     void extend(Range positions, int64_t limit_bytes) {
-        segments_.clear();
-        maker_.add(positions, limit_bytes, crowded(positions.begin), segments_);
+        plans_.clear();
+        maker_.add(positions, limit_bytes, crowded(positions.begin), plans_);
         const bool on_cpu =
             !groupings_.problem.workload().tasks[groupings_.task(positions.begin)].on_npu();
-        for (const Segment& segment : segments_) {
-            const double fullness = static_cast<double>(segment.peak_bytes + segment.held_bytes) /
+        for (const GroupPlan& plan : plans_) {
+            const double fullness = static_cast<double>(plan.peak_bytes + plan.held_bytes) /
                                     static_cast<double>(limit_bytes + 1);
-            const Labels& from = labels_[static_cast<size_t>(positions.begin)];
+            const Paths& from = paths_[static_cast<size_t>(positions.begin)];
             for (size_t i = 0; i < from.size(); ++i) {
-                Label next =
-                    follow(from[i], segment, on_cpu ? 0 : limit_bytes - segment.peak_bytes);
+                Path next = follow(from[i], plan, on_cpu ? 0 : limit_bytes - plan.peak_bytes);
                 next.before = i;
-                next.cycles += thrift_ * segment.cycles * fullness;
-                Labels& to = labels_[static_cast<size_t>(positions.end)];
+                next.cycles += fullness_penalty_ * plan.cycles * fullness;
+                Paths& to = paths_[static_cast<size_t>(positions.end)];
                 for (size_t k = 0; k < to.size(); ++k) {
                     if (next.cycles - next.credit * credit_values[k] <
                         to[k].cycles - to[k].credit * credit_values[k]) {
@@ -139,44 +144,42 @@ private:
         }
     }
 
-    [[nodiscard]] Label follow(const Label& label, const Segment& segment,
-                               int64_t room_bytes) const {
+    [[nodiscard]] Path follow(const Path& path, const GroupPlan& plan, int64_t room_bytes) const {
         const double rate = groupings_.problem.transfer_cycles_per_byte();
-        const double fetch = segment.transfer_cycles;
-        const double slice = fetch / segment.slices;
+        const double fetch = plan.transfer_cycles;
+        const double slice = fetch / plan.slices;
         const double usable =
             groupings_.features.prefetch_far ? static_cast<double>(room_bytes) * rate : slice;
         // A transfer needs its room in one piece, so a large one strands some of the free SRAM.
         const double stranded =
-            slice * std::min(1.0, slice / std::max(label.capacity * stranding_share, 1.0));
-        const double credit = std::max(std::min(label.credit, usable) - stranded, 0.0);
+            slice * std::min(1.0, slice / std::max(path.capacity * stranding_share, 1.0));
+        const double credit = std::max(std::min(path.credit, usable) - stranded, 0.0);
         const double first_late = std::max(slice - credit, 0.0);
-        const double last_slice = (segment.cycles - segment.port_cycles) / segment.slices;
-        const double cycles = segment.takes_turns
-                                  ? segment.cycles + fetch
-                                  : std::max(segment.cycles + first_late,
-                                             fetch + segment.port_cycles - credit + last_slice);
+        const double last_slice = (plan.cycles - plan.port_cycles) / plan.slices;
+        const double cycles = plan.takes_turns
+                                  ? plan.cycles + fetch
+                                  : std::max(plan.cycles + first_late,
+                                             fetch + plan.port_cycles - credit + last_slice);
         const double held =
-            static_cast<double>(std::max<int64_t>(room_bytes - segment.held_bytes, 0)) * rate;
-        return {label.cycles + cycles,
-                std::clamp(credit + cycles - segment.port_cycles - fetch, 0.0, held), held, 0,
-                segment};
+            static_cast<double>(std::max<int64_t>(room_bytes - plan.held_bytes, 0)) * rate;
+        return {path.cycles + cycles,
+                std::clamp(credit + cycles - plan.port_cycles - fetch, 0.0, held), held, 0, plan};
     }
 
     Groupings& groupings_;
     const SmallestCuts* smallest_;
-    double thrift_;
+    double fullness_penalty_;
     Route route_;
-    SegmentMaker maker_;
-    std::vector<Labels> labels_; ///< By cut.
+    GroupPlanner maker_;
+    std::vector<Paths> paths_; ///< By cut.
     std::vector<int64_t> limits_;
     std::vector<bool> crowded_;
-    std::vector<Segment> segments_;
+    std::vector<GroupPlan> plans_;
 };
 
 } // namespace
 
-Route fastest_cuts(Groupings& groupings, const Room& room) {
+Route fastest_cuts(Groupings& groupings, const SearchLimit& room) {
     return Search(groupings, room).run();
 }
 

@@ -10,13 +10,12 @@ namespace {
 
 Schedule schedule_of(const Route& route) {
     Groupings& groupings = *route.groupings;
-    const SegmentMaker maker(groupings, route.residents);
+    const GroupPlanner maker(groupings, route.residents);
     Schedule schedule = groupings.choices;
-    for (const Segment& segment : route.segments) {
-        maker.apply(segment, schedule);
+    for (const GroupPlan& plan : route.plans) {
+        maker.apply(plan, schedule);
         const auto tasks = groupings.order.tasks.begin();
-        schedule.groups.push_back(
-            {{tasks + segment.positions.begin, tasks + segment.positions.end}});
+        schedule.groups.push_back({{tasks + plan.positions.begin, tasks + plan.positions.end}});
     }
     return schedule;
 }
@@ -25,12 +24,12 @@ Schedule schedule_of(const Route& route) {
 void widen_layouts(const Route& route, int64_t limit_bytes, Schedule& schedule) {
     Problem& problem = route.groupings->problem;
     const Order& order = route.groupings->order;
-    const std::vector<Segment>& segments = route.segments;
+    const std::vector<GroupPlan>& plans = route.plans;
     std::vector<int64_t> spare;
-    for (const Segment& segment : segments) {
+    for (const GroupPlan& plan : plans) {
         // The allocator needs some play.
-        spare.push_back(limit_bytes * 31 / 32 - segment.peak_bytes -
-                        segment.held_bytes * std::min(segment.slices, 2));
+        spare.push_back(limit_bytes * 31 / 32 - plan.peak_bytes -
+                        plan.held_bytes * std::min(plan.slices, 2));
     }
     for (const BufferId id : problem.workload().buffers.ids()) {
         const Buffer& buffer = problem.workload().buffers[id];
@@ -42,27 +41,27 @@ void widen_layouts(const Route& route, int64_t limit_bytes, Schedule& schedule) 
         const double dense_cycles = users_cycles(problem, id, schedule);
         const int64_t dense_bytes = problem.buffer_bytes(id, schedule);
         layout = Layout::Bricks;
-        bool better = users_cycles(problem, id, schedule) < dense_cycles * 0.995;
+        bool better = users_cycles(problem, id, schedule) < dense_cycles * (1 - least_brick_saving);
         const int64_t growth =
             schedule.buffers[id].memory.value_or(Memory::Arena) == problem.target().memory.sram()
                 ? problem.buffer_bytes(id, schedule) - dense_bytes
                 : 0;
         std::vector<std::pair<size_t, int64_t>> changes;
         const Range life = order.lives[id];
-        auto at = std::ranges::upper_bound(segments, life.begin, {},
-                                           [](const Segment& s) { return s.positions.end; });
-        for (; better && at != segments.end() && at->positions.meets(life); ++at) {
+        auto at = std::ranges::upper_bound(plans, life.begin, {},
+                                           [](const GroupPlan& s) { return s.positions.end; });
+        for (; better && at != plans.end() && at->positions.meets(life); ++at) {
             const int64_t with = problem.group_bytes(order, at->positions, schedule);
             layout = Layout::Dense;
             const int64_t change = with - problem.group_bytes(order, at->positions, schedule) +
                                    (life.begin < at->positions.begin ? growth : 0);
             layout = Layout::Bricks;
-            changes.emplace_back(static_cast<size_t>(at - segments.begin()), change);
+            changes.emplace_back(static_cast<size_t>(at - plans.begin()), change);
             better = change <= std::max<int64_t>(spare[changes.back().first], 0);
         }
         layout = better ? Layout::Bricks : Layout::Dense;
-        for (const auto& [segment, change] : changes) {
-            spare[segment] -= better ? change : 0;
+        for (const auto& [plan, change] : changes) {
+            spare[plan] -= better ? change : 0;
         }
     }
 }
@@ -70,8 +69,8 @@ void widen_layouts(const Route& route, int64_t limit_bytes, Schedule& schedule) 
 /// False if no group changes.
 bool alternate_directions(const Route& route, Schedule& schedule) {
     bool changed = false;
-    for (size_t i = 1; i < route.segments.size(); ++i) {
-        if (route.segments[i].striping.rows > 0 && route.segments[i - 1].striping.rows > 0) {
+    for (size_t i = 1; i < route.plans.size(); ++i) {
+        if (route.plans[i].striping.rows > 0 && route.plans[i - 1].striping.rows > 0) {
             schedule.groups[i].bottom_up = !schedule.groups[i - 1].bottom_up;
             changed = true;
         }

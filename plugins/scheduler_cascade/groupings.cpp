@@ -5,7 +5,7 @@
 namespace carina::cascade {
 namespace {
 
-constexpr int longest_group = 64;
+constexpr int longest_group = 64; ///< `GroupPlan::staged` has a bit for each task.
 /// Each stripe costs commands, so the very tall maps of 1-D networks are not cut into single rows.
 constexpr int most_stripes = 320;
 
@@ -22,7 +22,7 @@ Groupings::Groupings(Problem& the_problem, const Features& the_features, const O
             unspilled.buffers[id].memory = Memory::Cache;
         }
     }
-    weights_ = problem.live_bytes(order, unspilled, memory);
+    cut_bytes_ = problem.live_bytes(order, unspilled, memory);
     spills_.push_back(false);
     for (const TaskId id : order.tasks) {
         const Task& t = problem.workload().tasks[id];
@@ -64,8 +64,8 @@ const std::vector<int>& Groupings::ends(int begin) {
         int64_t lightest = INT64_MAX;
         const int last = std::min(size(), begin + longest_group);
         for (int end = begin + 2; end <= last && height(begin) > 1 && joins(end - 1); ++end) {
-            lightest = std::min(lightest, weight(end - 1));
-            if (lightest > std::min(weight(begin), weight(end))) {
+            lightest = std::min(lightest, cut_bytes(end - 1));
+            if (lightest > std::min(cut_bytes(begin), cut_bytes(end))) {
                 ends->push_back(end);
             }
         }

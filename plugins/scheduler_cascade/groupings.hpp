@@ -32,8 +32,8 @@ public:
     [[nodiscard]] bool spills(int cut) const { return spills_[static_cast<size_t>(cut)]; }
     /// Whether neither end of the group could move inwards to a lighter cut.
     [[nodiscard]] bool has_light_ends(Range positions) const {
-        return weight(positions.begin) <= weight(positions.begin + 1) &&
-               weight(positions.end) <= weight(positions.end - 1);
+        return cut_bytes(positions.begin) <= cut_bytes(positions.begin + 1) &&
+               cut_bytes(positions.end) <= cut_bytes(positions.end - 1);
     }
 
     /// False if the constants lie in SRAM anyway, or the memory counted is not the SRAM.
@@ -61,7 +61,7 @@ public:
     int64_t stripes_simulated = 0; ///< Roughly: a measure of effort that needs no clock.
 
 private:
-    [[nodiscard]] int64_t weight(int cut) const { return weights_[static_cast<size_t>(cut)]; }
+    [[nodiscard]] int64_t cut_bytes(int cut) const { return cut_bytes_[static_cast<size_t>(cut)]; }
     [[nodiscard]] int height(int position) const;
     [[nodiscard]] bool joins(int position) const;
     template <class Visit> void for_inner_buffers(Range positions, Visit visit) const;
@@ -69,7 +69,7 @@ private:
     Memory memory_;
     IdVector<BufferId, BufferChoice> whole_; ///< The choices for buffers that are not rings.
     std::vector<int64_t> live_;
-    std::vector<int64_t> weights_; ///< By cut: the live bytes if nothing were spilled.
+    std::vector<int64_t> cut_bytes_; ///< By cut: the live bytes if nothing were spilled.
     std::vector<bool> spills_;
     std::vector<std::optional<std::vector<int>>> ends_;
     std::unordered_map<uint64_t, int64_t> peaks_;

@@ -33,13 +33,14 @@ void add_small_finalists(Problem& problem, const Features& features,
     // Where a CPU operator makes the peak, the NPU's layers have room to spare already.
     const double allowance = peak > cpu_peak_bytes(*groupings) ? goal_tolerance : 1;
     const auto limit = static_cast<int64_t>(static_cast<double>(least) * allowance);
-    const std::array<Room, 6> rooms{{{limit, 0, &cuts},
-                                     {limit, 0.3, &cuts},
-                                     {limit * 97 / 100, 0.3, &cuts, (limit - least) / 2},
-                                     {limit * 90 / 100, 0.3, &cuts},
-                                     {limit * 75 / 100, 0.3, &cuts},
-                                     {limit / 2, 0, &cuts}}};
-    for (const Room& room : rooms) {
+    // Ever more modest tries, until the allocator can fit one.
+    const std::array<SearchLimit, 6> rooms{{{limit, 0, &cuts},
+                                            {limit, 0.3, &cuts},
+                                            {limit * 97 / 100, 0.3, &cuts, (limit - least) / 2},
+                                            {limit * 90 / 100, 0.3, &cuts},
+                                            {limit * 75 / 100, 0.3, &cuts},
+                                            {limit / 2, 0, &cuts}}};
+    for (const SearchLimit& room : rooms) {
         Finalist quicker = realise(fastest_cuts(*groupings, room), limit);
         if (quicker.sram_bytes <= limit) {
             add(std::move(quicker));

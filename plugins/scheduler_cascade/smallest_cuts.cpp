@@ -77,6 +77,7 @@ int64_t least_peak_bytes(Groupings& groupings) {
 }
 
 SmallestCuts smallest_cuts(Groupings& groupings, int64_t peak_bytes) {
+    // Tuned: a group below this share of the peak seldom keeps the allocator from reaching it.
     const int64_t easy_bytes = peak_bytes * 7 / 10;
     const auto crowding = [&](double before, int64_t peak, int) {
         const auto over = static_cast<double>(std::max<int64_t>(peak - easy_bytes, 0));

@@ -1,11 +1,11 @@
 // The stream decoder, with all that reads its operations: disassembler, trace, checker, simulator.
 // An input is a compiled model or a payload; failing that, its words are taken for commands.
-#include "ethos_u/checker/checker.hpp"
-#include "ethos_u/decoder/calls.hpp"
-#include "ethos_u/decoder/disassembler.hpp"
-#include "ethos_u/decoder/trace.hpp"
-#include "ethos_u/registers.hpp"
-#include "ethos_u/simulator/simulator.hpp"
+#include "ethos_u55_u65/checker/checker.hpp"
+#include "ethos_u55_u65/decoder/calls.hpp"
+#include "ethos_u55_u65/decoder/disassembler.hpp"
+#include "ethos_u55_u65/decoder/trace.hpp"
+#include "ethos_u55_u65/registers.hpp"
+#include "ethos_u55_u65/simulator/simulator.hpp"
 #include "tflite/tflite.hpp"
 
 #include <carina/error.hpp>

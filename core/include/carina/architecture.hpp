@@ -38,7 +38,8 @@ public:
     [[nodiscard]] virtual std::string operator_manual() const = 0;
 
     /// Sets the fields of `job` that follow from the task's detail, `job.block` and the output's
-    /// shape: estimated weight and scale bytes, accumulators, table, clamp and scaling.
+    /// shape: estimated weight and scale bytes, accumulators, table, clamp and scaling. It may also
+    /// lower `overlap_blocks`, the host's guess, for a job that is unlikely to overlap.
     virtual void describe(const Task& task, Job& job) const = 0;
     /// The legal blocks that are worth trying for a job. Never empty.
     [[nodiscard]] virtual std::vector<Block> blocks(const Job& job) const = 0;
@@ -50,6 +51,13 @@ public:
     constants(const Workload& workload, TaskId task, const Block& block, Range channels) const = 0;
     [[nodiscard]] virtual Packed pack(const Workload& workload, TaskId task, const Block& block,
                                       Range channels, ConstantRole role) const = 0;
+
+    /// Whether the one job must end before the other can start, because they want the same part of
+    /// the chip's own memory. Neighbouring tasks are steered to blocks for which it is false.
+    [[nodiscard]] virtual bool buffers_collide(const Job& a, const Job& b) const {
+        return a.input_buffers_end > b.accumulators_start ||
+               b.input_buffers_end > a.accumulators_start;
+    }
 };
 
 } // namespace carina

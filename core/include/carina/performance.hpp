@@ -37,6 +37,12 @@ struct Job {
     /// architecture's units; both 0 if not known.
     int input_buffers_end = 0, accumulators_start = 0;
 
+    std::string_view operation;      ///< See `Task::operation`. It outlives the Job.
+    int64_t operations = 0;          ///< See `useful_operations`; 0 if the fields above tell.
+    std::vector<Access> more_inputs; ///< After the first two.
+    /// Whatever else the chip's own performance model needs to know.
+    std::array<int32_t, 8> chip_data{};
+
     bool operator==(const Job&) const = default;
 };
 

@@ -6,6 +6,7 @@
 // checks whatever is returned, so a mistake here is refused and never miscompiled.
 #pragma once
 
+#include <carina/error.hpp>
 #include <carina/schedule.hpp>
 
 namespace carina {

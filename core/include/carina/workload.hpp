@@ -4,6 +4,7 @@
 
 #include <carina/values.hpp>
 
+#include <algorithm>
 #include <optional>
 #include <string>
 
@@ -105,14 +106,16 @@ enum class TaskKind : uint8_t {
     Multiply, Add, Subtract, Minimum, Maximum, ShiftRight, ShiftLeft, // two operands
     LeakyRelu, Abs, CountLeadingZeros,                                // one operand
     Cpu,
+    Other, // Any other operation of a chip's. `Task::operation` names it, and `reads` describes it.
 };
 // clang-format on
 std::string_view name_of(TaskKind kind);
-constexpr bool is_elementwise(TaskKind kind) {
-    return kind >= TaskKind::Multiply && kind != TaskKind::Cpu;
-}
 constexpr bool has_two_operands(TaskKind kind) {
     return kind >= TaskKind::Multiply && kind <= TaskKind::ShiftLeft;
+}
+constexpr bool is_elementwise(TaskKind kind) {
+    return has_two_operands(kind) || kind == TaskKind::LeakyRelu || kind == TaskKind::Abs ||
+           kind == TaskKind::CountLeadingZeros;
 }
 /// Every output channel reads every input channel.
 constexpr bool sums_depth(TaskKind kind) {
@@ -122,14 +125,45 @@ constexpr bool has_weights(TaskKind kind) {
     return kind == TaskKind::Convolution || kind == TaskKind::Depthwise;
 }
 
+enum class ViewAxis : uint8_t { Rows, Columns, Channels };
+
+/// What a task reads along one axis of an input. The output at index i of the axis `along` reads
+/// from index (i * times + offset) / per to (i * times + offset + span - 1) / per, both rounded
+/// down, as far as those exist.
+///
+/// A 3-tap window of stride 2 with one row of padding is {Rows, 2, 1, -1, 3}. An enlargement by 4
+/// is {Rows, 1, 4, 0, 1}. An axis that is broadcast or summed over is `whole_axis(size)`.
+struct AxisRule {
+    ViewAxis along = ViewAxis::Rows;
+    int times = 1, per = 1, offset = 0, span = 1;
+
+    /// Of an input of `size`, for a range of outputs that is not empty.
+    [[nodiscard]] constexpr Range inputs_for(Range outputs, int size) const {
+        const int first = std::max(outputs.begin * times + offset, 0);
+        const int end = std::max((outputs.end - 1) * times + offset + span, 0);
+        return per == 1 ? Range{first, std::min(end, size)}
+                        : Range{first / per, std::min(divide_up(end, per), size)};
+    }
+    bool operator==(const AxisRule&) const = default;
+};
+constexpr AxisRule whole_axis(int size) {
+    return {.times = 0, .span = size};
+}
+
+/// By default, each output element reads the input element at its own place.
+struct InputRule {
+    AxisRule rows{ViewAxis::Rows}, columns{ViewAxis::Columns}, channels{ViewAxis::Channels};
+    bool operator==(const InputRule&) const = default;
+};
+
 /// The part of a task that only its architecture understands: weights, scales, zero points.
 struct TaskDetail {
     virtual ~TaskDetail() = default;
 };
 
-/// An NPU task has one output and one or two inputs, and runs once for each index of the output's
-/// n. The second input is broadcast along any axis on which its size is 1. A CPU task is one
-/// operator of the Graph, with a whole view of each of its tensors that has a buffer.
+/// An NPU task has one output, and runs once for each index of the output's n. Of an input it then
+/// reads that index of n, or the only one. A CPU task is one operator of the Graph, with a whole
+/// view of each of its tensors that has a buffer.
 struct Task {
     std::string id; ///< Unique and stable: the source operator's index, then the part ("12.3").
     TaskKind kind = TaskKind::Cpu;
@@ -139,10 +173,22 @@ struct Task {
     int row_granule = 0;   ///< Stripes start on a multiple of this; 0: it cannot be cut.
     int depth_granule = 0; ///< The same for depth slices.
     std::shared_ptr<const TaskDetail> detail;
+    std::string operation; ///< Its name for users; by default that of `kind`.
+    /// One for each input. If there are none, the task has one or two inputs: the first is read
+    /// through `kernel`, and the second is broadcast along any axis on which its size is 1.
+    std::vector<InputRule> reads;
+    /// Whether the output may lie exactly on an input of its shape. By default, it may for an
+    /// elementwise task and a 1x1 pool.
+    std::optional<bool> allows_in_place;
 
     [[nodiscard]] bool on_npu() const { return kind != TaskKind::Cpu; }
     [[nodiscard]] const View& output() const { return outputs.front(); }
 };
+
+// What an NPU task says of itself, with the defaults applied.
+std::string_view operation_of(const Task& task);
+InputRule rule_of(const Task& task, size_t input);
+bool allows_in_place(const Task& task);
 
 /// An operator that stays on the CPU.
 struct Fallback {

@@ -52,13 +52,12 @@ void lower_operator(Builder& builder, const Node& node, const Rule& rule, const 
     }
 }
 
-Sketch sketch_of(const Graph& graph, const Accelerator& accelerator,
-                 const LoweringOptions& options) {
+Sketch sketch_of(const Graph& graph, const Dialect& dialect, const LoweringOptions& options) {
     Tracer tracer(graph);
-    IdVector<OperatorId, Choice> choices = choose_rules(graph, options, tracer);
-    Builder builder(graph, accelerator, options);
+    IdVector<OperatorId, Placing> choices = choose_rules(graph, dialect.rules, options, tracer);
+    Builder builder(graph, dialect, options);
     for (const OperatorId id : choices.ids()) {
-        Choice& choice = choices[id];
+        Placing& choice = choices[id];
         try {
             if (!choice.fallback) {
                 builder.lower_on_npu(id, [&] {
@@ -126,16 +125,22 @@ Workload workload_of(Sketch sketch, const Graph& graph) {
 
 } // namespace
 
-Lowering lower(const Graph& graph, const Target& target, const LoweringOptions& options) {
-    Sketch sketch = sketch_of(graph, accelerator_of(target.chip), options);
+Lowering lower(const Graph& graph, const Target& target, const Dialect& dialect,
+               const LoweringOptions& options) {
+    Sketch sketch = sketch_of(graph, dialect, options);
     sketch.cycles_per_constant_byte =
         1 / (target.memory.port(Memory::Constants).clock_scale * target.chip.beat_bytes);
     // A function reaches its producers once the copies between them are gone, and leaves a copy.
     for (const auto pass :
          {drop_dead_tasks, remove_copies, fuse_functions, remove_copies, arrange_lines, fold_pixels,
-          fill_lanes, cut_oversized, drop_dead_tasks, shape_buffers, order_tasks}) {
+          fill_lanes, cut_oversized, drop_dead_tasks}) {
         pass(sketch);
     }
+    for (const auto pass : dialect.tuning) {
+        pass(sketch);
+    }
+    shape_buffers(sketch);
+    order_tasks(sketch);
     Lowering lowering{.depends_on_form = sketch.was_asked, .corrections = sketch.corrections};
     lowering.workload = workload_of(std::move(sketch), graph);
     return lowering;

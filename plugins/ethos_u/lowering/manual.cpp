@@ -1,5 +1,4 @@
 // The page of supported operators.
-#include "ethos_u/lowering/catalogue.hpp"
 #include "ethos_u/lowering/placement.hpp"
 #include "ethos_u/lowering/rules/constraints.hpp"
 
@@ -11,7 +10,7 @@ namespace {
 constexpr const char* introduction = R"(# Operators
 
 `carina operators` prints this page from the constraints that the compiler applies. It holds for
-every Ethos-U55 and Ethos-U65.
+{}.
 
 An operator that breaks a constraint stays on the CPU, unchanged. The summary and the reports then
 give the constraint, the value found and the remedy.
@@ -44,11 +43,11 @@ std::string table_of(const std::vector<Constraint>& constraints) {
 
 } // namespace
 
-std::string operator_manual() {
+std::string operator_manual(const Dialect& dialect) {
     std::vector<Constraint> common = placement_constraints();
     common.insert(common.end(), general_constraints().begin(), general_constraints().end());
-    std::string text = introduction + table_of(common);
-    for (const Rule& rule : catalogue()) {
+    std::string text = fmt::format(introduction, dialect.chips) + table_of(common);
+    for (const Rule& rule : dialect.rules) {
         text += fmt::format("\n## {}\n\n{}\n", rule.operators, rule.method);
         if (!rule.deviation.empty()) {
             text += fmt::format("\n**Deviation.** {}\n", rule.deviation);

@@ -1,6 +1,5 @@
 #include "ethos_u/lowering/placement.hpp"
 
-#include "ethos_u/lowering/catalogue.hpp"
 #include "ethos_u/lowering/numbers/scales.hpp"
 #include "ethos_u/lowering/rules/constraints.hpp"
 
@@ -14,9 +13,9 @@
 namespace carina::ethos_u {
 namespace {
 
-enum Placing : uint8_t { Listed, NotKept, NoVariables, Traced, Requantised, NotAlone };
+enum PlacementRule : uint8_t { Listed, NotKept, NoVariables, Traced, Requantised, NotAlone };
 
-[[noreturn]] void refuse(Placing constraint, Breach found) {
+[[noreturn]] void refuse(PlacementRule constraint, Breach found) {
     throw Unmet{placement_constraints()[constraint], std::move(found)};
 }
 
@@ -28,8 +27,8 @@ void require(const std::vector<Constraint>& constraints, const Node& node) {
     }
 }
 
-const Rule& rule_for(const Node& node) {
-    for (const Rule& rule : catalogue()) {
+const Rule& rule_for(const Node& node, const std::vector<Rule>& rules) {
+    for (const Rule& rule : rules) {
         if (std::ranges::find(rule.kinds, node.op.kind) != rule.kinds.end() &&
             (rule.applies == nullptr || rule.applies(node))) {
             return rule;
@@ -104,8 +103,8 @@ void require_defined(const Node& node, const Rule& rule, const Tracer& tracer) {
     }
 }
 
-const Rule& checked_rule(const Node& node, const LoweringOptions& options, Tracer& tracer) {
-    const Rule& rule = rule_for(node);
+const Rule& checked_rule(const Node& node, const Rule& rule, const LoweringOptions& options,
+                         Tracer& tracer) {
     require(general_constraints(), node);
     if (!rule.takes_variables) {
         require_no_variables(node);
@@ -126,7 +125,7 @@ const Rule& checked_rule(const Node& node, const LoweringOptions& options, Trace
 }
 
 /// An operator that exists only inside tables makes no tensor, so nothing else may need its result.
-void keep_needed_floats(const Graph& graph, IdVector<OperatorId, Choice>& choices) {
+void keep_needed_floats(const Graph& graph, IdVector<OperatorId, Placing>& choices) {
     std::vector<bool> needed(graph.tensors.size());
     for (const TensorId id : graph.outputs) {
         needed[index_of(id)] = true;
@@ -134,7 +133,7 @@ void keep_needed_floats(const Graph& graph, IdVector<OperatorId, Choice>& choice
     for (size_t i = choices.size(); i-- > 0;) {
         const OperatorId id{static_cast<int32_t>(i)};
         const Node node{graph, graph.operators[id]};
-        Choice& choice = choices[id];
+        Placing& choice = choices[id];
         if (!choice.fallback && node.output().type == DataType::Float32 &&
             needed[index_of(node.output_id())]) {
             Unmet unmet{placement_constraints()[Requantised],
@@ -155,7 +154,7 @@ void keep_needed_floats(const Graph& graph, IdVector<OperatorId, Choice>& choice
 }
 
 /// Calling the NPU only to move unquantised data between two CPU operators would be slower.
-void keep_lone_moves(const Graph& graph, IdVector<OperatorId, Choice>& choices) {
+void keep_lone_moves(const Graph& graph, IdVector<OperatorId, Placing>& choices) {
     constexpr uint8_t by_cpu = 1, by_npu = 2;
     IdVector<TensorId, uint8_t> made(graph.tensors.size());
     IdVector<TensorId, uint8_t> read(graph.tensors.size());
@@ -211,10 +210,10 @@ Fallback fallback_of(OperatorId id, const Unmet& unmet) {
             unmet.constraint.remedy};
 }
 
-IdVector<OperatorId, Choice> choose_rules(const Graph& graph, const LoweringOptions& options,
-                                          Tracer& tracer) {
+IdVector<OperatorId, Placing> choose_rules(const Graph& graph, const std::vector<Rule>& rules,
+                                           const LoweringOptions& options, Tracer& tracer) {
     check_cpu_operators(graph, options.cpu_operators);
-    IdVector<OperatorId, Choice> choices(graph.operators.size());
+    IdVector<OperatorId, Placing> choices(graph.operators.size());
     for (const OperatorId id : choices.ids()) {
         const Node node{graph, graph.operators[id]};
         try {
@@ -223,7 +222,7 @@ IdVector<OperatorId, Choice> choose_rules(const Graph& graph, const LoweringOpti
                     refuse(NotKept, fmt::format("it names '{}'", name));
                 }
             }
-            choices[id].rule = &checked_rule(node, options, tracer);
+            choices[id].rule = &checked_rule(node, rule_for(node, rules), options, tracer);
         } catch (const Unmet& unmet) {
             choices[id].fallback = fallback_of(id, unmet);
         }

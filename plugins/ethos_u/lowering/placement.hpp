@@ -6,15 +6,15 @@
 
 namespace carina::ethos_u {
 
-struct Choice {
+struct Placing {
     const Rule* rule = nullptr;
     std::optional<Fallback> fallback;
 };
 
 /// Checks each operator's constraints, and traces the functions among those that pass. Throws
 /// `Error` if `options` names an operator that the graph does not have.
-IdVector<OperatorId, Choice> choose_rules(const Graph& graph, const LoweringOptions& options,
-                                          Tracer& tracer);
+IdVector<OperatorId, Placing> choose_rules(const Graph& graph, const std::vector<Rule>& rules,
+                                           const LoweringOptions& options, Tracer& tracer);
 
 /// The constraints that depend on an operator's neighbours or on the options.
 const std::vector<Constraint>& placement_constraints();

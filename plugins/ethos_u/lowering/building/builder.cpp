@@ -42,10 +42,10 @@ int64_t jobs_to_copy(const Strided& value) {
 
 } // namespace
 
-Builder::Builder(const Graph& graph, const Accelerator& accelerator, const LoweringOptions& options)
+Builder::Builder(const Graph& graph, const Dialect& dialect, const LoweringOptions& options)
     : graph_(graph), is_output_(graph.tensors.size()), values_(graph.tensors.size()),
       npu_producers_(graph.tensors.size()), weights_(graph.tensors.size()) {
-    sketch_.accelerator = &accelerator;
+    sketch_.dialect = &dialect;
     sketch_.options = options;
     for (const TensorId id : graph.outputs) {
         is_output_[index_of(id)] = true;

@@ -7,17 +7,17 @@
 #pragma once
 
 #include "ethos_u/lowering/rules/rule.hpp"
-#include "ethos_u/lowering/sketch/sketch.hpp"
+#include "ethos_u/lowering/sketch/dialect.hpp"
 #include "ethos_u/lowering/sketch/strided.hpp"
 
 namespace carina::ethos_u {
 
 class Builder {
 public:
-    Builder(const Graph& graph, const Accelerator& accelerator, const LoweringOptions& options);
+    Builder(const Graph& graph, const Dialect& dialect, const LoweringOptions& options);
 
     [[nodiscard]] const Graph& graph() const { return graph_; }
-    [[nodiscard]] const Accelerator& accelerator() const { return *sketch_.accelerator; }
+    [[nodiscard]] const Dialect& dialect() const { return *sketch_.dialect; }
     [[nodiscard]] const LoweringOptions& options() const { return sketch_.options; }
 
     /// A tensor (a constant too) as an input of any shape with as many elements. The view need

@@ -6,7 +6,7 @@
 #include "ethos_u/lowering/building/tasks.hpp"
 #include "ethos_u/lowering/numbers/scales.hpp"
 #include "ethos_u/lowering/rules/constraints.hpp"
-#include "ethos_u/lowering/sketch/cost.hpp"
+#include "ethos_u/lowering/sketch/dialect.hpp"
 
 #include <fmt/core.h>
 
@@ -14,8 +14,6 @@
 
 namespace carina::ethos_u {
 namespace {
-
-constexpr int max_stride = 3, max_dilation = 2, max_pad = 127, max_padded_average = 8;
 
 /// `count` windows, each `input_step` and `output_step` bytes after the one before.
 struct Run {
@@ -62,7 +60,7 @@ bool thin_input(Window& window, const Side& side, int factor) {
     return true;
 }
 
-bool needs_written_padding(const Window& window, const Side& side) {
+bool needs_written_padding(const Window& window, const Side& side, int max_pad) {
     const int64_t most = std::min<int64_t>(max_pad, span_of(window, side) - 1);
     return window.kernel.*side.pad > most || pad_after(window, side) > most;
 }
@@ -70,7 +68,7 @@ bool needs_written_padding(const Window& window, const Side& side) {
 class Cutter {
 public:
     Cutter(Builder& builder, const Arithmetic& arithmetic)
-        : builder_(builder), arithmetic_(arithmetic) {}
+        : builder_(builder), limits_(builder.dialect().limits), arithmetic_(arithmetic) {}
 
     void cut(Window window) {
         tighten(window, side_y);
@@ -79,15 +77,15 @@ public:
             return;
         }
         for (const Side& side : {side_y, side_x}) {
-            if (needs_written_padding(window, side)) {
+            if (needs_written_padding(window, side, limits_.pad)) {
                 cut(with_written_padding(window, side));
                 return;
             }
         }
-        if (!fits_kernel_limits(window)) {
+        if (!builder_.dialect().fits_kernel(window)) {
             window = transposed(window);
         }
-        if (!fits_kernel_limits(window)) {
+        if (!builder_.dialect().fits_kernel(window)) {
             refuse_size(fmt::format("no job takes a kernel that spans {}x{}",
                                     span_of(window, side_x), span_of(window, side_y)));
         }
@@ -112,8 +110,8 @@ private:
     /// True if the stride or the dilation was beyond the hardware, and the window is now emitted.
     bool mend_steps(Window& window, const Side& side) {
         const auto too_far = [&] {
-            return window.kernel.*side.step > max_stride ||
-                   window.kernel.*side.dilation > max_dilation;
+            return window.kernel.*side.step > limits_.stride ||
+                   window.kernel.*side.dilation > limits_.dilation;
         };
         // Skipping rows saves fetching them. Skipping columns would rule out the brick layout.
         const int factor = common_step(window, side);
@@ -124,7 +122,7 @@ private:
         if (!too_far()) {
             return false;
         }
-        if (window.kernel.*side.step > max_stride) {
+        if (window.kernel.*side.step > limits_.stride) {
             mend_stride(window, side);
         } else {
             mend_dilation(window, side);
@@ -141,7 +139,8 @@ private:
         spread.kernel.*side.taps = static_cast<int>((span_of(window, side) - 1) / kept + 1);
         const bool has_free_axis = is_trivial(window, side.is_y() ? side_x : side_y);
         const double jobs = has_free_axis ? 1 : phases * window.output.shape.n;
-        if (!fits_kernel_limits(spread) || cycles(spread) > cycles(window) + jobs * job_cycles) {
+        if (!builder_.dialect().fits_kernel(spread) ||
+            cycles(spread) > cycles(window) + jobs * job_cycles) {
             cut_pieces(window, side, dilation / kept);
             return;
         }
@@ -166,7 +165,7 @@ private:
                                  (!side.is_y() && can_fold_columns(middle));
         // Columns are cut first, and the rows may yet multiply the jobs.
         const int rounds =
-            !side.is_y() && window.kernel.stride_y > max_stride ? window.output.shape.h : 1;
+            !side.is_y() && window.kernel.stride_y > limits_.stride ? window.output.shape.h : 1;
         if (shares_task || cycles(fine) > count * (cycles(middle) + (rounds - 1) * job_cycles)) {
             cut_pieces(window, side, count);
             return;
@@ -180,7 +179,7 @@ private:
     /// an edge gets a kernel without padding.
     bool mend_average(const Window& window) {
         if (window.kind != TaskKind::AveragePool ||
-            std::max(window.kernel.height, window.kernel.width) <= max_padded_average) {
+            std::max(window.kernel.height, window.kernel.width) <= limits_.padded_average) {
             return false;
         }
         for (const Side& side : {side_y, side_x}) {
@@ -267,10 +266,11 @@ private:
     }
 
     [[nodiscard]] double cycles(const Window& window) const {
-        return cycles_of(builder_.accelerator(), window);
+        return cycles_of(builder_.dialect(), window);
     }
 
     Builder& builder_;
+    const WindowLimits& limits_;
     const Arithmetic& arithmetic_;
 };
 

@@ -1,8 +1,7 @@
 // Fixed-point scales, made and applied as the reference kernels do it.
 #pragma once
 
-#include "ethos_u/bounds.hpp"
-
+#include <carina/ethos_u/bounds.hpp>
 #include <carina/graph.hpp>
 
 namespace carina::ethos_u {

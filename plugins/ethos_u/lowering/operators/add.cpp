@@ -2,8 +2,8 @@
 // scales to the output. The hardware has that as its slower form of addition. Its faster form
 // takes two 16-bit multipliers; for 8 bits these often give the same result for all 65536 pairs
 // of operands. Only results near a tie can differ, and those are all tested.
-#include "ethos_u/lowering/catalogue.hpp"
 #include "ethos_u/lowering/numbers/scales.hpp"
+#include "ethos_u/lowering/operators/rules.hpp"
 #include "ethos_u/lowering/recipes/broadcasting.hpp"
 #include "ethos_u/lowering/rules/constraints.hpp"
 
@@ -250,7 +250,7 @@ void lower_add(Builder& builder, const Node& node) {
 
 } // namespace
 
-void add_add(Catalogue& all) {
+void add_add(Rules& all) {
     all.push_back({.operators = "ADD, SUB",
                    .kinds = {OperatorKind::Add, OperatorKind::Subtract},
                    .method = "One elementwise job. Either operand, or both, may be broadcast or "

@@ -1,5 +1,5 @@
-#include "ethos_u/lowering/catalogue.hpp"
 #include "ethos_u/lowering/numbers/scales.hpp"
+#include "ethos_u/lowering/operators/rules.hpp"
 #include "ethos_u/lowering/recipes/words.hpp"
 #include "ethos_u/lowering/rules/constraints.hpp"
 
@@ -64,7 +64,7 @@ Breach check_scales(const Node& node) {
 
 } // namespace
 
-void add_add_n(Catalogue& all) {
+void add_add_n(Rules& all) {
     all.push_back(
         {.operators = "ADD_N",
          .kinds = {OperatorKind::AddN},

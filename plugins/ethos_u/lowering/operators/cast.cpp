@@ -1,7 +1,7 @@
 // Conversions of stored values. Elements are little-endian, so the low part of one is its start.
 #include "ethos_u/lowering/building/tasks.hpp"
-#include "ethos_u/lowering/catalogue.hpp"
 #include "ethos_u/lowering/numbers/scales.hpp"
+#include "ethos_u/lowering/operators/rules.hpp"
 #include "ethos_u/lowering/rules/constraints.hpp"
 
 namespace carina::ethos_u {
@@ -41,7 +41,7 @@ void lower_negate(Builder& builder, const Node& node) {
 
 } // namespace
 
-void add_cast(Catalogue& all) {
+void add_cast(Rules& all) {
     const std::vector types{DataType::Int8, DataType::UInt8, DataType::Int16, DataType::Int32};
     all.push_back(
         {.operators = "CAST",

@@ -1,5 +1,5 @@
-#include "ethos_u/lowering/catalogue.hpp"
 #include "ethos_u/lowering/numbers/scales.hpp"
+#include "ethos_u/lowering/operators/rules.hpp"
 #include "ethos_u/lowering/recipes/movement.hpp"
 #include "ethos_u/lowering/rules/constraints.hpp"
 
@@ -59,7 +59,7 @@ void lower_join(Builder& builder, const Node& node) {
 
 } // namespace
 
-void add_concatenate(Catalogue& all) {
+void add_concatenate(Rules& all) {
     all.push_back(movement(
         "CONCATENATION, PACK", {OperatorKind::Concatenate, OperatorKind::Pack},
         "The producers write straight into the result where they can; other parts are copied. An "

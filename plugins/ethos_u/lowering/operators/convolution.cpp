@@ -1,4 +1,4 @@
-#include "ethos_u/lowering/catalogue.hpp"
+#include "ethos_u/lowering/operators/rules.hpp"
 #include "ethos_u/lowering/recipes/layers.hpp"
 
 namespace carina::ethos_u {
@@ -21,7 +21,7 @@ void lower_convolution(Builder& builder, const Node& node) {
 
 } // namespace
 
-void add_convolution(Catalogue& all) {
+void add_convolution(Rules& all) {
     all.push_back({.operators = "CONV_2D",
                    .kinds = {OperatorKind::Convolution},
                    .method =

@@ -1,7 +1,7 @@
 // The hardware's 16-bit sigmoid and tanh are the reference kernels' own, in units of 1/12288.
 #include "ethos_u/lowering/building/tasks.hpp"
-#include "ethos_u/lowering/catalogue.hpp"
 #include "ethos_u/lowering/numbers/scales.hpp"
+#include "ethos_u/lowering/operators/rules.hpp"
 #include "ethos_u/lowering/rules/constraints.hpp"
 
 namespace carina::ethos_u {
@@ -44,7 +44,7 @@ Breach check_range(const Node& node) {
 
 } // namespace
 
-void add_curves(Catalogue& all) {
+void add_curves(Rules& all) {
     all.push_back(
         {.operators = "LOGISTIC, TANH (int16)",
          .kinds = {OperatorKind::Logistic, OperatorKind::Tanh},

@@ -1,4 +1,4 @@
-#include "ethos_u/lowering/catalogue.hpp"
+#include "ethos_u/lowering/operators/rules.hpp"
 #include "ethos_u/lowering/recipes/layers.hpp"
 
 namespace carina::ethos_u {
@@ -29,7 +29,7 @@ void lower_depthwise(Builder& builder, const Node& node) {
     const View output = builder.write(node.output_id());
     const int multiplier = output.shape.c / input.shape.c;
     if (multiplier > 1 &&
-        (input.shape.c <= max_dense_depth || multiplier >= builder.accelerator().micro_depth ||
+        (input.shape.c <= max_dense_depth || multiplier >= builder.dialect().output_lanes ||
          kernel.height * kernel.width == 1)) {
         emit_grouped(builder, kernel, input, output, arithmetic);
         return;
@@ -42,7 +42,7 @@ void lower_depthwise(Builder& builder, const Node& node) {
 
 } // namespace
 
-void add_depthwise_convolution(Catalogue& all) {
+void add_depthwise_convolution(Rules& all) {
     all.push_back({.operators = "DEPTHWISE_CONV_2D",
                    .kinds = {OperatorKind::DepthwiseConvolution},
                    .method = "A depthwise convolution with any batch, stride, dilation and depth "

@@ -1,6 +1,6 @@
 // The reference multiplies by a fixed-point reciprocal of the divisor.
-#include "ethos_u/lowering/catalogue.hpp"
 #include "ethos_u/lowering/numbers/scales.hpp"
+#include "ethos_u/lowering/operators/rules.hpp"
 #include "ethos_u/lowering/rules/constraints.hpp"
 
 #include <gemmlowp/fixedpoint/fixedpoint.h>
@@ -60,7 +60,7 @@ Breach check_shift(const Node& node) {
 
 } // namespace
 
-void add_divide(Catalogue& all) {
+void add_divide(Rules& all) {
     all.push_back(
         {.operators = "DIV",
          .kinds = {OperatorKind::Divide},

@@ -2,8 +2,8 @@
 //
 // The hardware finds a maximum but not its place. So each value becomes a 16-bit key that ranks it
 // first by value and then by place, and the place is read out of the largest key.
-#include "ethos_u/lowering/catalogue.hpp"
 #include "ethos_u/lowering/numbers/scales.hpp"
+#include "ethos_u/lowering/operators/rules.hpp"
 #include "ethos_u/lowering/recipes/reduction.hpp"
 #include "ethos_u/lowering/rules/constraints.hpp"
 
@@ -90,7 +90,7 @@ Breach check_count(const Node& node) {
 
 } // namespace
 
-void add_extremes(Catalogue& all) {
+void add_extremes(Rules& all) {
     const Constraint short_enough{"At most 65536 values are compared for each result",
                                   "Reduce in two steps", check_count};
     all.push_back({.operators = "REDUCE_MAX, REDUCE_MIN",

@@ -1,7 +1,7 @@
 // Float operators never run on the NPU, but a table can hold their results.
-#include "ethos_u/lowering/catalogue.hpp"
 #include "ethos_u/lowering/numbers/real_functions.hpp"
 #include "ethos_u/lowering/numbers/scales.hpp"
+#include "ethos_u/lowering/operators/rules.hpp"
 #include "ethos_u/lowering/rules/constraints.hpp"
 
 #include <cmath>
@@ -58,7 +58,7 @@ Breach check_types(const Node& node) {
 
 } // namespace
 
-void add_float_functions(Catalogue& all) {
+void add_float_functions(Rules& all) {
     std::vector<Kind> kinds = real_kinds();
     kinds.insert(kinds.end(), {Kind::Dequantise, Kind::Quantise, Kind::Cast});
     all.push_back(

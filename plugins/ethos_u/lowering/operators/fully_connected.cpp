@@ -1,4 +1,4 @@
-#include "ethos_u/lowering/catalogue.hpp"
+#include "ethos_u/lowering/operators/rules.hpp"
 #include "ethos_u/lowering/recipes/layers.hpp"
 #include "ethos_u/lowering/rules/constraints.hpp"
 
@@ -46,7 +46,7 @@ void lower_fully_connected(Builder& builder, const Node& node) {
 
 } // namespace
 
-void add_fully_connected(Catalogue& all) {
+void add_fully_connected(Rules& all) {
     std::vector<Constraint> constraints = layer_constraints({});
     constraints.push_back({"The weights are in the default format",
                            "Convert without shuffled weights", [](const Node& node) -> Breach {

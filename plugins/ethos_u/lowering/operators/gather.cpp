@@ -1,6 +1,6 @@
 // With constant indices, a gather is slices: one for each run of evenly spaced indices.
-#include "ethos_u/lowering/catalogue.hpp"
 #include "ethos_u/lowering/numbers/scales.hpp"
+#include "ethos_u/lowering/operators/rules.hpp"
 #include "ethos_u/lowering/recipes/movement.hpp"
 #include "ethos_u/lowering/rules/constraints.hpp"
 
@@ -87,7 +87,7 @@ Breach check_batch(const Node& node) {
 
 } // namespace
 
-void add_gather(Catalogue& all) {
+void add_gather(Rules& all) {
     const std::string method =
         "Evenly spaced indices are a view. Others are one copy for each such "
         "run, or along the channels one 1x1 convolution.";

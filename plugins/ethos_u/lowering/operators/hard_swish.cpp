@@ -1,7 +1,7 @@
 // The reference works in 16-bit fixed point: x at a finer scale, times a gate that runs from 0 at
 // x = -3 to 1 at x = 3.
-#include "ethos_u/lowering/catalogue.hpp"
 #include "ethos_u/lowering/numbers/scales.hpp"
+#include "ethos_u/lowering/operators/rules.hpp"
 #include "ethos_u/lowering/rules/constraints.hpp"
 
 namespace carina::ethos_u {
@@ -50,7 +50,7 @@ Evaluator evaluator_of(const Node& node) {
 
 } // namespace
 
-void add_hard_swish(Catalogue& all) {
+void add_hard_swish(Rules& all) {
     all.push_back(
         {.operators = "HARD_SWISH",
          .kinds = {OperatorKind::HardSwish},

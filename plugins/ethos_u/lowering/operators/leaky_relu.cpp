@@ -1,8 +1,8 @@
 // LEAKY_RELU and PRELU scale each side of zero in its own way. Both scales are applied to all
 // values, and the right result is then picked: by a maximum where that is right for every value
 // that can occur, and else by clamping each to its own side and adding them.
-#include "ethos_u/lowering/catalogue.hpp"
 #include "ethos_u/lowering/numbers/scales.hpp"
+#include "ethos_u/lowering/operators/rules.hpp"
 #include "ethos_u/lowering/recipes/broadcasting.hpp"
 #include "ethos_u/lowering/rules/constraints.hpp"
 #include "ethos_u/lowering/sketch/window.hpp"
@@ -216,7 +216,7 @@ Breach check_alpha(const Node& node) {
 
 } // namespace
 
-void add_leaky_relu(Catalogue& all) {
+void add_leaky_relu(Rules& all) {
     all.push_back({.operators = "LEAKY_RELU",
                    .kinds = {OperatorKind::LeakyRelu},
                    .method = "With 8 bits, a table. With 16, one to four elementwise jobs.",

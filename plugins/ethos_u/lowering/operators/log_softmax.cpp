@@ -1,7 +1,7 @@
 // LOG_SOFTMAX: each value's distance from the maximum, less the logarithm of the sum of the
 // exponentials. The logarithm takes the reference kernel's fixed-point steps, to round as it does.
-#include "ethos_u/lowering/catalogue.hpp"
 #include "ethos_u/lowering/numbers/scales.hpp"
+#include "ethos_u/lowering/operators/rules.hpp"
 #include "ethos_u/lowering/recipes/exponentials.hpp"
 #include "ethos_u/lowering/recipes/words.hpp"
 #include "ethos_u/lowering/rules/constraints.hpp"
@@ -84,7 +84,7 @@ void lower(Builder& builder, const Node& node) {
 
 } // namespace
 
-void add_log_softmax(Catalogue& all) {
+void add_log_softmax(Rules& all) {
     all.push_back(
         {.operators = "LOG_SOFTMAX",
          .kinds = {OperatorKind::LogSoftmax},

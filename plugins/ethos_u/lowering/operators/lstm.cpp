@@ -1,8 +1,8 @@
 // UNIDIRECTIONAL_SEQUENCE_LSTM, unrolled over time. A gate is a convolution on the input plus one
 // on the hidden state; all else is elementwise on 16-bit values. The input and forget gates are
 // made together. All four at once would save jobs, but double the SRAM that a step needs.
-#include "ethos_u/lowering/catalogue.hpp"
 #include "ethos_u/lowering/numbers/scales.hpp"
+#include "ethos_u/lowering/operators/rules.hpp"
 #include "ethos_u/lowering/recipes/layers.hpp"
 #include "ethos_u/lowering/rules/constraints.hpp"
 
@@ -256,7 +256,7 @@ Breach check_length(const Node& node) {
 
 } // namespace
 
-void add_lstm(Catalogue& all) {
+void add_lstm(Rules& all) {
     const std::string convert = "Convert the model with full integer quantisation";
     all.push_back(
         {.operators = "UNIDIRECTIONAL_SEQUENCE_LSTM",

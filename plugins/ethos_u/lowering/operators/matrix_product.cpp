@@ -3,8 +3,8 @@
 // With one constant operand it is a convolution. Otherwise the MAC array is of no use, since it
 // takes weights only as a compressed stream: the products are made elementwise, several rows of
 // the result at a time, and summed over the depth.
-#include "ethos_u/lowering/catalogue.hpp"
 #include "ethos_u/lowering/numbers/scales.hpp"
+#include "ethos_u/lowering/operators/rules.hpp"
 #include "ethos_u/lowering/recipes/words.hpp"
 #include "ethos_u/lowering/rules/constraints.hpp"
 
@@ -249,7 +249,7 @@ Breach check_depth(const Node& node) {
 
 } // namespace
 
-void add_matrix_products(Catalogue& all) {
+void add_matrix_products(Rules& all) {
     const std::vector bytes{DataType::Int8, DataType::UInt8};
     const Constraint shallow{"At most 32768 products are summed for each result",
                              "Split the product along the summed axis", check_depth};

@@ -1,4 +1,4 @@
-#include "ethos_u/lowering/catalogue.hpp"
+#include "ethos_u/lowering/operators/rules.hpp"
 #include "ethos_u/lowering/recipes/broadcasting.hpp"
 #include "ethos_u/lowering/rules/constraints.hpp"
 
@@ -23,7 +23,7 @@ void lower_extreme(Builder& builder, const Node& node) {
 
 } // namespace
 
-void add_minimum_maximum(Catalogue& all) {
+void add_minimum_maximum(Rules& all) {
     all.push_back({.operators = "MAXIMUM, MINIMUM",
                    .kinds = {OperatorKind::Maximum, OperatorKind::Minimum},
                    .method =

@@ -1,5 +1,5 @@
-#include "ethos_u/lowering/catalogue.hpp"
 #include "ethos_u/lowering/numbers/scales.hpp"
+#include "ethos_u/lowering/operators/rules.hpp"
 #include "ethos_u/lowering/recipes/broadcasting.hpp"
 #include "ethos_u/lowering/rules/constraints.hpp"
 
@@ -34,7 +34,7 @@ void lower_multiply(Builder& builder, const Node& node) {
 
 } // namespace
 
-void add_multiply(Catalogue& all) {
+void add_multiply(Rules& all) {
     all.push_back({.operators = "MUL",
                    .kinds = {OperatorKind::Multiply},
                    .method = "One elementwise job. Either operand, or both, may be broadcast or "

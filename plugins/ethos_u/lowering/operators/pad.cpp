@@ -1,4 +1,4 @@
-#include "ethos_u/lowering/catalogue.hpp"
+#include "ethos_u/lowering/operators/rules.hpp"
 #include "ethos_u/lowering/recipes/movement.hpp"
 #include "ethos_u/lowering/recipes/padding.hpp"
 #include "ethos_u/lowering/rules/constraints.hpp"
@@ -40,7 +40,7 @@ void lower_mirror_pad(Builder& builder, const Node& node) {
 
 } // namespace
 
-void add_pad(Catalogue& all) {
+void add_pad(Rules& all) {
     all.push_back(
         movement("PAD, PADV2", {OperatorKind::Pad},
                  "Free before a convolution or a pool, and along the channels before an "

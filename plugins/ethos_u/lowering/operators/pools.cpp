@@ -1,6 +1,6 @@
 // The reference pools work on stored values, so no zero point or scale takes part.
-#include "ethos_u/lowering/catalogue.hpp"
 #include "ethos_u/lowering/numbers/scales.hpp"
+#include "ethos_u/lowering/operators/rules.hpp"
 #include "ethos_u/lowering/recipes/layers.hpp"
 #include "ethos_u/lowering/rules/constraints.hpp"
 
@@ -75,7 +75,7 @@ Breach check_divisor(const Node& node) {
 
 } // namespace
 
-void add_pools(Catalogue& all) {
+void add_pools(Rules& all) {
     const std::vector<Constraint> constraints{same_type({0}, quantised_types()), quantised({0}),
                                               clamping_activation()};
     const std::string sizes =

@@ -1,6 +1,6 @@
 // Operators that are one scale and a clamp.
-#include "ethos_u/lowering/catalogue.hpp"
 #include "ethos_u/lowering/numbers/scales.hpp"
+#include "ethos_u/lowering/operators/rules.hpp"
 #include "ethos_u/lowering/recipes/words.hpp"
 #include "ethos_u/lowering/rules/constraints.hpp"
 
@@ -77,7 +77,7 @@ void lower_rescaling(Builder& builder, const Node& node) {
 
 } // namespace
 
-void add_rescaling(Catalogue& all) {
+void add_rescaling(Rules& all) {
     const std::vector types{DataType::Int8, DataType::UInt8, DataType::Int16, DataType::Int32};
     const Rule common{.applies = is_integer,
                       .constraints = {same_type({0}, quantised_types()), quantised({0})},

@@ -1,4 +1,4 @@
-#include "ethos_u/lowering/catalogue.hpp"
+#include "ethos_u/lowering/operators/rules.hpp"
 #include "ethos_u/lowering/recipes/movement.hpp"
 
 namespace carina::ethos_u {
@@ -10,7 +10,7 @@ void lower_reshape(Builder& builder, const Node& node) {
 
 } // namespace
 
-void add_reshape(Catalogue& all) {
+void add_reshape(Rules& all) {
     all.push_back(movement("RESHAPE, SQUEEZE, EXPAND_DIMS",
                            {OperatorKind::Reshape, OperatorKind::Squeeze, OperatorKind::ExpandDims},
                            "A view, which costs nothing unless the CPU sees both tensors.", {},

@@ -1,7 +1,7 @@
 // RESIZE_BILINEAR. Where the step between samples is a short binary fraction, the reference
 // kernels' weights are exact and repeat, and the result is their sum rounded once.
-#include "ethos_u/lowering/catalogue.hpp"
 #include "ethos_u/lowering/numbers/scales.hpp"
+#include "ethos_u/lowering/operators/rules.hpp"
 #include "ethos_u/lowering/recipes/upscaling.hpp"
 #include "ethos_u/lowering/rules/constraints.hpp"
 
@@ -200,7 +200,7 @@ Breach check_centres(const Node& node) {
 
 } // namespace
 
-void add_resize_bilinear(Catalogue& all) {
+void add_resize_bilinear(Rules& all) {
     all.push_back(
         {.operators = "RESIZE_BILINEAR",
          .kinds = {OperatorKind::ResizeBilinear},

@@ -1,6 +1,6 @@
 // RESIZE_NEAREST_NEIGHBOR. It works out which source pixel each result takes, as the reference
 // kernel does, and then looks for the cheapest way to copy in that pattern.
-#include "ethos_u/lowering/catalogue.hpp"
+#include "ethos_u/lowering/operators/rules.hpp"
 #include "ethos_u/lowering/recipes/upscaling.hpp"
 #include "ethos_u/lowering/rules/constraints.hpp"
 
@@ -93,7 +93,7 @@ void lower(Builder& builder, const Node& node) {
 
 } // namespace
 
-void add_resize_nearest(Catalogue& all) {
+void add_resize_nearest(Rules& all) {
     all.push_back(
         {.operators = "RESIZE_NEAREST_NEIGHBOR",
          .kinds = {OperatorKind::ResizeNearest},

@@ -1,4 +1,4 @@
-#include "ethos_u/lowering/catalogue.hpp"
+#include "ethos_u/lowering/operators/rules.hpp"
 #include "ethos_u/lowering/recipes/movement.hpp"
 #include "ethos_u/lowering/rules/constraints.hpp"
 
@@ -34,7 +34,7 @@ void lower_split(Builder& builder, const Node& node) {
 
 } // namespace
 
-void add_slice(Catalogue& all) {
+void add_slice(Rules& all) {
     const std::string view = "A view where the readers can follow it, and else a copy.";
     all.push_back(movement(
         "SLICE", {Kind::Slice}, view,

@@ -1,8 +1,8 @@
 // SOFTMAX, by the reference kernels' own fixed-point steps: exponentials from a table, their sum
 // normalised by a power of two, its reciprocal, and a product.
-#include "ethos_u/lowering/catalogue.hpp"
 #include "ethos_u/lowering/numbers/interpolation.hpp"
 #include "ethos_u/lowering/numbers/scales.hpp"
+#include "ethos_u/lowering/operators/rules.hpp"
 #include "ethos_u/lowering/recipes/exponentials.hpp"
 #include "ethos_u/lowering/recipes/words.hpp"
 #include "ethos_u/lowering/rules/constraints.hpp"
@@ -186,7 +186,7 @@ Breach check_output_type(const Node& node) {
 
 } // namespace
 
-void add_softmax(Catalogue& all) {
+void add_softmax(Rules& all) {
     all.push_back({.operators = "SOFTMAX",
                    .kinds = {OperatorKind::Softmax},
                    .method =

@@ -1,6 +1,6 @@
 // SQUARED_DIFFERENCE. Like the reference kernel, it rounds each operand to a common scale first.
-#include "ethos_u/lowering/catalogue.hpp"
 #include "ethos_u/lowering/numbers/scales.hpp"
+#include "ethos_u/lowering/operators/rules.hpp"
 #include "ethos_u/lowering/recipes/broadcasting.hpp"
 #include "ethos_u/lowering/recipes/words.hpp"
 #include "ethos_u/lowering/rules/constraints.hpp"
@@ -70,7 +70,7 @@ void lower(Builder& builder, const Node& node) {
 
 } // namespace
 
-void add_squared_difference(Catalogue& all) {
+void add_squared_difference(Rules& all) {
     all.push_back(
         {.operators = "SQUARED_DIFFERENCE",
          .kinds = {OperatorKind::SquaredDifference},

@@ -1,7 +1,7 @@
 // MEAN and SUM. One pool, or one sum over the depth, scales as the reference kernel does and needs
 // no weights. Longer sums go through 32-bit partial sums.
-#include "ethos_u/lowering/catalogue.hpp"
 #include "ethos_u/lowering/numbers/scales.hpp"
+#include "ethos_u/lowering/operators/rules.hpp"
 #include "ethos_u/lowering/recipes/reduction.hpp"
 #include "ethos_u/lowering/recipes/words.hpp"
 #include "ethos_u/lowering/rules/constraints.hpp"
@@ -136,7 +136,7 @@ Breach check_count(const Node& node) {
 
 } // namespace
 
-void add_sums(Catalogue& all) {
+void add_sums(Rules& all) {
     all.push_back({.operators = "SUM (int32)",
                    .kinds = {OperatorKind::Sum},
                    .method = "A sum over the depth, or a tree of additions.",

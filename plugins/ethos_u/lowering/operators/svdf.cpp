@@ -1,6 +1,6 @@
 // SVDF: features of the input enter a memory of the latest ones, which is weighed over time.
-#include "ethos_u/lowering/catalogue.hpp"
 #include "ethos_u/lowering/numbers/scales.hpp"
+#include "ethos_u/lowering/operators/rules.hpp"
 #include "ethos_u/lowering/recipes/exponentials.hpp"
 #include "ethos_u/lowering/recipes/words.hpp"
 #include "ethos_u/lowering/rules/constraints.hpp"
@@ -146,7 +146,7 @@ Breach check_length(const Node& node) {
 
 } // namespace
 
-void add_svdf(Catalogue& all) {
+void add_svdf(Rules& all) {
     all.push_back(
         {.operators = "SVDF",
          .kinds = {OperatorKind::Svdf},

@@ -1,9 +1,9 @@
 // Functions that the reference kernels tabulate, or that a table can hold.
 #include "ethos_u/lowering/building/tasks.hpp"
-#include "ethos_u/lowering/catalogue.hpp"
 #include "ethos_u/lowering/numbers/interpolation.hpp"
 #include "ethos_u/lowering/numbers/real_functions.hpp"
 #include "ethos_u/lowering/numbers/scales.hpp"
+#include "ethos_u/lowering/operators/rules.hpp"
 #include "ethos_u/lowering/rules/constraints.hpp"
 
 #include <gemmlowp/fixedpoint/fixedpoint.h>
@@ -83,7 +83,7 @@ void lower_interpolated(Builder& builder, const Node& node) {
 
 } // namespace
 
-void add_table_functions(Catalogue& all) {
+void add_table_functions(Rules& all) {
     all.push_back(
         {.operators = "EXP, GELU, LOG, RSQRT (int16)",
          .kinds = {Kind::Exp, Kind::Gelu, Kind::Log, Kind::Rsqrt},

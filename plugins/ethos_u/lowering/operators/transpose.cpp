@@ -1,7 +1,7 @@
 // Operators that reorder or repeat a tensor's axes. Each only rewrites strides; the elements move
 // when a reader cannot follow those.
-#include "ethos_u/lowering/catalogue.hpp"
 #include "ethos_u/lowering/numbers/scales.hpp"
+#include "ethos_u/lowering/operators/rules.hpp"
 #include "ethos_u/lowering/recipes/movement.hpp"
 #include "ethos_u/lowering/recipes/padding.hpp"
 #include "ethos_u/lowering/rules/constraints.hpp"
@@ -114,7 +114,7 @@ void lower_tile(Builder& builder, const Node& node) {
 
 } // namespace
 
-void add_transpose(Catalogue& all) {
+void add_transpose(Rules& all) {
     const std::string view = "A view where the readers can follow it, and else a copy.";
     all.push_back(movement("TRANSPOSE", {Kind::Transpose},
                            view + " Any rank and order; runs of them are joined.",

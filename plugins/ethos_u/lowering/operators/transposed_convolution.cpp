@@ -1,10 +1,10 @@
 // Output position o receives tap k from input (o + pad - k) / stride, where that is whole. So the
 // outputs of one phase, o mod stride, are a plain convolution with every stride-th tap, and no
 // work is spent on inserted zeros. The phases along x may also be one task with deeper pixels.
-#include "ethos_u/lowering/catalogue.hpp"
+#include "ethos_u/lowering/operators/rules.hpp"
 #include "ethos_u/lowering/recipes/layers.hpp"
 #include "ethos_u/lowering/rules/constraints.hpp"
-#include "ethos_u/lowering/sketch/cost.hpp"
+#include "ethos_u/lowering/sketch/dialect.hpp"
 
 #include <algorithm>
 
@@ -90,16 +90,16 @@ Weights phase_weights(const Layer& layer, const Window& window, int row_phase, i
     return weights;
 }
 
-bool joins_columns(const Accelerator& accelerator, const Layer& layer) {
+bool joins_columns(const Dialect& dialect, const Layer& layer) {
     const int stride = layer.x.stride;
     if (layer.output.shape.w % stride != 0) {
         return false;
     }
     double apart = 0;
     for (int phase = 0; phase < stride; ++phase) {
-        apart += cycles_of(accelerator, phase_window(layer, 0, {phase, phase + 1}));
+        apart += cycles_of(dialect, phase_window(layer, 0, {phase, phase + 1}));
     }
-    return cycles_of(accelerator, phase_window(layer, 0, {0, stride})) < worthwhile * apart;
+    return cycles_of(dialect, phase_window(layer, 0, {0, stride})) < worthwhile * apart;
 }
 
 void lower_transposed_convolution(Builder& builder, const Node& node) {
@@ -108,7 +108,7 @@ void lower_transposed_convolution(Builder& builder, const Node& node) {
                       builder.read(node.input_id(2)), builder.write(node.output_id()),
                       weights_of(node, inputs)};
     Arithmetic arithmetic = layer_arithmetic(node, inputs);
-    const int together = joins_columns(builder.accelerator(), layer) ? layer.x.stride : 1;
+    const int together = joins_columns(builder.dialect(), layer) ? layer.x.stride : 1;
     const std::vector<ChannelScale> channels = arithmetic.channels;
     for (int i = 1; i < together; ++i) {
         arithmetic.channels.insert(arithmetic.channels.end(), channels.begin(), channels.end());
@@ -126,7 +126,7 @@ void lower_transposed_convolution(Builder& builder, const Node& node) {
 
 } // namespace
 
-void add_transposed_convolution(Catalogue& all) {
+void add_transposed_convolution(Rules& all) {
     all.push_back({.operators = "TRANSPOSE_CONV",
                    .kinds = {OperatorKind::TransposedConvolution},
                    .method = "One convolution for each phase of the output, at any stride.",

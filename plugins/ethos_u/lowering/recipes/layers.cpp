@@ -3,7 +3,7 @@
 #include "ethos_u/lowering/numbers/scales.hpp"
 #include "ethos_u/lowering/recipes/padding.hpp"
 #include "ethos_u/lowering/rules/constraints.hpp"
-#include "ethos_u/lowering/sketch/cost.hpp"
+#include "ethos_u/lowering/sketch/dialect.hpp"
 
 #include <fmt/core.h>
 
@@ -265,8 +265,7 @@ void emit_grouped(Builder& builder, const Kernel& kernel, const View& input, con
     };
     // Small groups share a task: the lanes that their zeros take would be idle anyway.
     const auto cycles = [&](int count) {
-        return divide_up(groups, count) *
-               cycles_of(builder.accelerator(), window_of_groups(0, count));
+        return divide_up(groups, count) * cycles_of(builder.dialect(), window_of_groups(0, count));
     };
     int together = 1;
     for (int count = 2; count <= std::min(groups, 128); ++count) {

@@ -1,9 +1,9 @@
 // A Workload in the making: its tasks can still be changed, and have no ids yet.
 #pragma once
 
-#include "ethos_u/accelerator.hpp"
-#include "ethos_u/arithmetic.hpp"
 #include "ethos_u/lowering/sketch/options.hpp"
+
+#include <carina/ethos_u/arithmetic.hpp>
 
 namespace carina::ethos_u {
 
@@ -28,8 +28,10 @@ struct SketchTask {
     [[nodiscard]] const View& output() const { return outputs.front(); }
 };
 
+struct Dialect;
+
 struct Sketch {
-    const Accelerator* accelerator = nullptr;
+    const Dialect* dialect = nullptr;
     LoweringOptions options;
     double cycles_per_constant_byte = 1; ///< To fetch it from where the model lies.
     IdVector<BufferId, Buffer> buffers;

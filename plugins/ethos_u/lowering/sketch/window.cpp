@@ -8,11 +8,6 @@
 namespace carina::ethos_u {
 namespace {
 
-struct KernelLimit {
-    int64_t height, area;
-};
-constexpr KernelLimit weighted_limit{64, 4096}, pool_limit{256, 65536};
-
 /// The input channels of one tap of one output channel.
 std::span<const int16_t> tap_of(const Weights& weights, int output, int y, int x) {
     const int64_t tap = (int64_t{output} * weights.height + y) * weights.width + x;
@@ -140,12 +135,6 @@ bool is_padded(const Window& window, const Side& side) {
 bool is_trivial(const Window& window, const Side& side) {
     return window.input.shape.*side.size == 1 && window.output.shape.*side.size == 1 &&
            window.kernel.*side.taps == 1 && window.kernel.*side.pad == 0;
-}
-
-bool fits_kernel_limits(const Window& window) {
-    const KernelLimit limit = has_weights(window.kind) ? weighted_limit : pool_limit;
-    const int64_t height = span_of(window, side_y);
-    return height <= limit.height && height * span_of(window, side_x) <= limit.area;
 }
 
 void tighten(Window& window, const Side& side) {

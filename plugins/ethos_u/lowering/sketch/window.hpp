@@ -42,9 +42,6 @@ int64_t pad_after(const Window& window, const Side& side);
 bool is_padded(const Window& window, const Side& side);
 /// Whether the axis has one input, one tap and one output.
 bool is_trivial(const Window& window, const Side& side);
-/// Whether the hardware takes a kernel of this height and area.
-bool fits_kernel_limits(const Window& window);
-
 /// Drops the taps that are zero or see only padding, and the input that no tap sees.
 void tighten(Window& window, const Side& side);
 /// Exchanges y and x.

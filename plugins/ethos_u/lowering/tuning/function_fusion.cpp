@@ -1,7 +1,7 @@
 // An 8-bit function joins the output stage of the tasks that make its input: as a clamp and a zero
 // point if it is no more, and else as a table, where that is faster than a task of its own. Tasks
 // are taken last first, so a chain becomes one function before it meets its producer.
-#include "ethos_u/lowering/sketch/cost.hpp"
+#include "ethos_u/lowering/sketch/dialect.hpp"
 #include "ethos_u/lowering/sketch/tables.hpp"
 #include "ethos_u/lowering/tuning/tuning.hpp"
 
@@ -152,7 +152,7 @@ private:
     }
 
     [[nodiscard]] double cycles(const SketchTask& task) const {
-        return cycles_of(*sketch_.accelerator, task);
+        return cycles_of(*sketch_.dialect, task);
     }
 
     Sketch& sketch_;

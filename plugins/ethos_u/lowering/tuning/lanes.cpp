@@ -1,10 +1,12 @@
 // A pointwise task does not care which of its elements are called channels, columns or rows. The
 // hardware does: it works on whole micro-blocks, and starts a job for each index of n. So adjacent
 // axes are joined and cut anew. Rows are kept where they are long, since rings need them.
-#include "ethos_u/lowering/sketch/cost.hpp"
+#include "ethos_u/lowering/sketch/dialect.hpp"
 #include "ethos_u/lowering/sketch/proven.hpp"
 #include "ethos_u/lowering/sketch/strided.hpp"
 #include "ethos_u/lowering/tuning/tuning.hpp"
+
+#include <carina/ethos_u/packed.hpp>
 
 #include <algorithm>
 
@@ -46,11 +48,10 @@ public:
 
     void run() {
         const bool oversized = std::max({shape_.h, shape_.w, shape_.c}) > max_extent;
-        best_cycles_ = oversized ? 1e30 : worthwhile * cycles_of(*sketch_.accelerator, task_);
+        best_cycles_ = oversized ? 1e30 : worthwhile * cycles_of(*sketch_.dialect, task_);
         const Shape4 full{1, 2, 2, static_cast<int>(shape_.elements() / 4)};
         const bool has_fixed_depth = has_weights(task_.kind) || task_.kind == TaskKind::ReduceSum;
-        if (!has_fixed_depth &&
-            cycles_of(*sketch_.accelerator, task_, full, full) >= best_cycles_) {
+        if (!has_fixed_depth && cycles_of(*sketch_.dialect, task_, full, full) >= best_cycles_) {
             return; // Not even full lanes would save enough.
         }
         const int rows = shape_.n * shape_.h;
@@ -139,7 +140,7 @@ private:
         }
         Shape4 input = shape;
         input.c = task_.input().shape.c == shape_.c ? shape.c : task_.input().shape.c;
-        const double cycles = cycles_of(*sketch_.accelerator, task_, input, shape);
+        const double cycles = cycles_of(*sketch_.dialect, task_, input, shape);
         if (cycles < best_cycles_ && view_as(task_.output(), shape_, shape, true) &&
             input_as(0, shape) &&
             (task_.inputs.size() == 1 || input_as(1, shape) ||

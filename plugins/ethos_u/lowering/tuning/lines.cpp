@@ -2,7 +2,7 @@
 // a row it cannot be striped; as a column it leaves half of each wide micro-block empty. Tasks
 // that share such lines are laid out together, so that their buffers have one shape: folded into
 // short rows if none of them has a window, and else as a row or a column.
-#include "ethos_u/lowering/sketch/cost.hpp"
+#include "ethos_u/lowering/sketch/dialect.hpp"
 #include "ethos_u/lowering/sketch/strided.hpp"
 #include "ethos_u/lowering/tuning/tuning.hpp"
 
@@ -56,7 +56,7 @@ std::optional<Window> laid_out(const SketchTask& task, int layout) {
         window.input = folded(window.input, layout);
         window.output = folded(window.output, layout);
     }
-    return fits_kernel_limits(window) ? std::optional(window) : std::nullopt;
+    return window;
 }
 
 void lay_out(SketchTask& task, int layout) {
@@ -80,10 +80,10 @@ std::optional<double> cost_of(const Sketch& sketch, const std::vector<size_t>& g
     for (const size_t index : group) {
         SketchTask task = sketch.tasks[index];
         const std::optional<Window> window = laid_out(task, layout);
-        if (!window) {
+        if (!window || !sketch.dialect->fits_kernel(*window)) {
             return std::nullopt;
         }
-        cycles += cycles_of(*sketch.accelerator, with_window(std::move(task), *window));
+        cycles += cycles_of(*sketch.dialect, with_window(std::move(task), *window));
     }
     return layout == as_row ? cycles * (1 + striping_worth) : cycles;
 }

@@ -4,7 +4,7 @@
 // do not meet. Overlapping reads all the columns under the kernel as one pixel; it allows no
 // padding, so the columns at the edges stay as they were, in tasks of their own. Stacking writes
 // such pixels out first, padding included, which pays before a layer with many outputs.
-#include "ethos_u/lowering/sketch/cost.hpp"
+#include "ethos_u/lowering/sketch/dialect.hpp"
 #include "ethos_u/lowering/tuning/tuning.hpp"
 
 #include <algorithm>
@@ -163,7 +163,7 @@ class Contest {
 public:
     Contest(const Sketch& sketch, const SketchTask& task)
         : sketch_(sketch), bytes_(constant_bytes(task)),
-          bar_(worthwhile * cycles_of(*sketch.accelerator, task)) {}
+          bar_(worthwhile * cycles_of(*sketch.dialect, task)) {}
 
     [[nodiscard]] bool could_win(double cycles) const { return cycles < bar_; }
 
@@ -171,7 +171,7 @@ public:
         double cycles = 0;
         double bytes = -bytes_;
         for (const SketchTask& task : tasks) {
-            cycles += cycles_of(*sketch_.accelerator, task);
+            cycles += cycles_of(*sketch_.dialect, task);
             bytes += constant_bytes(task);
         }
         cycles += bytes * std::max(min_byte_cycles, sketch_.cycles_per_constant_byte);
@@ -200,8 +200,8 @@ std::vector<SketchTask> folded_tasks(Sketch& sketch, const SketchTask& task) {
     };
     for (int count = 1; count <= max_group; ++count) {
         const std::optional<Window> window = grouped(window_of(task), count);
-        if (window && fits_kernel_limits(*window) &&
-            contest.could_win(cycles_of(*sketch.accelerator, with_window(task, *window)))) {
+        if (window && sketch.dialect->fits_kernel(*window) &&
+            contest.could_win(cycles_of(*sketch.dialect, with_window(task, *window)))) {
             offer({grouped_task(task, count)});
         }
     }

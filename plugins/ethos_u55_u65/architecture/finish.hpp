@@ -1,0 +1,14 @@
+// What follows from a lowered Workload as a whole.
+#pragma once
+
+#include "ethos_u55_u65/accelerator.hpp"
+
+#include <carina/workload.hpp>
+
+namespace carina::ethos_u {
+
+/// Sets each buffer's legal layouts and each task's granules, and numbers the distinct constants.
+Workload finish_workload(const Accelerator& accelerator, const MemorySystem& memory,
+                         Workload workload);
+
+} // namespace carina::ethos_u

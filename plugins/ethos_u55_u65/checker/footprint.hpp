@@ -1,0 +1,108 @@
+// The exact bytes that an operation touches, and whether two such sets share one.
+//
+// Bounding ranges would not do: the rows of a ring, interleaved outputs and slices of channels
+// all lie within one another's bounds.
+#pragma once
+
+#include "ethos_u55_u65/decoder/operation.hpp"
+
+namespace carina::ethos_u::decoded {
+
+/// The bytes `begin + i * outer.stride + j * inner.stride + [0, run)`.
+struct Lattice {
+    /// A stride is above `run`, or 0 with a count of 1. The outer is the larger.
+    struct Repeat {
+        int64_t count = 1, stride = 0;
+    };
+
+    int64_t begin = 0, run = 0;
+    Repeat outer, inner;
+
+    [[nodiscard]] int64_t end() const {
+        return begin + (outer.count - 1) * outer.stride + (inner.count - 1) * inner.stride + run;
+    }
+};
+
+/// A part of a feature map.
+struct Box {
+    Range y, x, c;
+};
+
+inline Box whole(const FeatureMap& map) {
+    return {{0, map.height}, {0, map.width}, {0, map.depth}};
+}
+
+class Footprint {
+public:
+    Footprint() = default;
+    explicit Footprint(const Extent& extent);
+    /// NHCWB16 counts in whole bricks.
+    Footprint(const FeatureMap& map, const Box& box);
+
+    [[nodiscard]] int region() const { return region_; }
+    [[nodiscard]] bool empty() const { return count_ == 0; }
+    /// The bounding range.
+    [[nodiscard]] int64_t begin() const { return begin_; }
+    [[nodiscard]] int64_t end() const { return end_; }
+    [[nodiscard]] std::span<const Lattice> lattices() const { return {lattices_.data(), count_}; }
+
+    [[nodiscard]] bool meets(const Footprint& other) const {
+        return bounds_meet(other.region_, other.begin_, other.end_) && shares_a_byte(other);
+    }
+    [[nodiscard]] bool meets(const Extent& extent) const {
+        return bounds_meet(extent.region, extent.base, extent.base + extent.length) &&
+               shares_a_byte(Footprint(extent));
+    }
+
+private:
+    [[nodiscard]] bool bounds_meet(int region, int64_t begin, int64_t end) const {
+        return region == region_ && begin < end_ && begin_ < end;
+    }
+    [[nodiscard]] bool shares_a_byte(const Footprint& other) const;
+    void add(const Lattice& lattice);
+    void add_tile(const FeatureMap& map, int64_t base, const Box& box);
+
+    int region_ = 0;
+    int64_t begin_ = 0, end_ = 0;
+    size_t count_ = 0;
+    std::array<Lattice, 4> lattices_; ///< One a tile.
+};
+
+inline bool meet(const Extent& a, const Extent& b) {
+    return a.region == b.region && a.length > 0 && b.length > 0 && a.base < b.base + b.length &&
+           b.base < a.base + a.length;
+}
+
+/// Whether two elements of a map share a byte.
+bool folds_over_itself(const FeatureMap& map);
+
+/// The feature maps of a kernel.
+struct KernelBytes {
+    Footprint ifm, ifm2, ofm;
+
+    KernelBytes() = default;
+    explicit KernelBytes(const KernelOperation& kernel)
+        : ifm(kernel.ifm, whole(kernel.ifm)),
+          ifm2(kernel.reads_ifm2 ? Footprint(kernel.ifm2, whole(kernel.ifm2)) : Footprint()),
+          ofm(kernel.ofm, whole(kernel.ofm)) {}
+};
+
+/// The blocks of an OFM in the order in which they are made: depth first, then across, then down.
+class BlockOrder {
+public:
+    BlockOrder() = default;
+    explicit BlockOrder(const KernelOperation& kernel);
+
+    [[nodiscard]] int64_t count() const { return int64_t{down_} * across_ * deep_; }
+    [[nodiscard]] Box operator[](int64_t index) const;
+
+private:
+    int height_ = 1, width_ = 1, depth_ = 1;
+    int block_height_ = 1, block_width_ = 1, block_depth_ = 1;
+    int down_ = 1, across_ = 1, deep_ = 1;
+};
+
+/// The part of `input`, the kernel's IFM or IFM2, under a part of its OFM: the whole window.
+Box box_under(const KernelOperation& kernel, const FeatureMap& input, const Box& output);
+
+} // namespace carina::ethos_u::decoded

@@ -1,0 +1,29 @@
+// The rules that each operation must keep by itself. What it does is defined only if it keeps the
+// first two groups, so the simulator applies those too.
+#pragma once
+
+#include "ethos_u55_u65/checker/footprint.hpp"
+#include "ethos_u55_u65/decoder/findings.hpp"
+#include "ethos_u55_u65/decoder/payload.hpp"
+
+namespace carina::ethos_u::decoded {
+
+/// Windows, blocks, types, scales and activations: all within the limits, and of known effect.
+void check_fields(const Accelerator& accelerator, const KernelOperation& kernel,
+                  Findings& findings);
+
+/// The bytes of each region that a call may touch.
+using RegionSizes = std::array<int64_t, region::count>;
+/// A bare payload may use any address.
+RegionSizes region_sizes(const Accelerator& accelerator, const Call& call);
+
+/// Alignment, the bounds of regions, and outputs that lie on the operation's own inputs.
+void check_addresses(const Accelerator& accelerator, const RegionSizes& sizes,
+                     const KernelOperation& kernel, const KernelBytes& bytes, Findings& findings);
+void check_addresses(const Accelerator& accelerator, const RegionSizes& sizes,
+                     const DmaOperation& dma, Findings& findings);
+
+/// The buffers that the block needs fit the banks that the registers give them.
+void check_shram(const Accelerator& accelerator, const KernelOperation& kernel, Findings& findings);
+
+} // namespace carina::ethos_u::decoded

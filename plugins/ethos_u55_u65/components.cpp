@@ -1,0 +1,13 @@
+#include "ethos_u55_u65/components.hpp"
+
+namespace carina::ethos_u {
+
+void register_components(Registry& registry) {
+    register_architecture(registry);
+    register_encoder(registry);
+    register_analytic(registry);
+    register_timeline(registry);
+    register_instruments(registry);
+}
+
+} // namespace carina::ethos_u

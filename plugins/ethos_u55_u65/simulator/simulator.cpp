@@ -1,0 +1,112 @@
+#include "ethos_u55_u65/simulator/simulator.hpp"
+
+#include "ethos_u55_u65/checker/operation_rules.hpp"
+#include "ethos_u55_u65/checker/tables.hpp"
+#include "ethos_u55_u65/decoder/stream_reader.hpp"
+#include "ethos_u55_u65/simulator/kernels.hpp"
+
+#include <carina/error.hpp>
+
+#include <fmt/core.h>
+
+namespace carina::ethos_u::decoded {
+namespace {
+
+/// An input's rows may lie on one another, so its region does not bound its size.
+constexpr int64_t max_input_elements = int64_t{1} << 28;
+
+std::span<uint8_t> part_for(const Call& call, std::span<uint8_t> arena) {
+    if (!call.arena_bytes) {
+        throw Error("a bare payload has no constants and no memory plan, so it cannot be run; "
+                    "give the compiled model");
+    }
+    if (call.arena_offset < 0 || call.arena_offset + *call.arena_bytes > std::ssize(arena)) {
+        throw Error(fmt::format("the arena has {} bytes, but the NPU's operator uses {}..{}",
+                                arena.size(), call.arena_offset,
+                                call.arena_offset + *call.arena_bytes));
+    }
+    return arena.subspan(call.arena_offset, *call.arena_bytes);
+}
+
+/// Runs one operation after another on a call's memory.
+class Executor {
+public:
+    Executor(const Accelerator& accelerator, const Call& call, std::span<uint8_t> arena,
+             Observations* observations)
+        : accelerator_(accelerator), sizes_(region_sizes(accelerator, call)),
+          memory_(accelerator, call, part_for(call, arena)), filters_(accelerator),
+          observations_(observations) {}
+
+    void check(const Operation& operation, Findings& findings) const {
+        if (const auto* kernel = std::get_if<KernelOperation>(&operation.what)) {
+            check_fields(accelerator_, *kernel, findings);
+            check_addresses(accelerator_, sizes_, *kernel, KernelBytes(*kernel), findings);
+        } else if (const auto* dma = std::get_if<DmaOperation>(&operation.what)) {
+            check_addresses(accelerator_, sizes_, *dma, findings);
+        }
+    }
+
+    void run(const KernelOperation& kernel) {
+        if (std::max(kernel.ifm.elements(), kernel.ifm2.elements()) > max_input_elements) {
+            throw Error(fmt::format("an input has more than the {} elements that can be simulated",
+                                    max_input_elements));
+        }
+        OutputStage output(kernel, memory_, observe());
+        const Values<int32_t> input = memory_.read(kernel.ifm);
+        if (has_weights(kernel.kind)) {
+            convolve(kernel, input, filters_.read(kernel, memory_.streams(kernel.weights)),
+                     read_channel_records(accelerator_, kernel.ofm.depth,
+                                          memory_.streams(kernel.scales)),
+                     output);
+        } else if (!is_elementwise(kernel.kind)) {
+            pool(kernel, input, output);
+        } else if (kernel.reads_ifm2) {
+            combine(kernel, input, memory_.read(kernel.ifm2), output);
+        } else {
+            const int32_t scalar = kernel.scalar.value_or(0) - kernel.ifm2.zero_point;
+            combine(kernel, input, {.elements = {scalar}}, output);
+        }
+        if (destroys_tables(accelerator_, kernel)) {
+            memory_.spoil_tables();
+        }
+    }
+
+    void run(const DmaOperation& dma) {
+        observe();
+        memory_.copy(dma);
+    }
+
+    void run(const WaitOperation& /*wait*/) {}
+
+private:
+    std::vector<int32_t>* observe() {
+        return observations_ == nullptr ? nullptr : &observations_->emplace_back();
+    }
+
+    const Accelerator& accelerator_;
+    RegionSizes sizes_;
+    CallMemory memory_;
+    FilterReader filters_;
+    Observations* observations_;
+};
+
+} // namespace
+
+void simulate(const Call& call, std::span<uint8_t> arena, Observations* observations) {
+    const Payload payload = unwrap(call.payload.span());
+    Executor executor(*payload.accelerator, call, arena, observations);
+    Findings findings;
+    StreamReader reader(payload, findings);
+    while (const Operation* operation = reader.next()) {
+        executor.check(*operation, findings);
+        findings.refuse();
+        try {
+            std::visit([&](const auto& what) { executor.run(what); }, operation->what);
+        } catch (const Error& error) {
+            throw Error(fmt::format("command at {:#x}: {}", operation->offset, error.what()));
+        }
+    }
+    findings.refuse();
+}
+
+} // namespace carina::ethos_u::decoded
