@@ -83,6 +83,14 @@ public:
         return timing;
     }
     [[nodiscard]] bool can_guide() const override { return model_->can_guide(); }
+    [[nodiscard]] Issue issue() const override {
+        const Issue issue = choice_.guard("describing its chip", [&] { return model_->issue(); });
+        if (issue.transfers_in_flight < 1 || issue.command_port > 1 ||
+            !(issue.command_ahead_bytes > 0)) {
+            choice_.broke("its Issue must allow a transfer, name port 0 or 1, and read ahead");
+        }
+        return issue;
+    }
 
 private:
     void check_cycles(double cycles) const {

@@ -1,5 +1,5 @@
 // The Problem that a scheduler is given, and what becomes of its answer.
-#include "plan/clock.hpp"
+#include "plan/events.hpp"
 #include "plan/expand.hpp"
 #include "plan/order.hpp"
 #include "plan/peak.hpp"
@@ -102,9 +102,11 @@ public:
     Evaluation evaluate(const Schedule& schedule) override {
         Draft draft = make_draft(context_, schedule);
         const Program program = expand(context_, draft);
-        Evaluation evaluation{program.bytes_in(target().memory.sram()), program.arena_bytes,
-                              draft_cycles(context_, draft),
+        Evaluation evaluation{program.bytes_in(target().memory.sram()), program.arena_bytes, 0,
                               bytes_in_use(sram_items(context_, draft).items)};
+        for (const TimedStep& step : time_draft(context_, draft)) {
+            evaluation.cycles = std::max(evaluation.cycles, step.end);
+        }
         evaluation.step_bytes.resize(draft.steps.size());
         for (const Step& step : draft.steps) {
             evaluation.step_tasks.push_back(step.task);
@@ -125,6 +127,14 @@ public:
     double judge(const Schedule& schedule) override {
         Draft draft = make_draft(context_, schedule);
         return context_.inputs.judge(expand(context_, draft));
+    }
+
+    [[nodiscard]] std::vector<Block> blocks(TaskId task, const Schedule& choices) const override {
+        return context_.pricer.legal_blocks(checked(choices), checked(task));
+    }
+    [[nodiscard]] const PerformanceModel& guide() const override { return context_.inputs.guide; }
+    std::vector<TimedStep> timeline(const Schedule& schedule) override {
+        return time_draft(context_, make_draft(context_, schedule));
     }
 
     /// `searched`: the schedule is the smallest that its scheduler found.

@@ -3,10 +3,10 @@
 // of their readers, and each moves to the free stretch of SRAM that lets it start soonest.
 //
 // A transfer is a command, and one that finds the queue full holds up every command behind it. So
-// a copy is only issued beside a step during which, by the clock, the queue gets to it.
+// a copy is only issued beside a step during which, by the guide's clock, the queue gets to it.
 #include "plan/prefetch.hpp"
 
-#include "plan/clock.hpp"
+#include "plan/events.hpp"
 #include "plan/expand.hpp"
 #include "plan/free_times.hpp"
 
@@ -16,8 +16,9 @@ namespace {
 class Prefetcher {
 public:
     Prefetcher(const PlanContext& context, Draft& draft, int tasks_ahead)
-        : context_(context), draft_(draft), copies_(draft.copies), clock_(context, draft),
-          tasks_ahead_(tasks_ahead), places_(copies_.size()) {}
+        : context_(context), draft_(draft), copies_(draft.copies), events_(context, draft),
+          clock_(context.inputs.guide.issue()), tasks_ahead_(tasks_ahead), places_(copies_.size()) {
+    }
 
     int64_t run(int64_t limit_bytes) {
         const int64_t homes_bytes = allocate_with_homes(limit_bytes);
@@ -30,7 +31,8 @@ public:
                 find_places(next, step);
                 issue(next, step, false);
             }
-            clock_.run_step();
+            events_.add_step(step, pending_);
+            run_pending(job_costs_[static_cast<size_t>(step)]);
             for (; next < copies_.size() && may_start(next, step); ++next) {
                 issue(next, step, true);
             }
@@ -85,20 +87,26 @@ private:
     /// By the time that the steps would take with no waiting: when each begins, and the last
     /// moment at which each transfer can begin if it and all later ones are to be in time.
     void find_deadlines() {
+        const PerformanceModel& guide = context_.inputs.guide;
         step_time_.assign(1, 0);
         for (int step = 0; step < draft_.step_count(); ++step) {
-            step_time_.push_back(step_time_.back() + clock_.step_cycles(step));
+            const bool is_job = draft_.step(step).kind == StepKind::Job;
+            job_costs_.push_back(is_job ? guide.cost(events_.job(step)) : Cost{});
+            step_time_.push_back(step_time_.back() + job_costs_.back().cycles);
+        }
+        for (size_t copy = 0; copy < copies_.size(); ++copy) {
+            transfer_cycles_.push_back(guide.cost(events_.transfer(copy)).cycles);
         }
         deadlines_.assign(copies_.size() + 1, step_time_.back());
         for (size_t i = copies_.size(); i-- > 0;) {
-            deadlines_[i] = std::min(deadlines_[i + 1], time_of(copies_[i].steps.begin)) -
-                            clock_.transfer_cycles(i);
+            deadlines_[i] =
+                std::min(deadlines_[i + 1], time_of(copies_[i].steps.begin)) - transfer_cycles_[i];
         }
         next_table_.assign(draft_.steps.size() + 1, INT32_MAX);
         next_cpu_ = next_table_;
         for (int step = draft_.step_count(); step-- > 0;) {
             const auto at = static_cast<size_t>(step);
-            next_table_[at] = clock_.loads_table(step) ? step : next_table_[at + 1];
+            next_table_[at] = events_.loads_table(step) ? step : next_table_[at + 1];
             next_cpu_[at] = draft_.step(step).kind == StepKind::Cpu ? step : next_cpu_[at + 1];
         }
     }
@@ -185,7 +193,9 @@ private:
         if (reader == step + 1) {
             return true;
         }
-        if (clock_.queue_end() > clock_.step_end()) {
+        const EventTime job = clock_.last_job();
+        const double queue_end = std::max(clock_.transfers_end(), job.start);
+        if (queue_end > job.end) {
             return false;
         }
         // A table would wait behind it. That is only worth it if the transfers are behind anyway.
@@ -193,8 +203,7 @@ private:
         if (table >= reader) {
             return true;
         }
-        const double arrival =
-            time_of(step) + clock_.queue_end() - clock_.step_start() + clock_.transfer_cycles(copy);
+        const double arrival = time_of(step) + queue_end - job.start + transfer_cycles_[copy];
         return arrival <= time_of(table) || deadlines_[copy] < time_of(table);
     }
 
@@ -202,13 +211,25 @@ private:
         copies_[copy].start = step;
         draft_.load_of(copies_[copy]).offset = places_[copy].offset;
         used_bytes_ = std::max(used_bytes_, places_[copy].offset + size_of(copy));
-        clock_.transfer(copy, beside);
+        events_.add_transfer(copy, beside, pending_);
+        run_pending({});
+    }
+
+    void run_pending(const Cost& job_cost) {
+        for (const Event& event : pending_) {
+            const Transfer* transfer = std::get_if<Transfer>(&event.what);
+            clock_.add(event,
+                       transfer != nullptr ? context_.inputs.guide.cost(*transfer) : job_cost);
+        }
+        pending_.clear();
     }
 
     const PlanContext& context_;
     Draft& draft_;
     std::vector<Copy>& copies_;
-    Clock clock_;
+    EventMaker events_;
+    OverlapClock clock_;
+    Trace pending_; ///< Made, and not yet on the clock.
     int tasks_ahead_;
     MemoryItems fixed_; ///< The areas, then the homes.
     std::vector<int64_t> offsets_;
@@ -217,7 +238,8 @@ private:
     std::vector<FreeTimes::Place> places_;
     size_t placed_ = 0;
     int64_t used_bytes_ = 0;
-    std::vector<double> step_time_, deadlines_;
+    std::vector<Cost> job_costs_;
+    std::vector<double> transfer_cycles_, step_time_, deadlines_;
     std::vector<int> next_table_, next_cpu_; ///< The first such step from each step on.
 };
 

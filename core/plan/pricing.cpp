@@ -243,10 +243,25 @@ std::vector<BlockOption> Pricer::blocks_for(const Schedule& choices, TaskId id, 
     return best_blocks(task, job, packed_like);
 }
 
-StepCost Pricer::step_cost(const Schedule& choices, const Step& step, bool repeats) const {
+std::vector<Block> Pricer::legal_blocks(const Schedule& choices, TaskId id) const {
+    const Task& task = usage_.workload.tasks[id];
+    if (!task.on_npu()) {
+        return {};
+    }
+    Step step = typical_step(task, id, stripe_rows_of(task, choices.tasks[id]),
+                             slice_depth_of(task, choices.tasks[id]));
+    step.block = {1, 1, usage_.target.chip.brick_depth};
+    return inputs_.architecture.blocks(job_of(choices, step));
+}
+
+Job Pricer::job_of(const Schedule& choices, const Step& step) const {
     Job job = job_for(choices, step);
     set_block(usage_.workload.tasks[step.task], step.block, job);
-    const Cost cost = inputs_.guide.cost(job);
+    return job;
+}
+
+StepCost Pricer::step_cost(const Schedule& choices, const Step& step, bool repeats) const {
+    const Cost cost = inputs_.guide.cost(job_of(choices, step));
     const Chip& chip = usage_.target.chip;
     const double port_cycles =
         cost.port_cycles[usage_.target.memory.port_index(Memory::Constants)] +

@@ -25,9 +25,10 @@ public:
 
     /// For stripes of at most `rows`: the chosen block, checked, or else a few, the best first.
     std::vector<BlockOption> blocks_for(const Schedule& choices, TaskId task, int rows);
-    /// `repeats`: the job before it is of the same task.
-    [[nodiscard]] StepCost step_cost(const Schedule& choices, const Step& step, bool repeats) const;
-    [[nodiscard]] double transfer_cycles(Memory from, Memory to, int64_t size_bytes) const;
+    /// All that the architecture offers for the task's stripes and slices.
+    [[nodiscard]] std::vector<Block> legal_blocks(const Schedule& choices, TaskId task) const;
+    /// The step, with its block, as the guide is asked about it.
+    [[nodiscard]] Job job_of(const Schedule& choices, const Step& step) const;
     [[nodiscard]] double transfer_cycles_per_byte() const { return cycles_per_byte_; }
     TaskCost price(const Schedule& choices, TaskId task, bool grouped);
 
@@ -45,6 +46,9 @@ private:
     };
 
     void find_sharers();
+    /// `repeats`: the job before it is of the same task.
+    [[nodiscard]] StepCost step_cost(const Schedule& choices, const Step& step, bool repeats) const;
+    [[nodiscard]] double transfer_cycles(Memory from, Memory to, int64_t size_bytes) const;
     [[nodiscard]] Job job_for(const Schedule& choices, const Step& step) const;
     void set_block(const Task& task, const Block& block, Job& job) const;
     const std::vector<BlockOption>& best_blocks(const Task& task, Job job,

@@ -4,7 +4,6 @@
 #include <carina/overlap.hpp>
 
 #include <algorithm>
-#include <deque>
 #include <utility>
 
 namespace carina {
@@ -12,11 +11,6 @@ namespace {
 
 /// One job computes while the next is set up.
 constexpr size_t jobs_in_flight = 2;
-
-struct Placed {
-    size_t event = 0;
-    Cost cost;
-};
 
 struct Sharing {
     double speed = 1; ///< The share of its own speed at which the transfer moves.
@@ -40,127 +34,130 @@ Sharing share(const Cost& transfer, const Cost& job) {
     return sharing;
 }
 
-class Overlap {
-public:
-    Overlap(const PerformanceModel& model, const Issue& issue) : model_(model), issue_(issue) {}
-
-    Timing run(const Trace& trace) {
-        timing_.events.resize(trace.size());
-        for (event_ = 0; event_ < trace.size(); ++event_) {
-            fetch_commands(trace[event_].command_bytes);
-            timing_.events[event_].start = timing_.events[event_].end = reader_;
-            std::visit([this](const auto& what) { issue(what); }, trace[event_].what);
-        }
-        wait_for_transfers(0);
-        settle_accounts(trace, timing_);
-        return std::move(timing_);
-    }
-
-private:
-    /// Charges whatever the call's time does not cover yet, up to `time`.
-    void charge(size_t event, Cause cause, double time) {
-        timing_.events[event].cycles[index_of(cause)] += std::max(0.0, time - timing_.cycles);
-        timing_.cycles = std::max(timing_.cycles, time);
-    }
-
-    void fetch_commands(int size_bytes) {
-        const double cycles = size_bytes * issue_.command_cycles_per_byte;
-        const double pace = std::max(issue_.command_cycles_per_byte,
-                                     issue_.command_latency / issue_.command_ahead_bytes);
-        fetched_ = std::max({fetched_, issue_.command_latency,
-                             reader_ - pace * issue_.command_ahead_bytes}) +
-                   pace * size_bytes;
-        reader_ = std::max(reader_, fetched_);
-        charge(event_, Cause::CommandFetch, reader_);
-        if (!transfers_.empty() && transfers_.back().cost.port_cycles[issue_.command_port] > 0) {
-            transfers_.back().cost.cycles += cycles;
-            transfers_.back().cost.port_cycles[issue_.command_port] += cycles;
-        }
-    }
-
-    void issue(const Job& job) {
-        wait_for_jobs(jobs_in_flight - 1);
-        const Cost cost = model_.cost(job);
-        EventTime& time = timing_.events[event_];
-        time.start = timing_.cycles;
-        time.end = time.start + cost.cycles;
-        time.traffic = model_.traffic(job);
-        charge(event_, cost.cause, time.end);
-        jobs_.push_back({event_, cost});
-    }
-
-    void issue(const Transfer& transfer) {
-        wait_for_transfers(static_cast<size_t>(issue_.transfers_in_flight) - 1);
-        timing_.events[event_].start = reader_;
-        transfers_.push_back({event_, model_.cost(transfer)});
-    }
-
-    void issue(const Wait& wait) {
-        const auto remaining = static_cast<size_t>(wait.remaining);
-        wait.for_transfers ? wait_for_transfers(remaining) : wait_for_jobs(remaining);
-        timing_.events[event_].end = reader_;
-    }
-
-    void wait_for_jobs(size_t remaining) {
-        if (jobs_.size() > remaining) {
-            const size_t event = jobs_[jobs_.size() - 1 - remaining].event;
-            reader_ = std::max(reader_, timing_.events[event].end);
-        }
-    }
-
-    void wait_for_transfers(size_t remaining) {
-        for (; transfers_.size() > remaining; transfers_.pop_front()) {
-            const auto& [event, cost] = transfers_.front();
-            EventTime& time = timing_.events[event];
-            time.start = std::max(time.start, last_transfer_end_);
-            const auto [end, delay] = run_beside_jobs(cost, time.start);
-            time.end = last_transfer_end_ = end;
-            if (delay > 0) {
-                double& last_job_end = timing_.events[jobs_.back().event].end;
-                last_job_end += delay;
-                charge(event, Cause::TransferWait, last_job_end);
-            }
-            reader_ = std::max(reader_, end);
-            charge(event, Cause::TransferWait, reader_);
-        }
-    }
-
-    /// The transfer's end, and the cycles that it takes from the jobs.
-    [[nodiscard]] std::pair<double, double> run_beside_jobs(const Cost& transfer,
-                                                            double now) const {
-        double left = transfer.cycles;
-        double delay = 0;
-        auto job = std::ranges::partition_point(
-            jobs_, [&](const Placed& placed) { return timing_.events[placed.event].end <= now; });
-        for (; job != jobs_.end() && timing_.events[job->event].start < now + left; ++job) {
-            const EventTime& time = timing_.events[job->event];
-            left -= std::max(0.0, time.start - now);
-            now = std::max(now, time.start);
-            const Sharing sharing = share(transfer, job->cost);
-            const double together =
-                std::min(left / sharing.speed, (time.end - now) / (1 - sharing.delay));
-            left -= together * sharing.speed;
-            delay += together * sharing.delay;
-            now += together * (1 - sharing.delay);
-        }
-        return {now + delay + left, delay};
-    }
-
-    const PerformanceModel& model_;
-    Issue issue_;
-    Timing timing_;
-    size_t event_ = 0;
-    double reader_ = 0;  ///< When the next event can be issued.
-    double fetched_ = 0; ///< When its commands have come.
-    double last_transfer_end_ = 0;
-    std::vector<Placed> jobs_;
-    std::deque<Placed> transfers_; ///< Those whose end is not known yet.
-};
-
 } // namespace
 
+void OverlapClock::add(const Event& event, const Cost& cost) {
+    const size_t index = timing_.events.size();
+    timing_.events.emplace_back();
+    fetch_commands(event.command_bytes);
+    EventTime& time = timing_.events.back();
+    time.start = reader_;
+    if (const Wait* wait = std::get_if<Wait>(&event.what)) {
+        const auto remaining = static_cast<size_t>(wait->remaining);
+        wait->for_transfers ? wait_for_transfers(remaining) : wait_for_jobs(remaining);
+        time.end = reader_;
+    } else if (std::holds_alternative<Transfer>(event.what)) {
+        wait_for_transfers(static_cast<size_t>(issue_.transfers_in_flight) - 1);
+        time.start = time.end = reader_;
+        transfers_.push_back({index, cost});
+    } else {
+        wait_for_jobs(jobs_in_flight - 1);
+        time.start = timing_.cycles;
+        time.end = time.start + cost.cycles;
+        charge(index, cost.cause, time.end);
+        jobs_.push_back({index, cost});
+    }
+}
+
+EventTime OverlapClock::last_job() const {
+    return jobs_.empty() ? EventTime{} : timing_.events[jobs_.back().event];
+}
+
+double OverlapClock::transfers_end() const {
+    double end = last_transfer_end_;
+    for (const auto& [event, cost] : transfers_) {
+        end = run_beside_jobs(cost, std::max(timing_.events[event].start, end)).first;
+    }
+    return end;
+}
+
+Timing OverlapClock::finish() && {
+    wait_for_transfers(0);
+    return std::move(timing_);
+}
+
+/// Charges whatever the call's time does not cover yet, up to `time`.
+void OverlapClock::charge(size_t event, Cause cause, double time) {
+    timing_.events[event].cycles[index_of(cause)] += std::max(0.0, time - timing_.cycles);
+    timing_.cycles = std::max(timing_.cycles, time);
+}
+
+void OverlapClock::fetch_commands(int size_bytes) {
+    const double cycles = size_bytes * issue_.command_cycles_per_byte;
+    const double pace = std::max(issue_.command_cycles_per_byte,
+                                 issue_.command_latency / issue_.command_ahead_bytes);
+    fetched_ =
+        std::max({fetched_, issue_.command_latency, reader_ - pace * issue_.command_ahead_bytes}) +
+        pace * size_bytes;
+    reader_ = std::max(reader_, fetched_);
+    charge(timing_.events.size() - 1, Cause::CommandFetch, reader_);
+    if (!transfers_.empty() && transfers_.back().cost.port_cycles[issue_.command_port] > 0) {
+        transfers_.back().cost.cycles += cycles;
+        transfers_.back().cost.port_cycles[issue_.command_port] += cycles;
+    }
+}
+
+void OverlapClock::wait_for_jobs(size_t remaining) {
+    if (jobs_.size() > remaining) {
+        const size_t event = jobs_[jobs_.size() - 1 - remaining].event;
+        reader_ = std::max(reader_, timing_.events[event].end);
+    }
+}
+
+void OverlapClock::wait_for_transfers(size_t remaining) {
+    for (; transfers_.size() > remaining; transfers_.erase(transfers_.begin())) {
+        const auto& [event, cost] = transfers_.front();
+        EventTime& time = timing_.events[event];
+        time.start = std::max(time.start, last_transfer_end_);
+        const auto [end, delay] = run_beside_jobs(cost, time.start);
+        time.end = last_transfer_end_ = end;
+        if (delay > 0) {
+            double& last_job_end = timing_.events[jobs_.back().event].end;
+            last_job_end += delay;
+            charge(event, Cause::TransferWait, last_job_end);
+        }
+        reader_ = std::max(reader_, end);
+        charge(event, Cause::TransferWait, reader_);
+    }
+}
+
+/// The transfer's end, and the cycles that it takes from the jobs.
+std::pair<double, double> OverlapClock::run_beside_jobs(const Cost& transfer, double now) const {
+    double left = transfer.cycles;
+    double delay = 0;
+    auto job = std::ranges::partition_point(
+        jobs_, [&](const Running& running) { return timing_.events[running.event].end <= now; });
+    for (; job != jobs_.end() && timing_.events[job->event].start < now + left; ++job) {
+        const EventTime& time = timing_.events[job->event];
+        left -= std::max(0.0, time.start - now);
+        now = std::max(now, time.start);
+        const Sharing sharing = share(transfer, job->cost);
+        const double together =
+            std::min(left / sharing.speed, (time.end - now) / (1 - sharing.delay));
+        left -= together * sharing.speed;
+        delay += together * sharing.delay;
+        now += together * (1 - sharing.delay);
+    }
+    return {now + delay + left, delay};
+}
+
 Timing time_with_overlap(const PerformanceModel& model, const Trace& trace, const Issue& issue) {
-    return Overlap(model, issue).run(trace);
+    OverlapClock clock(issue);
+    for (const Event& event : trace) {
+        const Job* job = std::get_if<Job>(&event.what);
+        const Transfer* transfer = std::get_if<Transfer>(&event.what);
+        clock.add(event, job != nullptr        ? model.cost(*job)
+                         : transfer != nullptr ? model.cost(*transfer)
+                                               : Cost{});
+    }
+    Timing timing = std::move(clock).finish();
+    for (size_t event = 0; event < trace.size(); ++event) {
+        if (const Job* job = std::get_if<Job>(&trace[event].what)) {
+            timing.events[event].traffic = model.traffic(*job);
+        }
+    }
+    settle_accounts(trace, timing);
+    return timing;
 }
 
 Traffic traffic_of(const Transfer& transfer) {

@@ -50,7 +50,7 @@ Traffic PerformanceModel::traffic(const Job& job) const {
 }
 
 Timing PerformanceModel::time(const Trace& trace) const {
-    return time_with_overlap(*this, trace, {});
+    return time_with_overlap(*this, trace, issue());
 }
 
 } // namespace carina

@@ -5,6 +5,18 @@
 
 namespace carina {
 
+std::vector<Block> Problem::blocks(TaskId /*task*/, const Schedule& /*choices*/) const {
+    throw Error("this Problem lists no blocks");
+}
+
+const PerformanceModel& Problem::guide() const {
+    throw Error("this Problem has no guide");
+}
+
+std::vector<TimedStep> Problem::timeline(const Schedule& /*schedule*/) {
+    throw Error("this Problem has no timeline");
+}
+
 void fill_cache(const Problem& problem, std::span<const CacheBid> bids, int64_t most_bytes,
                 Schedule& choices) {
     std::vector<std::tuple<double, int64_t, BufferId, int, int>> queue;

@@ -17,10 +17,10 @@ Schedule lean_choices(const Problem& problem, const Features& features) {
         const bool bricks = buffer.may_be_bricks && (unpadded || !features.choose_layouts);
         choices.buffers[id].layout = bricks ? Layout::Bricks : Layout::Dense;
     }
-    // An elementwise task can only overwrite an input of its output's layout.
+    // A task can only overwrite an input of its output's layout.
     for (auto task = workload.tasks.rbegin();
          task != workload.tasks.rend() && features.choose_layouts; ++task) {
-        if (is_elementwise(task->kind) &&
+        if (task->on_npu() && allows_in_place(*task) &&
             choices.buffers[task->output().buffer].layout == Layout::Dense) {
             for (const View& input : task->inputs) {
                 if (input.shape == task->output().shape &&

@@ -5,17 +5,46 @@
 
 namespace carina {
 
-/// How a chip issues the events of a Trace.
-struct Issue {
-    int transfers_in_flight = 1; ///< One more blocks every event behind it.
-    size_t command_port = 0;
-    double command_cycles_per_byte = 0; ///< Of that port's time.
-    /// Commands are requested this far ahead of the reader, and take this long to come.
-    double command_ahead_bytes = 1, command_latency = 0;
+/// Runs jobs one after another, and each transfer in the slack that the jobs beside it leave on
+/// its ports. It takes a call's events one at a time, so a search can ask how far each unit has got
+/// before it chooses the next.
+class OverlapClock {
+public:
+    explicit OverlapClock(const Issue& issue) : issue_(issue) {}
+
+    /// `cost` is the job's or the transfer's; a wait has none.
+    void add(const Event& event, const Cost& cost = {});
+
+    /// When the last job so far starts and ends.
+    [[nodiscard]] EventTime last_job() const;
+    /// When the transfers so far would end, if no further job ran beside them.
+    [[nodiscard]] double transfers_end() const;
+
+    /// Waits for all. The result has no traffic yet, and still needs `settle_accounts`.
+    Timing finish() &&;
+
+private:
+    struct Running {
+        size_t event = 0;
+        Cost cost;
+    };
+
+    void charge(size_t event, Cause cause, double time);
+    void fetch_commands(int size_bytes);
+    void wait_for_jobs(size_t remaining);
+    void wait_for_transfers(size_t remaining);
+    [[nodiscard]] std::pair<double, double> run_beside_jobs(const Cost& transfer, double now) const;
+
+    Issue issue_;
+    Timing timing_;
+    double reader_ = 0;  ///< When the next event can be issued.
+    double fetched_ = 0; ///< When its commands have come.
+    double last_transfer_end_ = 0;
+    std::vector<Running> jobs_;
+    std::vector<Running> transfers_; ///< Those whose end is not known yet.
 };
 
-/// Runs the jobs one after another at `model`'s costs, and each transfer in the slack that the
-/// jobs beside it leave on its ports. `PerformanceModel::time` is this with a default `Issue`.
+/// A whole call on an `OverlapClock`, at `model`'s costs. It is `PerformanceModel::time`'s default.
 Timing time_with_overlap(const PerformanceModel& model, const Trace& trace, const Issue& issue);
 
 /// A transfer inside the chip loads a table, one from the constants stages weights, and any other

@@ -108,6 +108,15 @@ struct Timing {
     std::vector<EventTime> events; ///< One for each event of the Trace.
 };
 
+/// How a chip issues the events of a Trace.
+struct Issue {
+    int transfers_in_flight = 1; ///< One more blocks every event behind it.
+    size_t command_port = 0;
+    double command_cycles_per_byte = 0; ///< Of that port's time.
+    /// Commands are requested this far ahead of the reader, and take this long to come.
+    double command_ahead_bytes = 1, command_latency = 0;
+};
+
 /// A plugin component that prices work on the Target that it was made for. Its methods may be
 /// called from several threads at once.
 class PerformanceModel {
@@ -124,6 +133,8 @@ public:
     [[nodiscard]] virtual Timing time(const Trace& trace) const;
     /// False for a model that can only judge whole calls; its `cost` methods are never called.
     [[nodiscard]] virtual bool can_guide() const { return true; }
+    /// How the default `time` overlaps events. A search places its transfers by the same.
+    [[nodiscard]] virtual Issue issue() const { return {}; }
 };
 
 /// The multiply-accumulates (for other kinds, the element operations) that a job stands for.

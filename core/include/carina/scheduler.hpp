@@ -7,6 +7,8 @@
 #pragma once
 
 #include <carina/error.hpp>
+#include <carina/performance.hpp>
+#include <carina/program.hpp>
 #include <carina/schedule.hpp>
 
 namespace carina {
@@ -39,6 +41,16 @@ struct Evaluation {
     /// The SRAM in use at each job or CPU step, and the step's task.
     std::vector<int64_t> step_bytes;
     std::vector<TaskId> step_tasks;
+};
+
+/// A job, a transfer or a CPU operator, as the guide times it. The CPU's own time is not known.
+struct TimedStep {
+    StepKind kind = StepKind::Job;
+    TaskId task{};
+    Range rows, channels;      ///< Of a job.
+    double start = 0, end = 0; ///< Cycles, with the calls end to end.
+    /// Its share of the whole time, by cause; see `EventTime::cycles`.
+    std::array<double, cause_count> cycles{};
 };
 
 /// Methods that take `choices` read a Schedule's choices and ignore its groups. Any method throws
@@ -91,6 +103,15 @@ public:
                                     int tasks_ahead = INT32_MAX) = 0;
     /// The cycles of the encoded schedule by the judging model.
     virtual double judge(const Schedule& schedule) = 0;
+
+    // The host answers these too. They have bodies for the sake of a plugin's own `Problem`.
+
+    /// The legal blocks that are worth trying for the task's stripes and slices in `choices`.
+    [[nodiscard]] virtual std::vector<Block> blocks(TaskId task, const Schedule& choices) const;
+    /// The performance model behind every answer but `judge`'s, to ask about jobs of one's own.
+    [[nodiscard]] virtual const PerformanceModel& guide() const;
+    /// The steps of `schedule` in the order in which they are issued. It shows where jobs wait.
+    virtual std::vector<TimedStep> timeline(const Schedule& schedule);
 };
 
 /// A buffer's claim to a place in the cache.

@@ -146,13 +146,15 @@ public:
                 before = job;
             }
         }
-        return time_with_overlap(
-            *this, drained,
-            {.transfers_in_flight = machine_.accelerator.transfers_in_flight,
-             .command_port = machine_.port(Memory::Constants),
-             .command_cycles_per_byte = machine_.reads(Memory::Constants).streamed_byte.cycles,
-             .command_ahead_bytes = Machine::commands_ahead_bytes,
-             .command_latency = machine_.reads(Memory::Constants).round_trip});
+        return PerformanceModel::time(drained);
+    }
+
+    [[nodiscard]] Issue issue() const override {
+        return {.transfers_in_flight = machine_.accelerator.transfers_in_flight,
+                .command_port = machine_.port(Memory::Constants),
+                .command_cycles_per_byte = machine_.reads(Memory::Constants).streamed_byte.cycles,
+                .command_ahead_bytes = Machine::commands_ahead_bytes,
+                .command_latency = machine_.reads(Memory::Constants).round_trip};
     }
 
 private:
