@@ -13,7 +13,6 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from bench.selection import declare_corpus, select_models
-from bench.sizes import read_compiled
 from bench.tables import tally
 from carina import tflite, values
 from carina.command_line import Parser, exit_code_of, natural, positive, set_flags
@@ -27,14 +26,12 @@ from carina.verification import compare
 def _verdict(source: Path, reference: Reference, flags: Sequence[str], output: Path) -> str:
     try:
         run_program("compile", source, *flags, "-o", output)
-        if read_compiled(output).npu_operators:
-            run_program("check", output)
         result = compare(reference, output)
     except CarinaError as error:
         return f"FAILED: {error}"
     if result.ok:
         return "exact" if result.exact else "within bounds"
-    return f"FAILED: {next(each for each in result.comparisons if not each.ok)}"
+    return f"FAILED: {result.failures[0]}"
 
 
 def _try_model(model: Path, options: argparse.Namespace, folder: Path) -> Iterator[tuple[str, str]]:

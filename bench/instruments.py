@@ -1,8 +1,9 @@
 """Proves the simulator and the checker on Vela's output, which neither was written to produce.
 
 Each model is compiled by both of Vela's cores for each accelerator. The result must pass the
-checker and, on the simulator, give the bytes of LiteRT's reference kernels. The cases where it
-does not, through no fault of the instruments, are listed here and in docs/checker.md.
+checker and, on the simulator, give the bytes of LiteRT's reference kernels, with Vela's rounding.
+The cases where it does not, through no fault of the instruments, are listed here and in
+docs/checker.md.
 """
 
 import argparse
@@ -19,6 +20,7 @@ from bench.local_vela import CORES, compile_with_vela
 from bench.selection import declare_corpus, select_models
 from bench.sizes import read_compiled
 from bench.tables import tally
+from bench.vela_arithmetic import VelaReferences
 from carina import tflite, values
 from carina.command_line import Parser, exit_code_of, positive
 from carina.errors import CarinaError
@@ -48,11 +50,12 @@ def _problems(reference: Reference, compiled: Path) -> tuple[dict[str, str], set
     if done.returncode != 0 and not problems:
         problems["check"] = done.stderr.strip()
     try:
-        wrong = [each for each in compare(reference, compiled).comparisons if not each.ok]
+        result = compare(reference, compiled)
     except CarinaError as error:
         problems["refused"] = str(error)
     else:
-        problems |= {MISMATCH: str(wrong[0])} if wrong else {}
+        wrong = [each for each in result.failures if not re.search(r"\]$|`carina check`", each)]
+        problems |= {MISMATCH: wrong[0]} if wrong else {}
     return problems, {rule for severity, _, rule in found if severity == "warning"}
 
 
@@ -72,14 +75,15 @@ def _outputs(source: Path, options: argparse.Namespace) -> Iterator[tuple[str, P
 
 def _judge(source: Path, options: argparse.Namespace) -> Counter[str]:
     model = tflite.load(source)
-    reference = Reference(model, values.random_inputs(model, options.inferences))
+    references = VelaReferences(model, values.random_inputs(model, options.inferences))
     expected, _ = KNOWN.get(source.stem, (None, None))
     counts = Counter[str]()
     for case, compiled in _outputs(source, options):
         if compiled is None or read_compiled(compiled).npu_operators == 0:
             counts["with nothing for the NPU" if compiled else "refused by Vela"] += 1
             continue
-        problems, warnings = _problems(reference, compiled)
+        core = "python" if "python" in case else "c++"
+        problems, warnings = _problems(references.of(compiled, core), compiled)
         counts.update(f"warned of {rule}" for rule in sorted(warnings))
         unexpected = problems.keys() - {expected}
         counts["FAILED" if unexpected else "known exceptions" if problems else "passed"] += 1

@@ -56,6 +56,7 @@ Annotations from_json(const json& root) {
     root.at("board").get_to(result.board);
     root.at("mode").get_to(result.mode);
     result.own_figures = root.value("own_figures", false);
+    result.kept_inputs = root.value("kept_inputs", false);
     for (const json& layer : root.at("layers")) {
         result.layers.push_back({layer.at(0).get<std::string>(), layer.at(1).get<std::string>()});
     }
@@ -136,6 +137,9 @@ void write_annotations(const Annotations& annotations, Graph& model) {
     }
     if (annotations.own_figures) {
         root["own_figures"] = true;
+    }
+    if (annotations.kept_inputs) {
+        root["kept_inputs"] = true;
     }
     if (!annotations.quantised_inputs.empty() || !annotations.quantised_outputs.empty()) {
         root["quantised_io"] = {{"inputs", annotations.quantised_inputs},

@@ -23,6 +23,7 @@ struct Annotations {
     bool own_figures = false; ///< The clock or the ports were not a shipped board's.
     /// The model's inputs and outputs, by position, that were float in the source and are not now.
     std::vector<int> quantised_inputs, quantised_outputs;
+    bool kept_inputs = false; ///< The application may count on its inputs after an inference.
 };
 
 Annotations annotate(const Graph& source, const Compilation& compilation);

@@ -179,6 +179,7 @@ private:
     void finish(const Graph& source) {
         Annotations annotations = annotate(source, result_);
         annotations.own_figures = pipeline_.own_figures;
+        annotations.kept_inputs = pipeline_.keep_inputs;
         result_.estimate = make_estimate(pipeline_.judge, result_.target,
                                          components_.traces(result_.binary.calls), annotations);
         write_annotations(annotations, result_.binary.model);

@@ -46,6 +46,11 @@ public:
         decoded::simulate(call, arena, &observations);
         return observations;
     }
+
+    [[nodiscard]] std::vector<JobStores>
+    follow_stores(const Call& call, std::span<const int32_t> layers) const override {
+        return decoded::follow_stores(call, layers);
+    }
 };
 
 } // namespace

@@ -4,6 +4,7 @@ import argparse
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -12,7 +13,6 @@ from carina.command_line import (
     Parser,
     exit_code_of,
     natural,
-    outliving_litert,
     positive,
     set_flags,
 )
@@ -35,7 +35,12 @@ def _declare_verify(parser: argparse.ArgumentParser) -> None:
         metavar="FILE...",
         help="a .npy or .bin file for each input; it may hold several samples",
     )
-    add("--inferences", type=positive, default=2, metavar="N", help="random inputs (default: 2)")
+    add(
+        "--inferences",
+        type=positive,
+        metavar="N",
+        help="random inputs (default: hundreds for a small model, a few for a large one)",
+    )
     add("--seed", type=natural, default=0, metavar="N", help="of the random inputs (default: 0)")
     add(
         "--tolerance",
@@ -43,6 +48,11 @@ def _declare_verify(parser: argparse.ArgumentParser) -> None:
         default=0,
         metavar="N",
         help="let outputs differ by N, for a compiler that states no bounds (default: 0)",
+    )
+    add(
+        "--keep-inputs",
+        action="store_true",
+        help="the inputs must be intact afterwards, though the file does not say so",
     )
     add("-q", "--quiet", action="store_true", help="print only a mismatch")
 
@@ -62,10 +72,6 @@ def _one_file_an_input(words: Sequence[str]) -> Iterator[str]:
 
 
 def _verify(options: argparse.Namespace) -> int:
-    return outliving_litert(partial(_print_verification, options))
-
-
-def _print_verification(options: argparse.Namespace) -> int:
     from carina.verification import verify
 
     result = verify(
@@ -75,19 +81,23 @@ def _print_verification(options: argparse.Namespace) -> int:
         inferences=options.inferences,
         seed=options.seed,
         tolerance=options.tolerance,
+        keep_inputs=options.keep_inputs,
     )
+    for warning in () if options.quiet else result.warnings:
+        print(f"warning: {warning}", file=sys.stderr)
     if not (options.quiet and result.ok):
-        print(result)
+        print(replace(result, warnings=[]))
     return 0 if result.ok else FAILED
 
 
 def _declare_expose(parser: argparse.ArgumentParser) -> None:
     """Write a copy of a model whose inner tensors are outputs too."""
-    parser.epilog = "example: python -m carina expose model.tflite -o inner.tflite"
+    parser.epilog = "example: carina expose model.tflite -o inner.tflite"
     add = parser.add_argument
     add("source", type=Path, help="a model that is not compiled")
     add("-o", "--output", type=Path, required=True, help="the file to write")
     add("--every", type=positive, default=1, metavar="N", help="take only every N-th operator")
+    add("-q", "--quiet", action="store_true", help="as for every command; it prints nothing anyway")
 
 
 def _expose(options: argparse.Namespace) -> int:
@@ -98,10 +108,15 @@ def _expose(options: argparse.Namespace) -> int:
     tflite.require_source(tflite.parse(content, str(source)), source)
     if output.is_dir() or (output.exists() and output.samefile(source)):
         raise CarinaError(f"{output} is a folder or the source: name another output")
+    exposed = tflite.expose_inner_tensors(content, options.every)
+    if output.exists() and not output.is_file():  # A device or a pipe must not be renamed over.
+        output.write_bytes(exposed)
+        return 0
+    output = output.resolve()
     output.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=output.parent) as folder:
         whole = Path(folder, output.name)
-        whole.write_bytes(tflite.expose_inner_tensors(content, options.every))
+        whole.write_bytes(exposed)
         whole.replace(output)
     return 0
 
@@ -171,7 +186,7 @@ def main(words: Sequence[str]) -> int:
     for caller, name, declare, run in (
         ("carina", "verify", _declare_verify, _verify),
         ("carina", "conformance", _declare_conformance, _conformance),
-        (parser.prog, "expose", _declare_expose, _expose),
+        ("carina", "expose", _declare_expose, _expose),
         (parser.prog, "prefix", _declare_prefix, _prefix),
     ):
         about = declare.__doc__

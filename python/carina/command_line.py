@@ -1,13 +1,11 @@
 """The manners of the `carina` program, for the commands that are written in Python."""
 
 import argparse
-import multiprocessing
-import signal
 import sys
 from collections.abc import Callable, Iterable
 from typing import NoReturn
 
-from carina.errors import CarinaError, LiteRtError, explain_missing
+from carina.errors import CarinaError, explain_missing
 
 FAILED = 1
 _WRONG_COMMAND_LINE = 2
@@ -58,25 +56,3 @@ def exit_code_of(command: Callable[[], int]) -> int:
         return _INTERRUPTED
     print(f"error: {message}", file=sys.stderr)
     return FAILED
-
-
-def outliving_litert(command: Callable[[], int]) -> int:
-    """Runs a command in a child process, because a failed check in a LiteRT kernel aborts."""
-    child = multiprocessing.get_context("fork").Process(
-        target=lambda: sys.exit(exit_code_of(command)), daemon=True
-    )
-    child.start()
-    previous = signal.signal(signal.SIGTERM, lambda *_: child.terminate())
-    child.join()
-    signal.signal(signal.SIGTERM, previous)
-    code = child.exitcode or 0
-    if code == -signal.SIGTERM:
-        signal.raise_signal(signal.SIGTERM)
-    if code == -signal.SIGABRT:
-        raise LiteRtError(
-            "LiteRT cannot run the model: one of its kernels aborted, as they do on scales or "
-            "shapes outside their range"
-        )
-    if code < 0:
-        raise CarinaError(f"the run was ended by a signal: {signal.strsignal(-code)}")
-    return code

@@ -8,6 +8,7 @@ import numpy.typing as npt
 
 from carina import tflite
 from carina.errors import LiteRtError
+from carina.isolation import isolated
 from carina.machine import Machine
 from carina.program import StrPath
 from carina.tflite import Array
@@ -84,7 +85,8 @@ class Interpreter:
 
     def invoke(self) -> None:
         """Runs one inference. State carries over to the next."""
-        outputs = self._machine([self._values[index].copy() for index in self._graph.inputs])
+        with isolated():
+            outputs = self._machine([self._values[index].copy() for index in self._graph.inputs])
         if self._machine.missing:
             raise LiteRtError(f"LiteRT lacks {', '.join(sorted(self._machine.missing))}")
         self._values |= zip(self._graph.outputs, map(np.array, outputs), strict=True)

@@ -1,22 +1,22 @@
-"""Runs models and single operators on LiteRT's reference kernels, without delegates."""
+"""Runs models and single operators on the reference kernels.
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+They are LiteRT's, held to TFLite Micro's arithmetic by `rounding`. An int16 SOFTMAX cannot be held
+so, because the two work out its tables with different precision. It runs in TFLite Micro itself.
+"""
 
-from ai_edge_litert.interpreter import Interpreter, OpResolverType
+from collections.abc import Callable, Sequence
+from importlib.util import find_spec
 
-from carina import tflite
-from carina.errors import LiteRtError
+from ai_edge_litert import schema_py_generated as schema
+
+from carina import isolation, runtimes, tflite
 from carina.rounding import with_pinned_rounding
 from carina.tflite import Array, Model, Operator, Subgraph
 
+Kernel = Callable[[Sequence[Array]], list[Array]]
 
-@contextmanager
-def _explained() -> Iterator[None]:
-    try:
-        yield
-    except (IndexError, RuntimeError, ValueError) as error:
-        raise LiteRtError(f"LiteRT cannot run the model: {' '.join(str(error).split())}") from error
+# For TFLite Micro's own records and a SOFTMAX's two tables, which take some 3 KiB.
+_MICRO_SPARE_BYTES = 64 * 1024
 
 
 def _mend(model: Model) -> None:
@@ -34,25 +34,17 @@ def _mend(model: Model) -> None:
 class LiteRtModel:
     """A whole model in LiteRT. It keeps its state from one call to the next."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, inner: Sequence[int] = (), *, pinned: bool = True) -> None:
+        """A call returns the outputs, then the tensors `inner`. `pinned` applies `rounding`."""
         _mend(model)
-        self._graph = model.subgraphs[0]
-        with _explained():
-            self._interpreter = Interpreter(
-                model_content=tflite.serialise(with_pinned_rounding(model)),
-                experimental_op_resolver_type=OpResolverType.BUILTIN_REF,
-                # Otherwise a kernel may work in place on a reshaped tensor that is still needed.
-                experimental_preserve_all_tensors=True,
-            )
-            self._interpreter.allocate_tensors()
+        graph = model.subgraphs[0]
+        with runtimes.explained("LiteRT"):
+            content = tflite.serialise(with_pinned_rounding(model) if pinned else model)
+        self._run = isolation.make(runtimes.LiteRt, content, graph.inputs, [*graph.outputs, *inner])
 
     def __call__(self, inputs: Sequence[Array]) -> list[Array]:
         """Runs one inference."""
-        with _explained():
-            for index, values in zip(self._graph.inputs, inputs, strict=True):
-                self._interpreter.set_tensor(index, values)
-            self._interpreter.invoke()
-            return [self._interpreter.get_tensor(index) for index in self._graph.outputs]
+        return self._run(inputs)
 
 
 def read_tensors(model: Model, graph: Subgraph, operator: Operator) -> list[int]:
@@ -67,9 +59,31 @@ def written_tensors(graph: Subgraph, operator: Operator) -> list[int]:
     return [*operator.outputs, *state]
 
 
-def operator_kernel(model: Model, graph: Subgraph, operator: Operator) -> LiteRtModel:
-    """Returns one operator as a function from its `read_tensors` to its `written_tensors`."""
+def has_micro() -> bool:
+    """Whether TFLite Micro is installed. It is published only for x86-64."""
+    return find_spec("tflite_micro") is not None
+
+
+def wants_micro(model: Model, graph: Subgraph, operator: Operator) -> bool:
+    """Whether LiteRT's kernel is not the reference for an operator."""
+    return tflite.operator_type(model, operator) == "SOFTMAX" and all(
+        graph.tensors[index].type == schema.TensorType.INT16
+        for index in operator.inputs + operator.outputs
+    )
+
+
+def operator_model(model: Model, graph: Subgraph, operator: Operator) -> Model:
+    """Returns one operator as a model from its `read_tensors` to its `written_tensors`."""
     part = tflite.extract(model, graph, [operator], written_tensors(graph, operator))
     alone = part.subgraphs[0]
     alone.inputs = read_tensors(part, alone, alone.operators[0])
+    return part
+
+
+def operator_kernel(model: Model, graph: Subgraph, operator: Operator) -> Kernel:
+    """Returns the reference kernel of an `operator_model`."""
+    part = operator_model(model, graph, operator)
+    if wants_micro(model, graph, operator) and has_micro():
+        arena_bytes = sum(map(tflite.size_bytes, part.subgraphs[0].tensors)) + _MICRO_SPARE_BYTES
+        return isolation.make(runtimes.Micro, tflite.serialise(part), arena_bytes)
     return LiteRtModel(part)

@@ -7,9 +7,6 @@ operators in LiteRT. A source model has no plan and no NPU operator, and runs al
 
 import copy
 import math
-import shutil
-import tempfile
-import weakref
 import zlib
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -19,10 +16,9 @@ from ai_edge_litert import schema_py_generated as schema
 
 from carina import litert, tflite, values
 from carina.errors import CarinaError, LiteRtError
-from carina.program import run_program
+from carina.litert import Kernel
+from carina.simulator import Simulator
 from carina.tflite import Array, Model, Operator, Subgraph, Tensor
-
-Kernel = Callable[[Sequence[Array]], list[Array]]
 
 # TFLite Micro's kernels for these allow the output to be the input.
 _IN_PLACE = {"RESHAPE", "SQUEEZE", "EXPAND_DIMS"}
@@ -96,12 +92,9 @@ class Machine:
         self.handed_over: dict[str, Array] = {}
         #: Called after each operator of the main subgraph, with its index and the memory.
         self.observer: Callable[[int, Memory], None] | None = None
-        #: Whether the simulator also writes what each job computed, to `job_results`.
-        self.observe_jobs = False
-        self._folder = Path(tempfile.mkdtemp(prefix="carina-"))
-        weakref.finalize(self, shutil.rmtree, self._folder, ignore_errors=True)
-        self.job_results = self._folder / "results.bin"
-        self._files = {0: path} if path else {}
+        #: What the last NPU operator's jobs stored, if `Simulator.follow` asked for that.
+        self.stored: Array = np.zeros(0, np.uint8)
+        self._simulators = {0: Simulator(path)} if path else {}
         self._arena = np.zeros(tflite.planned_arena_bytes(model), np.uint8)
         self._junk = np.random.default_rng(0)
         self._memories = [
@@ -137,13 +130,23 @@ class Machine:
         self.handed_over = {}
         return self._run_subgraph(0, inputs)
 
+    def simulator(self, number: int) -> Simulator:
+        """Returns the simulator of a subgraph's NPU operators."""
+        if number not in self._simulators:
+            self._simulators[number] = Simulator(tflite.serialise(_as_main(self.model, number)))
+        return self._simulators[number]
+
+    def read(self, indices: Iterable[int]) -> list[Array]:
+        """Returns what is now in the places of some tensors of the main subgraph."""
+        return self._memories[0].read(indices)
+
     def _run_subgraph(self, number: int, inputs: Sequence[Array]) -> list[Array]:
         graph, memory = self.model.subgraphs[number], self._memories[number]
         memory.write(graph.inputs, inputs)
         for position, operator in enumerate(graph.operators):
             match tflite.operator_type(self.model, operator):
                 case tflite.NPU_OPERATOR:
-                    self._run_on_npu(number, position)
+                    self.stored = self.simulator(number).run(position, self._arena)
                 case "CALL_ONCE" | "IF" | "WHILE" as kind:
                     self._run_control_flow(kind, operator, memory)
                 case "VAR_HANDLE" | "READ_VARIABLE" | "ASSIGN_VARIABLE" as kind:
@@ -153,17 +156,6 @@ class Machine:
             if self.observer and number == 0:
                 self.observer(position, memory)
         return memory.read(graph.outputs)
-
-    def _run_on_npu(self, number: int, position: int) -> None:
-        if number not in self._files:
-            self._files[number] = self._folder / f"subgraph{number}.tflite"
-            self._files[number].write_bytes(tflite.serialise(_as_main(self.model, number)))
-        arena = self._folder / "arena.bin"
-        self._arena.tofile(arena)
-        observed = ["--job-results", str(self.job_results)] if self.observe_jobs else []
-        model = self._files[number].absolute()
-        run_program("run", model, "--operator", str(position), "--arena", arena, *observed)
-        self._arena[:] = np.fromfile(arena, np.uint8)
 
     def _run_control_flow(self, kind: str, operator: Operator, memory: Memory) -> None:
         options = operator.builtinOptions

@@ -30,11 +30,15 @@ def run_program(*arguments: StrPath) -> str:
     done = subprocess.run(
         [find_program(), *arguments], capture_output=True, text=True, errors="replace", check=False
     )
-    if done.returncode < 0:
-        message = f"carina {arguments[0]} was killed by signal {-done.returncode}\n{done.stderr}"
-        raise ProgramError(message.strip(), done.returncode)
     if done.returncode != 0:
-        message = done.stderr.strip().removeprefix("error: ") or done.stdout.strip()
-        kind = BudgetError if done.returncode == _OVER_BUDGET else ProgramError
-        raise kind(message, done.returncode)
+        raise failure_of(arguments[0], done.returncode, done.stderr.strip() or done.stdout)
     return done.stdout
+
+
+def failure_of(command: StrPath, exit_code: int, printed: str) -> ProgramError:
+    """Returns the exception for a run of the program that failed."""
+    if exit_code < 0:
+        message = f"carina {command} was killed by signal {-exit_code}\n{printed}"
+        return ProgramError(message.strip(), exit_code)
+    kind = BudgetError if exit_code == _OVER_BUDGET else ProgramError
+    return kind(printed.strip().removeprefix("error: "), exit_code)

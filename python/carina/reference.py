@@ -1,21 +1,29 @@
-"""What a compiled model must compute: its source, run on LiteRT's reference kernels.
+"""What a compiled model must compute: its source, run on the reference kernels.
 
 An operator that the compiler declares approximate makes everything after it differ too, by an
 amount that no useful bound covers. So its bound is checked at its own output. That operator alone
 is compiled and simulated; its result must be within the bound of the reference kernel's, and the
-reference carries on from that result. The compiled model must then match exactly.
+reference carries on from that result. The compiled model must then match exactly. A file
+cannot gain by claiming a wide bound, since that of the operator alone counts if it is narrower.
 """
 
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from carina import litert, tflite
-from carina.machine import Kernel, Machine
+from carina.layers import Layer, Source
+from carina.litert import Kernel
+from carina.machine import Machine
 from carina.program import run_program
+from carina.recording import SourceRecording
 from carina.tflite import Array, Model
+
+#: How far an int16 SOFTMAX may be from LiteRT's, where TFLite Micro is not there to compare with.
+#: An entry of either table may differ by one, and each can move the result by a step.
+SOFTMAX_BOUND = 2
 
 
 @dataclass(frozen=True)
@@ -38,44 +46,97 @@ class Expectation:
     approximated: list[Approximated] = field(default_factory=list)
 
 
+@dataclass(frozen=True)
+class Run:
+    """What the source computes in all the inferences."""
+
+    expectations: list[Expectation]
+    source: Source
+    #: The layers that were saturated or constant in all of them.
+    thin_layers: list[Layer]
+
+
 Approximations = Sequence[Mapping[str, Any]]
 
 
 class Reference:
     """A source model with inputs. Results are kept, to judge any number of compilations."""
 
-    def __init__(self, model: Model, inputs: Sequence[Sequence[Array]]) -> None:
-        """`inputs` has the model's inputs for each of several inferences in a row."""
+    def __init__(
+        self,
+        model: Model,
+        inputs: Sequence[Sequence[Array]],
+        kernels: Mapping[int, Kernel] | None = None,
+    ) -> None:
+        """`inputs` has the model's inputs for each of several inferences in a row.
+
+        `kernels` replace those of some operators, by position.
+        """
         self.model, self.inputs = model, inputs
-        self._known: dict[tuple[tuple[int, int], ...], list[Expectation]] = {}
+        #: How many inferences the last run finished. After an error, the inputs that caused it.
+        self.finished = 0
+        self._kernels = kernels or {}
+        self._known: dict[tuple[tuple[int, int], ...], Run] = {}
 
     def expectations(self, approximations: Approximations = ()) -> list[Expectation]:
         """Returns what each inference must give, under a compiled model's approximations."""
-        key = tuple(self._bounds(approximations).items())
+        return self.run(approximations).expectations
+
+    def run(self, approximations: Approximations = ()) -> Run:
+        """Returns that, and what the inner layers held."""
+        bounds = self._bounds(approximations)
+        key = tuple(bounds.items())
         if key not in self._known:
-            graph = self.model.subgraphs[0]
-            if key or any(tflite.is_custom(self.model, op) for op in graph.operators):
-                self._known[key] = self._run_stepwise(approximations)
-            else:
-                whole = litert.LiteRtModel(self.model)
-                self._known[key] = [Expectation(whole(inputs)) for inputs in self.inputs]
+            self.finished = 0
+            recording = SourceRecording(self.model, len(self.inputs))
+            stepwise = bounds or self._kernels or not self._runs_whole()
+            infer = self._stepwise(bounds, recording) if stepwise else self._whole(recording)
+            expectations = []
+            for inputs in self.inputs:
+                expectations.append(infer(inputs))
+                self.finished += 1
+            self._known[key] = Run(expectations, recording.source(), recording.thin_layers())
         return self._known[key]
 
-    def machine(self, approximations: Approximations, log: list[Approximated]) -> Machine:
-        """Returns the source as a machine whose approximate operators append to `log`."""
-        machine = Machine(self.model)
-        for position, bound in self._bounds(approximations).items():
-            machine.kernels[0, position] = self._approximate_kernel(position, bound, log)
-        return machine
+    def _runs_whole(self) -> bool:
+        """Whether LiteRT has the right kernel for every operator."""
+        return not any(
+            tflite.is_custom(self.model, op) or litert.wants_micro(self.model, graph, op)
+            for graph in self.model.subgraphs
+            for op in graph.operators
+        )
 
-    def _run_stepwise(self, approximations: Approximations) -> list[Expectation]:
+    def _whole(self, recording: SourceRecording) -> Callable[[Sequence[Array]], Expectation]:
+        whole = litert.LiteRtModel(self.model, recording.tensors)
+        count = len(self.model.subgraphs[0].outputs)
+
+        def infer(inputs: Sequence[Array]) -> Expectation:
+            results = whole(inputs)
+            for index, values in zip(recording.tensors, results[count:], strict=True):
+                recording.add(index, values)
+            return Expectation(results[:count])
+
+        return infer
+
+    def _stepwise(
+        self, bounds: dict[int, int], recording: SourceRecording
+    ) -> Callable[[Sequence[Array]], Expectation]:
         log: list[Approximated] = []
-        machine = self.machine(approximations, log)
-        results = []
-        for inputs in self.inputs:
-            results.append(Expectation(machine(inputs), machine.handed_over, log.copy()))
+        machine = Machine(self.model)
+        machine.kernels |= {(0, position): each for position, each in self._kernels.items()}
+        for position, bound in bounds.items():
+            machine.kernels[0, position] = self._approximate_kernel(position, bound, log)
+
+        def infer(inputs: Sequence[Array]) -> Expectation:
             log.clear()
-        return results
+            outputs = machine(inputs)
+            for index, values in zip(
+                recording.tensors, machine.read(recording.tensors), strict=True
+            ):
+                recording.add(index, values)
+            return Expectation(outputs, machine.handed_over, log.copy())
+
+        return infer
 
     def _bounds(self, approximations: Approximations) -> dict[int, int]:
         """Finds approximate operators by type and name; by one, if a pass changed the other."""
@@ -97,6 +158,9 @@ class Reference:
         operator = graph.operators[position]
         exact = litert.operator_kernel(self.model, graph, operator)
         simulated = _compile(tflite.extract(self.model, graph, [operator], operator.outputs))
+        alone = tflite.carina_metadata(simulated.model).get("approximations", [])
+        lacks_micro = litert.wants_micro(self.model, graph, operator) and not litert.has_micro()
+        bound = min(bound, max([SOFTMAX_BOUND * lacks_micro, *(each["bound"] for each in alone)]))
         read = [graph.tensors[i] for i in litert.read_tensors(self.model, graph, operator)]
         name = tflite.name_of(graph.tensors[operator.outputs[0]])
         label = f"{tflite.operator_type(self.model, operator)} {name!r}"

@@ -1,12 +1,12 @@
-"""Holds LiteRT to the rounding that Ethos-U compilers target: that of TensorFlow Lite 2.19.
+"""Holds LiteRT to the rounding that Ethos-U compilers target, where its own has moved on.
 
-Later LiteRT changed some kernels in ways that show in real networks. Each is rewritten here into
-operators that did not change, so the reference is still LiteRT's own code.
+Each such kernel is rewritten into operators that did not change, so the reference is still LiteRT's
+own code.
 
-- FULLY_CONNECTED now scales in floating point, where 2.19 and TFLite Micro round twice in fixed
-  point. It becomes a 1x1 CONV_2D.
-- MUL, DIV, ABS and the uint8 convolutions now combine their scales in double, not float32. They are
-  given scales that combine alike in both.
+- FULLY_CONNECTED scales in floating point, where TFLite Micro rounds twice in fixed point. It
+  becomes a 1x1 CONV_2D.
+- The uint8 convolutions, which TFLite Micro lacks, multiply their scales in double, where
+  TensorFlow Lite 2.19 did so in float32. They are given scales whose product is alike in both.
 """
 
 import copy
@@ -19,9 +19,6 @@ from carina import tflite
 from carina.tflite import Model, Operator, Subgraph, Tensor
 
 _WEIGHT_TYPES = {"int8": "int8", "uint8": "uint8", "int16": "int8"}
-_CLAMPS = {
-    getattr(schema.ActivationFunctionType, name): name for name in ("RELU", "RELU_N1_TO_1", "RELU6")
-}
 
 
 def _is_convolution(graph: Subgraph, operator: Operator) -> bool:
@@ -138,50 +135,6 @@ def _as_convolution(model: Model, graph: Subgraph, operator: Operator) -> list[O
     ]
 
 
-def _scales_of(graph: Subgraph, operator: Operator) -> tflite.Array | None:
-    """Those of the inputs, then of the output, if the operator is a quantised one."""
-    tensors = [graph.tensors[index] for index in operator.inputs + operator.outputs]
-    scales = np.array([each[0] for each in map(tflite.quantisation_of, tensors) if each], "float32")
-    if len(scales) < len(tensors) or tflite.dtype_of(tensors[-1]).itemsize > 2 or not scales.all():
-        return None
-    return scales
-
-
-def _with_float32_quotient(model: Model, graph: Subgraph, operator: Operator) -> list[Operator]:
-    if (scales := _scales_of(graph, operator)) is None:
-        return [operator]
-    wanted = zip(operator.inputs, (float(scales[0] / (scales[1] * scales[2])), 1.0), strict=True)
-    inputs = [_rescaled(graph, index, scale) for index, scale in wanted]
-    (result,) = operator.outputs
-    quotient = _rescaled(graph, result, 1.0)
-    divide = [
-        *_feed(model, graph, operator.inputs, inputs),
-        _operator(model, "DIV", inputs, quotient, schema.DivOptionsT()),
-    ]
-    # A fused activation needs the result's own scale, so it becomes an operator.
-    clamp = _CLAMPS.get((operator.builtinOptions or schema.DivOptionsT()).fusedActivationFunction)
-    if clamp is None:
-        return [*divide, *_feed(model, graph, [quotient], [result])]
-    unclamped = _rescaled(graph, result, float(scales[2]))
-    last = schema.OperatorT(tflite.code_index(model, clamp), [unclamped], [result])
-    return [*divide, *_feed(model, graph, [quotient], [unclamped]), last]
-
-
-def _with_float32_multiplier(model: Model, graph: Subgraph, operator: Operator) -> list[Operator]:
-    if (scales := _scales_of(graph, operator)) is None:
-        return [operator]
-    multiplier = float(np.prod(scales[:-1]) / scales[-1])
-    inner = copy.copy(operator)
-    # MUL keeps its output's scale, which its fused activation needs; its second operand cancels it.
-    wanted = zip(operator.inputs, (multiplier, float(scales[-1])), strict=False)
-    inner.inputs = [_rescaled(graph, index, scale) for index, scale in wanted]
-    before = _feed(model, graph, operator.inputs, inner.inputs)
-    if len(operator.inputs) == 2:
-        return [*before, inner]
-    inner.outputs = [_rescaled(graph, operator.outputs[0], 1.0)]
-    return [*before, inner, *_feed(model, graph, inner.outputs, operator.outputs)]
-
-
 def _with_float32_product(
     model: Model, graph: Subgraph, operator: Operator, source: int
 ) -> list[Operator]:
@@ -205,10 +158,6 @@ def _rewritten(model: Model, graph: Subgraph, operator: Operator) -> list[Operat
             return _with_float32_product(model, graph, operator, 0)
         case "TRANSPOSE_CONV":
             return _with_float32_product(model, graph, operator, 2)
-        case "DIV":
-            return _with_float32_quotient(model, graph, operator)
-        case "MUL" | "ABS":
-            return _with_float32_multiplier(model, graph, operator)
     return [operator]
 
 

@@ -141,6 +141,11 @@ def operator_types(model: Model) -> list[str]:
     return [operator_type(model, op) for graph in model.subgraphs for op in graph.operators]
 
 
+def npu_operators(model: Model, graph: Subgraph) -> list[int]:
+    """Returns the positions of a subgraph's NPU operators."""
+    return [i for i, op in enumerate(graph.operators) if operator_type(model, op) == NPU_OPERATOR]
+
+
 def require_source(model: Model, path: StrPath) -> None:
     """Refuses a model that is compiled."""
     if NPU_OPERATOR in operator_types(model):
@@ -162,6 +167,11 @@ def dtype_of(tensor: Tensor) -> np.dtype[Any]:
     return np.dtype(name)
 
 
+def has_values(tensor: Tensor) -> bool:
+    """Whether a tensor is an array of numbers that NumPy has a type for."""
+    return _TYPE_NAMES.get(tensor.type, "").lower() in np.sctypeDict
+
+
 def size_bytes(tensor: Tensor) -> int:
     """Returns the size of a tensor's values."""
     return int(math.prod(tensor.shape)) * dtype_of(tensor).itemsize
@@ -174,6 +184,22 @@ def quantisation_of(tensor: Tensor) -> tuple[float, int] | None:
         return None
     has_zero_point = found.zeroPoint is not None and len(found.zeroPoint) > 0
     return float(found.scale[0]), int(found.zeroPoint[0]) if has_zero_point else 0
+
+
+def quantised_form(model: Model, index: int) -> Tensor:
+    """Returns what a float input is quantised to, or a float output dequantised from.
+
+    Any other tensor of the main subgraph is returned itself.
+    """
+    graph = model.subgraphs[0]
+    if graph.tensors[index].type == schema.TensorType.FLOAT32:
+        for operator in filter(lambda each: each.inputs and each.outputs, graph.operators):
+            kind = operator_type(model, operator)
+            if kind == "QUANTIZE" and operator.inputs == [index] and index in graph.inputs:
+                return graph.tensors[operator.outputs[0]]
+            if kind == "DEQUANTIZE" and operator.outputs == [index]:
+                return graph.tensors[operator.inputs[0]]
+    return graph.tensors[index]
 
 
 def is_constant(model: Model, tensor: Tensor) -> bool:
@@ -228,9 +254,14 @@ def carina_metadata(model: Model) -> dict[str, Any]:
     """Returns what Carina recorded in a compiled model; nothing for another compiler's."""
     entry = metadata_entry(model, "carina")
     try:
-        return {} if entry is None else dict(json.loads(zlib.decompress(entry)))
-    except (zlib.error, TypeError, ValueError) as error:
+        metadata = {} if entry is None else dict(json.loads(zlib.decompress(entry)))
+        metadata["approximations"] = [
+            {"tensor": each["tensor"], "type": each["type"], "bound": int(each["bound"])}
+            for each in metadata.get("approximations", [])
+        ]
+    except (zlib.error, KeyError, TypeError, ValueError) as error:
         raise CarinaError(f'the metadata entry "carina" is corrupt: {error}') from error
+    return {} if entry is None else metadata
 
 
 def extract(

@@ -1,207 +1,88 @@
 """Compares a compiled model, run on the simulator, with its source."""
 
+import math
 import os
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from carina import tflite, values
-from carina.diagnosis import first_difference
-from carina.errors import CarinaError
-from carina.machine import Machine, check_size
+from carina.edges import with_settled_shapes
+from carina.errors import CarinaError, LiteRtError
+from carina.input_files import given_inputs
+from carina.isolation import isolated
+from carina.machine import check_size
 from carina.program import StrPath
-from carina.reference import Expectation, Reference
-from carina.tflite import Array, Model, Tensor
+from carina.reference import Reference
+from carina.tflite import Array, Model
+from carina.verdict import Comparison, Verification
+from carina.verifier import Verifier
+
+__all__ = ["Comparison", "Verification", "compare", "default_inferences", "verify"]
+
+# A slightly wrong weight or scale changes one value in thousands, and a small layer has few values.
+# So a model gets as many inferences as fit in a fixed amount of work, which takes a second or two.
+# Work is counted in multiplications of a reference kernel; the other costs are tuned to that.
+_WORK = 1_000_000_000
+_WORK_OF_VALUE = 30
+_WORK_OF_OPERATOR = 50_000
+_MOST_INFERENCES = 1024
+#: In so many inferences, two bytes of a layer seldom agree by chance.
+_TELLING_INFERENCES = 2 * values.INPUT_KINDS
 
 
-@dataclass(frozen=True)
-class Comparison:
-    """How one tensor differs from the reference, over all inferences."""
-
-    name: str
-    values: int
-    differing: int
-    largest_difference: float
-    #: The largest difference allowed, in steps of the tensor's quantisation.
-    bound: float
-
-    @property
-    def ok(self) -> bool:
-        """Whether every difference is within the bound."""
-        return self.largest_difference <= self.bound
-
-    def __str__(self) -> str:
-        if self.differing == 0:
-            return f"{self.name}: all {self.values} values equal"
-        verdict = "within the bound" if self.ok else "MORE than the bound"
-        return (
-            f"{self.name}: {self.differing} of {self.values} values differ, "
-            f"by up to {self.largest_difference:g}, {verdict} of {self.bound:g}"
-        )
-
-
-@dataclass(frozen=True)
-class Verification:
-    """The result of `verify`. It prints as a report, and is true if the model passed."""
-
-    inferences: int
-    comparisons: list[Comparison]
-    notes: list[str]
-    #: After a mismatch: the first layer whose result is wrong, where that can be told.
-    first_difference: str | None = None
-
-    @property
-    def ok(self) -> bool:
-        """Whether every comparison is within its bound."""
-        return all(comparison.ok for comparison in self.comparisons)
-
-    @property
-    def exact(self) -> bool:
-        """Whether no value differs at all."""
-        return all(comparison.differing == 0 for comparison in self.comparisons)
-
-    def __bool__(self) -> bool:
-        return self.ok
-
-    def __str__(self) -> str:
-        lines = [*map(str, self.comparisons), *(f"note: {note}" for note in self.notes)]
-        if self.first_difference:
-            lines.append(f"first layer that differs: {self.first_difference}")
-        verdict = "bit-exact" if self.exact else "within bounds" if self.ok else "MISMATCH"
-        plural = "" if self.inferences == 1 else "s"
-        return "\n".join([*lines, f"{verdict} over {self.inferences} inference{plural}"])
-
-
-def _merged(a: Comparison, b: Comparison) -> Comparison:
-    largest = max(a.largest_difference, b.largest_difference)
-    return Comparison(a.name, a.values + b.values, a.differing + b.differing, largest, a.bound)
-
-
-def _compare(name: str, expected: Array, actual: Array, bound: float) -> Comparison:
-    expected, actual = expected.ravel(), actual.ravel()
-    if expected.size != actual.size:
-        raise CarinaError(f"{name} has {actual.size} values, but {expected.size} in the source")
-    wrong = (expected != actual) & ~(np.isnan(expected) & np.isnan(actual))
-    gaps = np.abs(expected[wrong].astype(np.float64) - actual[wrong])
-    largest = float(np.nan_to_num(gaps, nan=np.inf).max(initial=0))
-    return Comparison(name, expected.size, int(wrong.sum()), largest, bound)
-
-
-def _edges(source: Model, compiled: Model, side: str) -> list[tuple[Tensor, Tensor]]:
-    """Pairs the two models' inputs or outputs, which differ at most by --quantised-io."""
-    ours, theirs = (
-        [model.subgraphs[0].tensors[index] for index in getattr(model.subgraphs[0], f"{side}s")]
-        for model in (source, compiled)
-    )
-    advice = "was it compiled from this source?"
-    if len(ours) != len(theirs):
-        raise CarinaError(
-            f"the source has {len(ours)} {side}s and the compiled model {len(theirs)}: {advice}"
-        )
-    for position, (a, b) in enumerate(zip(ours, theirs, strict=True)):
-        same_shape = a.shape == b.shape or not a.shape
-        if not same_shape and not tflite.carina_metadata(compiled):
-            # Vela's Python core adds an axis to the result of ARG_MAX.
-            same_shape = [*a.shape, 1] == b.shape
-        if not same_shape or not (a.type == b.type or _dropped_conversion(a, b)):
-            raise CarinaError(
-                f"{side} {position} is {tflite.dtype_of(a)} {a.shape} in the source and "
-                f"{tflite.dtype_of(b)} {b.shape} in the compiled model: {advice}"
-            )
-    return list(zip(ours, theirs, strict=True))
-
-
-def _dropped_conversion(source: Tensor, compiled: Tensor) -> tuple[float, int] | None:
-    """Returns the quantisation of an edge that is float in the source alone."""
-    dropped = tflite.dtype_of(source).kind == "f" and tflite.dtype_of(compiled).kind in "iu"
-    return tflite.quantisation_of(compiled) if dropped else None
-
-
-def _compiled_inputs(reference: Reference, compiled: Model) -> list[list[Array]]:
-    def convert(array: Array, source: Tensor, target: Tensor) -> Array:
-        dropped = _dropped_conversion(source, target)
-        return values.quantise(array, *dropped, tflite.dtype_of(target)) if dropped else array
-
-    edges = _edges(reference.model, compiled, "input")
-    return [
-        [convert(array, *edge) for array, edge in zip(inputs, edges, strict=True)]
-        for inputs in reference.inputs
-    ]
-
-
-def _pairs(
-    machine: Machine, inputs: list[Array], expected: Expectation, edges: list[tuple[Tensor, Tensor]]
-) -> Iterator[tuple[str, Array, Array]]:
-    """Runs one inference, and yields a name, the expected and the actual values of each result."""
-    for position, actual in enumerate(machine(inputs)):
-        dropped = _dropped_conversion(*edges[position])
-        name = f"output {position} {tflite.name_of(edges[position][0])!r}"
-        real = values.dequantise(actual, *dropped) if dropped else actual
-        yield name, expected.outputs[position], real
-    for name, array in expected.handed_over.items():
-        if name not in machine.handed_over:
-            raise CarinaError(f"the compiled model lacks {name}")
-        yield name, array, machine.handed_over[name]
-
-
-def _notes(machine: Machine, approximate: bool) -> Iterator[str]:
-    if machine.missing:
-        yield (
-            f"LiteRT lacks {', '.join(sorted(machine.missing))}. The model is checked up to each "
-            "such operator; after it, both models carry on from the same noise."
-        )
-    if approximate:
-        yield (
-            "each approximate operator is held to its bound at its own output; the outputs are "
-            "compared with what the reference kernels make of that result."
-        )
-    if tflite.NPU_OPERATOR not in tflite.operator_types(machine.model):
-        yield "the compiled model has no NPU operator, so nothing was simulated."
+def default_inferences(model: Model) -> int:
+    """Returns how many random inputs a source model is tried on: at least one of each kind."""
+    graph = model.subgraphs[0]
+    work = _WORK_OF_VALUE * sum(math.prod(tensor.shape) for tensor in graph.tensors)
+    for operator in graph.operators:
+        work += _WORK_OF_OPERATOR
+        operands = [graph.tensors[index] for index in operator.inputs if index >= 0]
+        weights = [math.prod(each.shape) for each in operands if tflite.is_constant(model, each)]
+        for index in operator.outputs[:1]:
+            work += math.prod(graph.tensors[index].shape[:-1]) * max(weights, default=0)
+    return min(max(_WORK // max(work, 1), values.INPUT_KINDS), _MOST_INFERENCES)
 
 
 def compare(
-    reference: Reference, compiled: StrPath, tolerance: float = 0, *, diagnose: bool = False
+    reference: Reference, compiled: StrPath, tolerance: float = 0, *, diagnose: bool = True
 ) -> Verification:
-    """Simulates a compiled model on a reference's inputs, and compares the results."""
-    model = tflite.load(compiled)
-    inputs, edges = _compiled_inputs(reference, model), _edges(reference.model, model, "output")
-    approximations = tflite.carina_metadata(model).get("approximations", [])
-    machine = Machine(model, Path(compiled))
-    totals: dict[str, Comparison] = {}
-    wrong: list[int] = []
-    for inference, expected in enumerate(reference.expectations(approximations)):
-        found = [
-            _compare(*pair, tolerance)
-            for pair in _pairs(machine, inputs[inference], expected, edges)
-        ]
-        if not all(each.ok for each in found):
-            wrong.append(inference)
-        found += [_compare(x.label, x.expected, x.actual, x.bound) for x in expected.approximated]
-        for each in found:
-            totals[each.name] = _merged(totals[each.name], each) if each.name in totals else each
-    culprit = None
-    if diagnose and wrong:
-        culprit = first_difference(reference, Path(compiled), inputs, wrong[0])
-    notes = list(_notes(machine, bool(approximations)))
-    return Verification(len(inputs), list(totals.values()), notes, culprit)
+    """Checks a compiled model, simulates it on a reference's inputs, and compares the results.
+
+    Unlike `verify`, it runs LiteRT in this process. `diagnose` names the first wrong layer.
+    """
+    result = Verifier(reference, tflite.load(compiled), Path(compiled), tolerance).run()
+    return result if diagnose else replace(result, first_difference=None)
 
 
-def _given_inputs(model: Model, inputs: Sequence[Array | StrPath]) -> list[list[Array]]:
-    tensors = [model.subgraphs[0].tensors[index] for index in model.subgraphs[0].inputs]
-    if len(inputs) != len(tensors):
-        names = ", ".join(repr(tflite.name_of(tensor)) for tensor in tensors)
-        raise CarinaError(f"{len(inputs)} inputs given, but the model has {len(tensors)}: {names}")
-    samples = [
-        values.read_samples(given, tensor)
-        if isinstance(given, str | os.PathLike)
-        else values.as_samples(np.asarray(given), tensor, "the array")
-        for given, tensor in zip(inputs, tensors, strict=True)
-    ]
-    if len(set(counts := [len(each) for each in samples])) > 1:
-        raise CarinaError(f"the inputs hold different numbers of samples: {counts}")
-    return [list(inference) for inference in zip(*samples, strict=True)]
+def _on_inputs(
+    model: Model,
+    given: list[list[Array]],
+    seed: int,
+    judge: Callable[[Reference], tuple[Verification, bool]],
+    count: int,
+) -> tuple[Verification, bool]:
+    """Judges on the given inputs and then `count` random ones.
+
+    A kernel may refuse some values, such as a divisor of 0. That ends their kind of random input.
+    """
+    drawn = dict(enumerate(values.random_inputs(model, count, seed)))
+    left_out: list[str] = []
+    while True:
+        reference = Reference(model, [*given, *drawn.values()])
+        try:
+            result, unsure = judge(reference)
+            return replace(result, notes=result.notes + left_out), unsure
+        except LiteRtError as error:
+            if not max(len(given), 1) <= reference.finished < len(reference.inputs):
+                raise
+            refused = list(drawn)[reference.finished - len(given)]
+            for turn in range(refused, count, values.INPUT_KINDS):
+                del drawn[turn]
+            left_out = [f"{count - len(drawn)} random inputs were left out, for on some {error}"]
 
 
 def verify(
@@ -209,25 +90,43 @@ def verify(
     compiled: StrPath,
     inputs: Sequence[Array | StrPath] | Array | StrPath = (),
     *,
-    inferences: int = 2,
+    inferences: int | None = None,
     seed: int = 0,
     tolerance: float = 0,
+    keep_inputs: bool = False,
 ) -> Verification:
-    """Checks that a compiled model computes what its source does.
+    """Checks that a compiled model computes what its source does, layer by layer.
 
     `inputs` has an array or a .npy or .bin file for each of the source's inputs; each may hold
-    several samples. Without them, `inferences` random inputs are drawn from `seed`. Inferences run
-    in a row, so state carries over. `tolerance` allows outputs to differ by that much.
+    several samples. Without them, `inferences` random inputs are drawn from `seed`; by default, the
+    more the smaller the model is. Inferences run in a row, so state carries over. `tolerance`
+    allows outputs to differ by that much. `keep_inputs` demands that the inputs stay intact, which
+    is otherwise demanded only if the file promises it.
     """
-    if inferences < 1:
+    if inferences is not None and inferences < 1:
         raise CarinaError(f"inferences is {inferences}, but at least 1 is needed")
     if not tolerance >= 0:
         raise CarinaError(f"the tolerance is {tolerance:g}, but must be 0 or more")
+    if isinstance(inputs, np.ndarray | str | os.PathLike):
+        inputs = [inputs]
     model = tflite.load(source)
     tflite.require_source(model, source)
     check_size(model)
-    if isinstance(inputs, np.ndarray | str | os.PathLike):
-        inputs = [inputs]
-    given = _given_inputs(model, inputs) if len(inputs) > 0 else None
-    reference = Reference(model, given or values.random_inputs(model, inferences, seed))
-    return compare(reference, compiled, tolerance, diagnose=True)
+    target = tflite.load(compiled)
+
+    def judge(reference: Reference) -> tuple[Verification, bool]:
+        verifier = Verifier(reference, target, Path(compiled), tolerance)
+        return verifier.run(keep_inputs=keep_inputs), verifier.unsure
+
+    with isolated():
+        model = with_settled_shapes(model, target)
+        given, warnings = given_inputs(model, inputs) if len(inputs) > 0 else ([], [])
+        count = 0 if given else inferences or default_inferences(model)
+        attempt = partial(_on_inputs, model, given, seed, judge)
+        result, unsure = attempt(count)
+        if unsure and result.inferences < _TELLING_INFERENCES:
+            longer, _ = attempt(count + _TELLING_INFERENCES)
+            if not longer.ok:
+                note = "an inner layer was in doubt, so further random inputs were tried."
+                result = replace(longer, notes=[note, *longer.notes])
+    return replace(result, warnings=warnings)

@@ -113,13 +113,13 @@ def model_file(tmp_path):
 
 @pytest.fixture
 def compile_and_verify(carina, model_file, tmp_path):
-    """Compiles a model (bytes or a path) with some flags, checks it and compares it with LiteRT.
+    """Compiles a model (bytes or a path) with some flags, and verifies it on each kind of input.
 
     `inner` makes the inner tensors outputs too. `exact=False` accepts stated approximations.
     """
     numbers = itertools.count()
 
-    def run(model, *flags, accelerator=None, inner=False, exact=True, inferences=2) -> Compiled:
+    def run(model, *flags, accelerator=None, inner=False, exact=True, inferences=7) -> Compiled:
         source = model_file(model)
         if inner:
             source = model_file(tflite.expose_inner_tensors(source.read_bytes()))
@@ -127,8 +127,6 @@ def compile_and_verify(carina, model_file, tmp_path):
         target = accelerator_flags(accelerator) if accelerator else []
         done = carina("compile", source, *target, *flags, "-o", path)
         types = tflite.operator_types(tflite.load(path))
-        if tflite.NPU_OPERATOR in types:
-            carina("check", path)
         result = verify(source, path, inferences=inferences)
         assert result.exact if exact else result.ok, str(result)
         on_cpu = [kind for kind in types if kind != tflite.NPU_OPERATOR]

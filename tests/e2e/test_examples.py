@@ -16,7 +16,7 @@ def test_the_custom_scheduler_fits_a_budget(
     flags = ["--pipeline", pipeline, "--sram-budget", str(budget), "-o", output]
     subprocess.run([tree / "bin/carina", "compile", small_network, *flags], check=True)
     assert tflite.planned_arena_bytes(tflite.load(output)) <= budget
-    assert verify(small_network, output).exact
+    assert verify(small_network, output, inferences=7).exact
     demo = tmp_path / "demo.tflite"  # As in docs/plugins.md.
     monkeypatch.setattr(sys, "argv", ["demo_model.py", str(demo)])
     runpy.run_path(checkout / "examples/demo_model.py")
@@ -30,4 +30,4 @@ def test_the_custom_model_guides_the_search(checkout, tree, build_plugin, small_
     for flags in (["--pipeline", pipeline, "-o", guided], ["-o", plain]):
         subprocess.run([tree / "bin/carina", "compile", small_network, *flags], check=True)
     assert guided.read_bytes() != plain.read_bytes()
-    assert verify(small_network, guided).exact
+    assert verify(small_network, guided, inferences=7).exact

@@ -11,10 +11,11 @@ import numpy as np
 import pytest
 
 from bench.local_vela import CORES, compile_with_vela
-from carina import tflite
+from bench.vela_arithmetic import VelaReferences
+from carina import tflite, values
 from carina.testing.accelerators import ACCELERATORS
 from carina.testing.builder import Builder
-from carina.verification import verify
+from carina.verification import compare, verify
 
 DMA_WAIT, KERNEL_WAIT, PMU_MASK = 0x011, 0x012, 0x013
 OFM_BLK_HEIGHT_M1, BLOCKDEP = 0x116, 0x12F
@@ -65,7 +66,9 @@ def test_velas_output_passes_and_is_exact(carina, model_file, tmp_path, core, ma
     compiled = compile_with_vela(source, tmp_path, core, target)
     assert tflite.operator_types(tflite.load(compiled)) == [tflite.NPU_OPERATOR]
     carina("check", compiled)
-    result = verify(source, compiled)
+    model = tflite.load(source)
+    references = VelaReferences(model, values.random_inputs(model, values.INPUT_KINDS))
+    result = compare(references.of(compiled, core), compiled)
     assert result.exact, str(result)
 
 
@@ -135,9 +138,9 @@ def test_a_raised_block_dependency_is_caught(carina, model_file, tmp_path):
 
 def test_a_legal_but_wrong_address_shows_in_the_values(model_file, chain):
     source, compiled = chain
-    assert verify(source, compiled).exact
+    assert verify(source, compiled, inferences=7).exact
     place, _ = next(commands(compiled.read_bytes(), IFM_BASE0))
-    assert not verify(source, model_file(moved(compiled.read_bytes(), place, 16))).ok
+    assert not verify(source, model_file(moved(compiled.read_bytes(), place, 16)), inferences=7).ok
 
 
 def _plan(model, tensor, offset):
@@ -174,4 +177,4 @@ def test_both_payloads_hold_the_same_operations(carina, chain, tmp_path):
     assert "COP2" in listings[1][0]
     assert "CONV 3x3" in listings[0][2]
     assert listings[0][2] == listings[1][2]
-    assert verify(source, second).exact
+    assert verify(source, second, inferences=7).exact

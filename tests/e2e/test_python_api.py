@@ -1,5 +1,10 @@
 """The package's `compile`, `estimate` and `Interpreter`."""
 
+import multiprocessing
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -113,3 +118,66 @@ def test_interpreter_refuses_an_operator_that_it_cannot_run():
     b.connect("Decoder", [b.op("TANH", b.input((4,)))], [y])
     with pytest.raises(carina.LiteRtError, match="Decoder"):
         carina.Interpreter(model_content=carina.compile(b.build(y)).content).invoke()
+
+
+def aborting():
+    """SQUARED_DIFFERENCE aborts on a multiplier above 1."""
+    b = Builder()
+    x, y = (b.input((1, 48)) for _ in range(2))
+    return b.build(b.op("SQUARED_DIFFERENCE", b.op("TANH", x), y, quantisation=(1e-11, 0)))
+
+
+def test_an_abort_in_litert_is_an_error(error_of, model_file, tmp_path):
+    source = model_file(aborting())
+    compiled = carina.compile(source, tmp_path).path
+    assert "kernels aborted" in error_of("verify", source, compiled)
+    with pytest.raises(carina.LiteRtError, match="kernels aborted"):
+        carina.verify(source, compiled)
+    with pytest.raises(carina.LiteRtError, match="kernels aborted"):
+        carina.Interpreter(compiled).invoke()
+
+
+def scores_of(interpreter):
+    interpreter.tensor(interpreter.get_input_details()[0]["index"])()[...] = 0.5
+    interpreter.invoke()
+    return interpreter.get_tensor(interpreter.get_output_details()[0]["index"]).tolist()
+
+
+def test_an_abort_spares_other_threads_and_interpreters(model_file, tmp_path):
+    good, bad = model_file(classifier()), model_file(aborting())
+    compiled = {source: carina.compile(source, tmp_path).path for source in (good, bad)}
+    interpreter = carina.Interpreter(compiled[good])
+    before = scores_of(interpreter)
+    with ThreadPoolExecutor(2) as pool:
+        runs = [
+            pool.submit(carina.verify, x, compiled[x], inferences=50) for x in (good, bad, good)
+        ]
+        assert runs[0].result().exact and runs[2].result().exact
+        assert isinstance(runs[1].exception(), carina.LiteRtError)
+        assert pool.submit(scores_of, interpreter).result() == before
+    assert scores_of(interpreter) == before
+
+
+def test_an_interpreter_works_on_both_sides_of_a_fork():
+    interpreter = carina.Interpreter(model_content=carina.compile(classifier()).content)
+    before = scores_of(interpreter)
+    child = multiprocessing.get_context("fork").Process(
+        target=lambda: sys.exit(any(scores_of(interpreter) != before for _ in range(50)))
+    )
+    child.start()
+    assert all(scores_of(interpreter) == before for _ in range(50))
+    child.join()
+    assert child.exitcode == 0 and scores_of(interpreter) == before
+
+
+def test_a_busy_kernel_ends_with_its_caller(tmp_path):
+    """The kernel's process holds a FIFO open and then waits; the FIFO ends when it does."""
+    os.mkfifo(fifo := tmp_path / "fifo")
+    kernel = f"import time; held = open({str(fifo)!r}, 'w'); time.sleep(60); print(1, file=held)"
+    script = (
+        "from carina import isolation\n"
+        f"with isolation.isolated(): isolation.make(exec, {kernel + '; held.close()'!r}, {{}})"
+    )
+    with subprocess.Popen([sys.executable, "-c", script]) as caller, fifo.open() as held:
+        caller.kill()
+        assert held.read() == ""

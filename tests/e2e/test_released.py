@@ -33,7 +33,7 @@ def test_a_saved_schedule_replays_whole(carina, tmp_path, name):
     again = (tmp_path / "again.yaml").read_text()
     assert "\nedition: 1\n" in again
     assert again.partition("groups:")[2] == schedule.read_text().partition("groups:")[2]
-    assert verify(source, output).ok
+    assert verify(source, output, inferences=7).ok
 
 
 @pytest.mark.parametrize("name", [name for name in CASES if not name.startswith("random")])
@@ -43,7 +43,7 @@ def test_a_compiled_model_opens(carina, name):
     assert "Call 0" in carina("inspect", compiled).stdout
     layers = json.loads(carina("estimate", compiled, "--json").stdout)["layers"]
     assert not any(layer["name"].startswith("job ") for layer in layers)
-    assert verify(FROZEN / f"models/{CASES[name]['model']}.tflite", compiled).ok
+    assert verify(FROZEN / f"models/{CASES[name]['model']}.tflite", compiled, inferences=7).ok
 
 
 def test_raw_output_keeps_its_keys_and_types(carina, tmp_path):

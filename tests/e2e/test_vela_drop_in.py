@@ -99,7 +99,7 @@ def test_the_files_are_as_velas(carina, model, flags):
     for column in ("Original Operator", "Target", "MAC Count", "Name"):
         assert [row[column] for row in layers] == [row[column] for row in their_layers]
     assert sum(float(row["Network% (cycles)"]) for row in layers) == pytest.approx(100)
-    assert verify(model, ours / "net_vela.tflite").exact
+    assert verify(model, ours / "net_vela.tflite", inferences=7).exact
 
 
 def test_the_sram_in_the_summary_is_the_files_arena(carina, model):
@@ -195,7 +195,7 @@ def test_payload_alignment_and_block_dependency(carina, model):
     assert all(at % 256 == 0 for at in tflite.arena_offsets(tflite.load(path))[0] if at >= 0)
     listing = carina("inspect", path, "--commands").stdout.splitlines()
     assert {line.split()[-1] for line in listing if "BLOCKDEP" in line} == {"0"}
-    assert verify(model, path).exact
+    assert verify(model, path, inferences=7).exact
 
 
 def test_ignored_operators_stay_on_the_cpu(carina, model):
@@ -214,7 +214,7 @@ def test_weights_can_be_forced_symmetric(carina, model):
     model.write_bytes(tflite.serialise(skewed))
     carina("vela", model, "--force-symmetric-int-weights")
     model.write_bytes(symmetric)
-    assert verify(model, model.parent / "output/net_vela.tflite").exact
+    assert verify(model, model.parent / "output/net_vela.tflite", inferences=7).exact
 
 
 def test_a_shared_sram_size_is_only_a_target(carina, model):

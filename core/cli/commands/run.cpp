@@ -1,10 +1,8 @@
 #include "cli/command.hpp"
+#include "cli/session.hpp"
 #include "host/files.hpp"
-#include "pipeline/compiled_file.hpp"
 
 #include <fmt/core.h>
-
-#include <algorithm>
 
 namespace carina::cli {
 namespace {
@@ -24,20 +22,14 @@ void run_one_operator(const CompiledFile& file, const Simulator& simulator,
     if (!arguments.has("--operator") || !arguments.has("--arena")) {
         throw Error("--operator and --arena go together");
     }
-    const auto id = static_cast<OperatorId>(arguments.integer("--operator", 0, 0, INT32_MAX));
-    const auto call = std::ranges::find(file.calls, id, &Call::npu_operator);
-    if (call == file.calls.end()) {
-        throw Error(fmt::format("operator {} is not one of the NPU's; `carina inspect --model` "
-                                "lists the operators",
-                                index_of(id)));
-    }
+    const Call& call = call_of_operator(file, arguments.integer("--operator", 0, 0, INT32_MAX));
     std::vector<uint8_t> arena = read_file_to_rewrite(arguments.text("--arena"));
     std::vector<FileToWrite> files;
     if (arguments.has("--job-results")) {
         files.push_back(
-            {arguments.text("--job-results"), packed(simulator.run_observed(*call, arena))});
+            {arguments.text("--job-results"), packed(simulator.run_observed(call, arena))});
     } else {
-        simulator.run(*call, arena);
+        simulator.run(call, arena);
     }
     files.push_back({arguments.text("--arena"), Bytes(std::move(arena))});
     write_files(files);
@@ -70,7 +62,9 @@ ExitCode run(const Arguments& arguments) {
     }
     const auto simulator =
         Catalogue{}.find(Kind::Simulator, file.chip.family, file.plugin).make<Simulator>();
-    if (arguments.has("--operator") || arguments.has("--arena")) {
+    if (arguments.has("--session")) {
+        serve_session(file, *simulator);
+    } else if (arguments.has("--operator") || arguments.has("--arena")) {
         run_one_operator(file, *simulator, arguments);
     } else {
         run_whole_model(file, *simulator, arguments);
@@ -88,7 +82,8 @@ const Registration registration({
               {"--output", "FILE", "Where to write each output, in order.", Count::List},
               {"--operator", "K", "Instead, run only operator K of the model, on --arena."},
               {"--arena", "FILE", "The whole arena. It is rewritten in place."},
-              {"--job-results", "FILE", "With --operator, also write what each job stored."}},
+              {"--job-results", "FILE", "With --operator, also write what each job stored."},
+              {"--session", "", "Instead, answer the Python package through standard input."}},
     .run = run,
 });
 

@@ -60,6 +60,13 @@ public:
     [[nodiscard]] virtual Trace trace(const Call& call) const = 0;
 };
 
+/// What becomes of the bytes that one job stores. It is the same in every inference.
+struct JobStores {
+    int element_bytes = 1;
+    /// For each byte, in the order of `Simulator::run_observed`: 1 if another layer reads it.
+    std::vector<uint8_t> handed_on;
+};
+
 /// A plugin component that runs a call on bytes, exactly as the chip would. It is made without a
 /// Target. It throws `Error` rather than guess at behaviour that is not known.
 class Simulator {
@@ -72,6 +79,13 @@ public:
     [[nodiscard]] virtual std::vector<std::vector<int32_t>>
     run_observed(const Call& call, std::span<uint8_t> arena) const {
         run(call, arena);
+        return {};
+    }
+    /// Tells a layer's results from its own working values, for each job and transfer. `layers`
+    /// numbers the layer of each; those past its end are of one further layer. Empty if the
+    /// simulator cannot tell, and `verify` then compares only the tensors that the CPU sees.
+    [[nodiscard]] virtual std::vector<JobStores>
+    follow_stores(const Call& /*call*/, std::span<const int32_t> /*layers*/) const {
         return {};
     }
 };

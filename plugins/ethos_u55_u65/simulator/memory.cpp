@@ -17,15 +17,6 @@ void fill_with_junk(std::span<uint8_t> bytes, uint32_t seed) {
     }
 }
 
-/// Calls `visit(address, channels)` for each run of a pixel's channels that is adjacent in memory.
-template <class Visit> void for_each_run(const FeatureMap& map, int y, int x, Visit visit) {
-    const int length = map.bricks ? brick_depth : map.depth;
-    int64_t address = map.address(y, x);
-    for (int first = 0; first < map.depth; first += length, address += map.stride_c) {
-        visit(address, Range{first, std::min(first + length, map.depth)});
-    }
-}
-
 template <class Stored> Values<int32_t> read_as(const uint8_t* region, const FeatureMap& map) {
     Values<int32_t> values{map.width, map.depth, std::vector<int32_t>(map.elements())};
     int32_t* next = values.elements.data();

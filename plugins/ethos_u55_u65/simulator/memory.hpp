@@ -6,6 +6,8 @@
 
 #include <carina/binary.hpp>
 
+#include <algorithm>
+
 namespace carina::ethos_u::decoded {
 
 /// A feature map's elements less its zero point, as [y][x][channel].
@@ -17,6 +19,15 @@ template <class Value> struct Values {
         return &elements[(static_cast<size_t>(y) * width + x) * depth];
     }
 };
+
+/// Calls `visit(address, channels)` for each run of a pixel's channels that is adjacent in memory.
+template <class Visit> void for_each_run(const FeatureMap& map, int y, int x, Visit visit) {
+    const int length = map.bricks ? brick_depth : map.depth;
+    int64_t address = map.address(y, x);
+    for (int first = 0; first < map.depth; first += length, address += map.stride_c) {
+        visit(address, Range{first, std::min(first + length, map.depth)});
+    }
+}
 
 class CallMemory {
 public:

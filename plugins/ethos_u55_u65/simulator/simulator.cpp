@@ -4,6 +4,7 @@
 #include "ethos_u55_u65/checker/tables.hpp"
 #include "ethos_u55_u65/decoder/stream_reader.hpp"
 #include "ethos_u55_u65/simulator/kernels.hpp"
+#include "ethos_u55_u65/simulator/store_follower.hpp"
 
 #include <carina/error.hpp>
 
@@ -33,24 +34,10 @@ class Executor {
 public:
     Executor(const Accelerator& accelerator, const Call& call, std::span<uint8_t> arena,
              Observations* observations)
-        : accelerator_(accelerator), sizes_(region_sizes(accelerator, call)),
-          memory_(accelerator, call, part_for(call, arena)), filters_(accelerator),
-          observations_(observations) {}
-
-    void check(const Operation& operation, Findings& findings) const {
-        if (const auto* kernel = std::get_if<KernelOperation>(&operation.what)) {
-            check_fields(accelerator_, *kernel, findings);
-            check_addresses(accelerator_, sizes_, *kernel, KernelBytes(*kernel), findings);
-        } else if (const auto* dma = std::get_if<DmaOperation>(&operation.what)) {
-            check_addresses(accelerator_, sizes_, *dma, findings);
-        }
-    }
+        : accelerator_(accelerator), memory_(accelerator, call, part_for(call, arena)),
+          filters_(accelerator), observations_(observations) {}
 
     void run(const KernelOperation& kernel) {
-        if (std::max(kernel.ifm.elements(), kernel.ifm2.elements()) > max_input_elements) {
-            throw Error(fmt::format("an input has more than the {} elements that can be simulated",
-                                    max_input_elements));
-        }
         OutputStage output(kernel, memory_, observe());
         const Values<int32_t> input = memory_.read(kernel.ifm);
         if (has_weights(kernel.kind)) {
@@ -84,29 +71,56 @@ private:
     }
 
     const Accelerator& accelerator_;
-    RegionSizes sizes_;
     CallMemory memory_;
     FilterReader filters_;
     Observations* observations_;
 };
+
+void check_operation(const Accelerator& accelerator, const RegionSizes& sizes,
+                     const Operation& operation, Findings& findings) {
+    if (const auto* kernel = std::get_if<KernelOperation>(&operation.what)) {
+        check_fields(accelerator, *kernel, findings);
+        check_addresses(accelerator, sizes, *kernel, KernelBytes(*kernel), findings);
+        findings.refuse();
+        if (std::max(kernel->ifm.elements(), kernel->ifm2.elements()) > max_input_elements) {
+            throw Error(fmt::format("command at {:#x}: an input has more than the {} elements that "
+                                    "can be simulated",
+                                    operation.offset, max_input_elements));
+        }
+    } else if (const auto* dma = std::get_if<DmaOperation>(&operation.what)) {
+        check_addresses(accelerator, sizes, *dma, findings);
+    }
+    findings.refuse();
+}
+
+/// Gives `runner` each operation once its fields and addresses are known to be legal.
+template <class Runner> void run_stream(const Call& call, const Payload& payload, Runner& runner) {
+    const RegionSizes sizes = region_sizes(*payload.accelerator, call);
+    Findings findings;
+    StreamReader reader(payload, findings);
+    while (const Operation* operation = reader.next()) {
+        check_operation(*payload.accelerator, sizes, *operation, findings);
+        try {
+            std::visit([&](const auto& what) { runner.run(what); }, operation->what);
+        } catch (const Error& error) {
+            throw Error(fmt::format("command at {:#x}: {}", operation->offset, error.what()));
+        }
+    }
+    findings.refuse();
+}
 
 } // namespace
 
 void simulate(const Call& call, std::span<uint8_t> arena, Observations* observations) {
     const Payload payload = unwrap(call.payload.span());
     Executor executor(*payload.accelerator, call, arena, observations);
-    Findings findings;
-    StreamReader reader(payload, findings);
-    while (const Operation* operation = reader.next()) {
-        executor.check(*operation, findings);
-        findings.refuse();
-        try {
-            std::visit([&](const auto& what) { executor.run(what); }, operation->what);
-        } catch (const Error& error) {
-            throw Error(fmt::format("command at {:#x}: {}", operation->offset, error.what()));
-        }
-    }
-    findings.refuse();
+    run_stream(call, payload, executor);
+}
+
+std::vector<JobStores> follow_stores(const Call& call, std::span<const int32_t> layers) {
+    StoreFollower follower(layers);
+    run_stream(call, unwrap(call.payload.span()), follower);
+    return std::move(follower).jobs();
 }
 
 } // namespace carina::ethos_u::decoded

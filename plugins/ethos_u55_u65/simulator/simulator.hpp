@@ -12,4 +12,7 @@ using Observations = std::vector<std::vector<int32_t>>;
 /// `arena` is the whole model's. `observations` may be null.
 void simulate(const Call& call, std::span<uint8_t> arena, Observations* observations = nullptr);
 
+/// See `Simulator::follow_stores`. It refuses what `simulate` refuses before it computes.
+std::vector<JobStores> follow_stores(const Call& call, std::span<const int32_t> layers);
+
 } // namespace carina::ethos_u::decoded

@@ -27,7 +27,7 @@ int64_t scaled_quotient(int dividend, int divisor, Scale scale) {
 
 Scale quotient_scale(const Node& node) {
     return quantise_scale(scale_of(node.input(0)) /
-                          (scale_of(node.input(1)) * scale_of(node.output())));
+                          (double{scale_of(node.input(1))} * scale_of(node.output())));
 }
 
 Evaluator evaluator_of(const Node& node) {
