@@ -21,6 +21,10 @@ class Board:
         """Multiply-accumulates a cycle."""
         return int(self.accelerator.rpartition("-")[2])
 
+    def carina_flags(self) -> list[str]:
+        """Returns Carina's flags. Like Vela, it compiles for TFLite Micro on every board."""
+        return ["--board", self.name, "--set", "runtime=tflite-micro"]
+
     def vela_flags(self, optimise: str) -> list[str]:
         """Returns Vela's flags, but for --config."""
         return [

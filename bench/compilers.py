@@ -114,14 +114,14 @@ class Carina:
     def compile(self, model: Path, board: Board, goal: str, budget: int | None = None) -> Compiled:
         """Compiles with the pipeline of that goal."""
         output = self.folder / f"{model.stem}-{board.name}-{goal}-{budget or 'free'}.tflite"
-        flags = ["--board", board.name, "--pipeline", self.pipeline or goal, *self.flags]
+        flags = [*board.carina_flags(), "--pipeline", self.pipeline or goal, *self.flags]
         flags += [] if budget is None else ["--sram-budget", str(budget)]
         run_program("compile", model, *flags, "-o", output)
         return read_compiled(output)
 
     def time(self, model: Path, board: Board, repeats: int) -> Usage:
         """Times a compilation for speed."""
-        flags = ["--board", board.name, "--pipeline", self.pipeline or "speed", *self.flags]
+        flags = [*board.carina_flags(), "--pipeline", self.pipeline or "speed", *self.flags]
         output = self.folder / "timed.tflite"
         return _time([find_program(), "compile", model, *flags, "-o", output], repeats)
 

@@ -20,18 +20,27 @@ from carina.errors import CarinaError
 from carina.program import run_program
 from carina.reference import Reference
 from carina.testing.accelerators import ACCELERATORS, accelerator_flags
+from carina.testing.micro_trial import KEEP_INPUTS, HeaderArena, judge_in_micro
 from carina.verification import compare
 
 
-def _verdict(source: Path, reference: Reference, flags: Sequence[str], output: Path) -> str:
+def _verdict(
+    source: Path, reference: Reference, flags: Sequence[str], output: Path, micro: bool
+) -> str:
+    sources = ["--emit-cpp", str(output.parent)] if micro else []
     try:
-        run_program("compile", source, *flags, "-o", output)
+        run_program("compile", source, *flags, *sources, "-o", output)
         result = compare(reference, output)
+        if not result.ok:
+            return f"FAILED: {result.failures[0]}"
+        verdict = "exact" if result.exact else "within bounds"
+        if micro:
+            arena, keeps = HeaderArena.read(output.parent), KEEP_INPUTS in flags
+            agreement = judge_in_micro(source, output, arena, reference.inputs, keeps_inputs=keeps)
+            verdict += f" (in TFLite Micro, {agreement})"
     except CarinaError as error:
         return f"FAILED: {error}"
-    if result.ok:
-        return "exact" if result.exact else "within bounds"
-    return f"FAILED: {result.failures[0]}"
+    return verdict
 
 
 def _try_model(model: Path, options: argparse.Namespace, folder: Path) -> Iterator[tuple[str, str]]:
@@ -44,7 +53,7 @@ def _try_model(model: Path, options: argparse.Namespace, folder: Path) -> Iterat
         reference = Reference(parsed, values.random_inputs(parsed, options.inferences))
         for accelerator, pipeline in itertools.product(options.accelerators, options.pipelines):
             flags = [*accelerator_flags(accelerator), "--pipeline", pipeline, *settings]
-            verdict = _verdict(source, reference, flags, folder / "compiled.tflite")
+            verdict = _verdict(source, reference, flags, folder / "compiled.tflite", options.micro)
             yield f"{model.stem}, {accelerator}, {pipeline}, inner {every}", verdict
 
 
@@ -65,6 +74,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     )
     add("--inferences", type=positive, default=2, metavar="N", help="in a row (default: 2)")
     add("--set", action="append", default=[], metavar="KEY=VALUE", help="passed to Carina")
+    add("--micro", action="store_true", help="also run them in TFLite Micro, in the header's arena")
     options = parser.parse_args(arguments)
     total = Counter[str]()
     with tempfile.TemporaryDirectory(prefix="carina-corpus-") as folder:

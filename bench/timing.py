@@ -139,7 +139,8 @@ def _agreement(options: argparse.Namespace) -> str:
     models = [model for model in select_models(options) if _uses_npu(model)]
     lines = []
     for board in options.boards:
-        flags = ("--board", board, "--variant", "speed", "--variant", "size", "--json")
+        flags = ["--board", board, "--set", "runtime=tflite-micro", "--json"]
+        flags += ["--variant", "speed", "--variant", "size"]
         judges = ("--model", "timeline", "--model", "analytic", "--jobs", str(options.jobs))
         printed = run_program("compare", *models, *flags, *judges)
         rows = [row for row in json.loads(printed)["totals"] if row["model"] == "analytic"]

@@ -24,7 +24,7 @@ std::string board_file(const VelaConfig& config, const AcceleratorName& accelera
                             index, port.kind, port.clock_scale, port.burst_bytes, port.read_latency,
                             port.write_latency, port.max_reads, port.max_writes);
     }
-    return text;
+    return config.runtime.empty() ? text : text + fmt::format("runtime: {}\n", config.runtime);
 }
 
 } // namespace carina::compat

@@ -72,7 +72,12 @@ VelaConfig read_config(const Arguments& arguments) {
 }
 
 Pipeline make_pipeline(const Arguments& arguments, const VelaConfig& config, bool least_sram) {
-    Pipeline pipeline = load_pipeline(pipeline_request(arguments, least_sram));
+    PipelineRequest request = pipeline_request(arguments, least_sram);
+    if (!config.runtime.empty() && !wants_raw_output(arguments)) {
+        // Before the user's own --set, which therefore wins.
+        request.overrides.insert(request.overrides.begin(), {"runtime", config.runtime});
+    }
+    Pipeline pipeline = load_pipeline(request);
     pipeline.board = config.system_config;
     pipeline.memory = config.memory;
     pipeline.sram_size_bytes.reset();

@@ -186,6 +186,21 @@ std::string name_or_default(const VelaChoice& choice, const std::string& name,
     return std::string(default_name);
 }
 
+std::string runtime_by_name(const std::string& section, const std::vector<std::string>& files) {
+    constexpr std::pair<std::string_view, std::string_view> boards[] = {
+        {"imx93", "litert-delegate"}, {"himax", "tflite-micro-2209"}};
+    std::string names = section;
+    for (const std::string& file : files) {
+        names += " " + std::filesystem::path(file).stem().string();
+    }
+    for (const auto& [board, runtime] : boards) {
+        if (lower_case(names).find(board) != std::string::npos) {
+            return std::string(runtime);
+        }
+    }
+    return {};
+}
+
 } // namespace
 
 std::vector<IniSection> read_vela_sections(const std::vector<std::string>& files) {
@@ -237,6 +252,7 @@ VelaConfig read_vela_config(const VelaChoice& choice, std::string_view family) {
     const IniSection system = resolve(sections, system_config_prefix, config.system_config, files);
     const IniSection mode = resolve(sections, memory_mode_prefix, config.memory_mode, files);
 
+    config.runtime = runtime_by_name(config.system_config, choice.files);
     config.memory = read_memory(system, mode, config.warnings);
     config.memory.clock_hz = read_clock(system, choice.needs_clock);
     if (const auto size = mode.values.find("arena_cache_size"); size != mode.values.end()) {

@@ -33,6 +33,9 @@ struct VelaConfig {
     MemorySystem memory;
     std::optional<int64_t> arena_cache_bytes;
     std::vector<std::string> warnings; ///< Keys that mean nothing, which may be misspelt.
+    /// A file does not state it. It is that of the board which the section or a file is named
+    /// after, and else empty.
+    std::string runtime;
 };
 
 inline constexpr std::string_view built_in_config_name = "Arm/vela.ini";

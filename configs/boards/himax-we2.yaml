@@ -3,6 +3,7 @@ version: 1
 description: Himax WiseEye2, as on the Grove Vision AI V2
 architecture: {use: ethos-u55, macs: 64}
 clock: 400 MHz
+runtime: tflite-micro-2209          # The default of Himax's SDK, which also has a later one
 memory:
   mode: shared-sram
   sram_size: 1924 KiB

@@ -3,6 +3,7 @@ version: 1
 description: NXP i.MX 93
 architecture: {use: ethos-u65, macs: 256}
 clock: 1 GHz
+runtime: litert-delegate            # NXP's, on Linux
 memory:
   mode: dedicated-sram
   sram_size: 384 KiB

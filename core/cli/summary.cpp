@@ -27,6 +27,10 @@ std::string memory_lines(const Compilation& compilation) {
     if (mode == MemoryMode::DedicatedSram) {
         text += fmt::format("\n  Arena  {}, outside the SRAM", exact_size(program.arena_bytes));
     }
+    if (compilation.target.runtime.shares_arena) {
+        text += fmt::format("\n         {} of arena with TFLite Micro's own needs",
+                            exact_size(compilation.runtime_needs.arena_bytes));
+    }
     return text + fmt::format("\n  Flash  {}, of which {} are the NPU's constants{}\n",
                               reporting::bytes_text(static_cast<int64_t>(compilation.file.size())),
                               reporting::bytes_text(program.constant_bytes),

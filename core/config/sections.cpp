@@ -50,6 +50,22 @@ OptionValue read_value(const Node& node, const OptionSpec& spec) {
 
 } // namespace
 
+const std::vector<Runtime>& known_runtimes() {
+    static const std::vector<Runtime> runtimes{
+        {},
+        {.name = "tflite-micro-2209", .places_state = false, .places_subgraphs = false},
+        {.name = "litert-delegate", .shares_arena = false, .keeps_state = false}};
+    return runtimes;
+}
+
+std::vector<std::string> runtime_names() {
+    std::vector<std::string> names;
+    for (const Runtime& runtime : known_runtimes()) {
+        names.push_back(runtime.name);
+    }
+    return names;
+}
+
 const Section& root_section() {
     static const Section section{
         {{"version", pipeline_version, "The version of this file format.", {"1"}},
@@ -61,7 +77,11 @@ const Section& root_section() {
           "Lower and encode only in ways that Vela's command streams show, whatever that costs."},
          {"input_shapes", std::vector<std::string>{},
           "Sizes for inputs with free axes: 1x96x96x3 for each in turn, or NAME=1x96x96x3."},
-         {"clock", "500 MHz"s, "The NPU's clock."}},
+         {"clock", "500 MHz"s, "The NPU's clock."},
+         {"runtime", Runtime{}.name,
+          "What runs the model on the board: TFLite Micro, its release of September 2022, or "
+          "LiteRT on Linux with a delegate.",
+          runtime_names()}},
         {"passes", "architecture", "memory", "scheduler", "performance", "encoder", "exporters"}};
     return section;
 }

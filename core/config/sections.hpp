@@ -16,6 +16,10 @@ struct Section {
     std::vector<std::string> other_keys; ///< Those that hold components or further sections.
 };
 
+/// What the key `runtime` may name. The first is the default.
+const std::vector<Runtime>& known_runtimes();
+std::vector<std::string> runtime_names();
+
 const Section& root_section();
 const Section& memory_section();
 const Section& port_section();

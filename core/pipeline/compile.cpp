@@ -8,6 +8,7 @@
 #include "pipeline/planning.hpp"
 #include "pipeline/schedule_file.hpp"
 #include "reporting/text.hpp"
+#include "tflite/micro/micro.hpp"
 #include "tflite/tflite.hpp"
 
 #include <fmt/core.h>
@@ -116,6 +117,11 @@ public:
             result_.binary.model = model.graph;
             result_.file = model.graph.source;
             result_.estimate.model = pipeline_.judge.name();
+            if (pipeline_.keep_inputs) {
+                result_.graph.notes.emplace_back(
+                    "memory.keep_inputs has no effect, because the runtime plans such a model");
+            }
+            add_runtime_needs();
             return std::move(result_);
         }
         adopt(saved ? planning.replay(std::move(first), *saved, model.graph)
@@ -144,6 +150,7 @@ private:
         for (const Choice& pass : pipeline_.passes) {
             result_.graph = run_pass(pass, std::move(result_.graph));
         }
+        micro::mark_borrowers(result_.graph);
         reached("graph", [&] { return print(result_.graph); });
     }
 
@@ -184,8 +191,16 @@ private:
                                          components_.traces(result_.binary.calls), annotations);
         write_annotations(annotations, result_.binary.model);
         result_.file = write_tflite(result_.binary.model);
+        add_runtime_needs();
         note_board_exceeded();
         log::debug("made the file");
+    }
+
+    void add_runtime_needs() {
+        result_.runtime_needs = micro::needs_of(result_.file, pipeline_.runtime);
+        if (pipeline_.runtime.shares_arena) {
+            add_notes(result_.runtime_needs.warnings);
+        }
     }
 
     void note_board_exceeded() {

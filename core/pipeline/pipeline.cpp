@@ -131,7 +131,7 @@ Pipeline Pipeline::in_edition(int edition) const {
 Target Pipeline::target() const {
     const auto made = architecture.make<Architecture>({{}, memory});
     return {architecture.guard("describing its chip", [&] { return made->chip(); }), memory,
-            proven_only};
+            proven_only, runtime};
 }
 
 Catalogue load_catalogue(const Node& document) {
@@ -154,6 +154,9 @@ Pipeline load_pipeline(const PipelineRequest& request) {
     pipeline.board = std::filesystem::path(request.board).stem();
     pipeline.name = std::filesystem::path(request.pipeline).stem();
     pipeline.memory.clock_hz = read_hertz(document.at("clock"));
+    if (const Node* runtime = document.find("runtime")) {
+        pipeline.runtime = known_runtimes()[runtime->choice(runtime_names())];
+    }
     const Node& memory = document.at("memory");
     read_memory(memory, pipeline);
     for (const Node* node : {document.find("clock"), memory.find("axi0"), memory.find("axi1")}) {

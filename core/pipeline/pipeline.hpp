@@ -23,6 +23,7 @@ struct Pipeline {
     Choice architecture, scheduler, guide, judge, encoder;
     std::vector<Export> exports;
 
+    Runtime runtime;
     MemorySystem memory;
     bool own_figures = false; ///< The user has given the clock or a port's figure.
     std::optional<int64_t> sram_size_bytes, sram_budget_bytes;
@@ -40,7 +41,7 @@ struct Pipeline {
     [[nodiscard]] Choice exporter(std::string_view component) const;
     /// The same, with passes and lowering as they were in that edition.
     [[nodiscard]] Pipeline in_edition(int edition) const;
-    /// The architecture's chip, with this memory system.
+    /// The architecture's chip, with this memory system and runtime.
     [[nodiscard]] Target target() const;
 };
 

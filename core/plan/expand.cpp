@@ -58,6 +58,7 @@ public:
         } else {
             program_.arena_bytes = sram_bytes;
         }
+        program_.keeps_inputs = context_.usage.limits.keep_inputs;
         name_starts(draft_);
         add_steps();
         add_placements();

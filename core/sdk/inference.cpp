@@ -31,16 +31,18 @@ std::vector<uint8_t> fresh_arena(const Graph& model) {
     std::ranges::generate(arena, [junk = std::minstd_rand()]() mutable { return junk() >> 8; });
     for (const Tensor& tensor : model.tensors) {
         if (tensor.variable && tensor.arena_offset) {
-            // As TFLite Micro resets them.
-            const std::vector<int64_t>& zero = tensor.quantisation.zero_points;
-            const bool offset = tensor.type == DataType::Int8 && !zero.empty();
-            std::ranges::fill(place_of(tensor, arena), static_cast<uint8_t>(offset ? zero[0] : 0));
+            std::ranges::fill(place_of(tensor, arena), reset_byte(tensor));
         }
     }
     return arena;
 }
 
 } // namespace
+
+uint8_t reset_byte(const Tensor& variable) {
+    const std::vector<int64_t>& zero = variable.quantisation.zero_points;
+    return static_cast<uint8_t>(variable.type == DataType::Int8 && !zero.empty() ? zero[0] : 0);
+}
 
 int64_t planned_arena_bytes(const Graph& model) {
     int64_t end = 0;

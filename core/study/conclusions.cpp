@@ -148,7 +148,7 @@ bool same_choice(const Choice& a, const Choice& b) {
 bool differ_only_in_guide(const Pipeline& a, const Pipeline& b) {
     const auto settings = [](const Pipeline& pipeline) {
         return std::tie(pipeline.memory.mode, pipeline.sram_size_bytes, pipeline.sram_budget_bytes,
-                        pipeline.keep_inputs, pipeline.cpu_alignment_bytes);
+                        pipeline.keep_inputs, pipeline.cpu_alignment_bytes, pipeline.runtime);
     };
     const auto figures = [](const Port& port) {
         return std::tie(port.clock_scale, port.burst_bytes, port.read_latency, port.write_latency,

@@ -9,7 +9,7 @@ add_custom_command(
   DEPENDS model.fbs options.fbs
   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp micro/*.cpp)
 add_library(carina_tflite STATIC ${sources} ${headers})
 target_include_directories(carina_tflite PUBLIC ..)
 target_include_directories(carina_tflite SYSTEM PRIVATE ${generated})

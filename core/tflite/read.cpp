@@ -14,19 +14,6 @@
 namespace carina {
 namespace {
 
-void read_arena_plan(Graph& graph, const Bytes& plan) {
-    std::vector<int32_t> words(file::arena_plan_header_words + graph.tensors.size());
-    if (plan.size() < words.size() * sizeof(int32_t)) {
-        throw Error(fmt::format("the {} metadata has {} bytes, too few for {} tensors",
-                                file::arena_plan_name, plan.size(), graph.tensors.size()));
-    }
-    std::memcpy(words.data(), plan.data(), words.size() * sizeof(int32_t));
-    for (const TensorId id : graph.tensors.ids()) {
-        const int32_t offset = words[file::arena_plan_header_words + index_of(id)];
-        graph.tensors[id].arena_offset = offset < 0 ? std::nullopt : std::optional<int64_t>(offset);
-    }
-}
-
 /// The other subgraphs and the signatures are only copied, but that must not fail later.
 void check_the_rest(file::SourceFile& source) {
     const file::Model& model = source.model();
@@ -94,7 +81,7 @@ Graph read_tflite(const Bytes& file, const std::vector<InputShape>& input_shapes
     graph.source = file;
     for (Metadata& entry : source.metadata()) {
         if (entry.name == file::arena_plan_name) {
-            read_arena_plan(graph, entry.data);
+            file::read_arena_plan(graph, entry.data, 0);
         } else {
             graph.metadata.push_back(std::move(entry));
         }

@@ -249,4 +249,18 @@ void SourceFile::spend(size_t bytes) {
     check_limit(copied_bytes_, max_copied_bytes, "bytes of names, shapes, scales and options");
 }
 
+void read_arena_plan(Graph& graph, const Bytes& plan, size_t tensors_before) {
+    const size_t first = arena_plan_header_words + tensors_before;
+    if (plan.size() < (first + graph.tensors.size()) * sizeof(int32_t)) {
+        throw Error(fmt::format("the {} metadata has {} bytes, too few for {} tensors",
+                                arena_plan_name, plan.size(),
+                                tensors_before + graph.tensors.size()));
+    }
+    for (const TensorId id : graph.tensors.ids()) {
+        int32_t offset = 0;
+        std::memcpy(&offset, plan.data() + (first + index_of(id)) * sizeof offset, sizeof offset);
+        graph.tensors[id].arena_offset = offset < 0 ? std::nullopt : std::optional<int64_t>(offset);
+    }
+}
+
 } // namespace carina::file

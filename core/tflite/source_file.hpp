@@ -47,4 +47,7 @@ private:
     size_t copied_bytes_ = 0;
 };
 
+/// Sets a subgraph's arena offsets from the metadata entry that holds those of all subgraphs.
+void read_arena_plan(Graph& graph, const Bytes& plan, size_t tensors_before);
+
 } // namespace carina::file

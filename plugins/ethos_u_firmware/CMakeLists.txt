@@ -1,5 +1,3 @@
-find_package(FlatBuffers REQUIRED)
-
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 carina_add_shipped_plugin(ethos_u_firmware ${sources})
-target_link_libraries(ethos_u_firmware PRIVATE carina_reporting flatbuffers::flatbuffers)
+target_link_libraries(ethos_u_firmware PRIVATE carina_reporting)

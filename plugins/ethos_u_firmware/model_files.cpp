@@ -1,7 +1,7 @@
-#include "arena_size.hpp"
 #include "cpp_text.hpp"
 #include "firmware.hpp"
-#include "resolver.hpp"
+
+#include <carina/inference.hpp>
 
 #include <fmt/core.h>
 
@@ -14,6 +14,7 @@ constexpr std::string_view header_layout = R"({banner}#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 namespace {name} {{
 
@@ -22,13 +23,18 @@ constexpr size_t model_bytes = {model_bytes};
 extern const uint8_t model[model_bytes];
 
 // The tensor arena. {arena_place}
-// The planned part is exact. The margin is a generous allowance for TFLite Micro: its
-// bookkeeping, its CPU kernels' buffers, and the tensors that it places itself. After
-// AllocateTensors, MicroInterpreter::arena_used_bytes() gives the size to trim it to.
+// The margin is what TFLite Micro adds to the plan: its records, its CPU kernels' buffers and the
+// tensors that it places itself. Its second term is needed only with CMSIS-NN's kernels.
 constexpr size_t planned_arena_bytes = {planned};
-constexpr size_t arena_margin_bytes = {bookkeeping} + {kernels} + {unplanned};
+constexpr size_t arena_margin_bytes = {margin} + {optimised};
 constexpr size_t arena_bytes = planned_arena_bytes + arena_margin_bytes;
 constexpr size_t arena_alignment = {alignment}; // At least a line of the CPU's data cache.
+
+// Gives the state that the NPU keeps its first values. Releases of TFLite Micro from 2022 do not:
+// with those, call this after AllocateTensors and after each Reset. With later ones it is harmless.
+inline void reset_state(void* arena) {{
+    (void)arena;
+{resets}}}
 
 // {cache_place}
 constexpr size_t cache_bytes = {cache_bytes};
@@ -113,18 +119,29 @@ struct Registrations {
     std::string calls, missing;
 };
 
-Registrations registrations(const ModelOutline& outline) {
+Registrations registrations(const std::vector<NeededKernel>& kernels) {
     Registrations result;
-    for (const OperatorCode& code : outline.codes) {
-        if (const std::string_view method = resolver_method(code); !method.empty()) {
-            result.calls += fmt::format("    added = added && resolver.Add{}() == 0;\n", method);
+    for (const auto& [type, method] : kernels) {
+        if (!method.empty()) {
+            result.calls += fmt::format("    added = added && resolver.{}() == 0;\n", method);
         } else {
             result.missing += fmt::format("// TFLite Micro has no kernel for {}: add your own. The "
                                           "count leaves room for it.\n",
-                                          string_literal(code.type));
+                                          string_literal(type));
         }
     }
     return result;
+}
+
+std::string state_resets(const Graph& model) {
+    std::string text;
+    for (const Tensor& tensor : model.tensors) {
+        if (tensor.variable && tensor.arena_offset) {
+            text += fmt::format("    memset(static_cast<uint8_t*>(arena) + {}, {}, {});\n",
+                                *tensor.arena_offset, reset_byte(tensor), tensor.size_bytes());
+        }
+    }
+    return text;
 }
 
 std::string header(const Sources& sources) {
@@ -132,16 +149,15 @@ std::string header(const Sources& sources) {
     const Compilation& compilation = sources.compilation;
     const Graph& model = compilation.binary.model;
     const MemorySystem& memory = compilation.target.memory;
-    const ModelOutline outline = outline_of(compilation.file, model);
-    const ArenaSize arena = arena_size(model, outline);
-    const auto [calls, missing] = registrations(outline);
+    const RuntimeNeeds& needs = compilation.runtime_needs;
+    const auto [calls, missing] = registrations(needs.kernels);
     return fmt::format(
         header_layout, arg("banner", sources.banner()), arg("name", sources.name),
         arg("model_place", place_of(memory, Memory::Constants)),
         arg("model_bytes", compilation.file.size()),
-        arg("arena_place", place_of(memory, Memory::Arena)), arg("planned", arena.planned_bytes),
-        arg("bookkeeping", arena.bookkeeping_bytes), arg("kernels", arena.kernel_bytes),
-        arg("unplanned", arena.unplanned_bytes),
+        arg("arena_place", place_of(memory, Memory::Arena)), arg("planned", needs.planned_bytes),
+        arg("margin", needs.arena_bytes - needs.planned_bytes - needs.optimised_kernel_bytes),
+        arg("optimised", needs.optimised_kernel_bytes), arg("resets", state_resets(model)),
         arg("alignment", std::max(32, compilation.cpu_alignment_bytes)),
         arg("cache_place", compilation.program.cache_bytes > 0
                                ? "The fast memory for ethosu_init. It must be given, in SRAM."
@@ -149,7 +165,7 @@ std::string header(const Sources& sources) {
         arg("cache_bytes", compilation.program.cache_bytes), arg("axes", most_axes(model)),
         arg("inputs", tensor_table("input", model, model.inputs)),
         arg("outputs", tensor_table("output", model, model.outputs)), arg("missing", missing),
-        arg("operator_count", outline.codes.size()), arg("calls", calls));
+        arg("operator_count", needs.kernels.size()), arg("calls", calls));
 }
 
 } // namespace

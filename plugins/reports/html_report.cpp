@@ -37,18 +37,24 @@ std::vector<Figure> headline(const Compilation& compilation, const std::vector<L
     const double cycles = compilation.estimate.cycles;
     const int64_t macs = total_macs(layers);
     const size_t on_cpu = compilation.workload.fallbacks.size();
-    return {{"SRAM", bytes_text(compilation.sram_bytes()),
-             compilation.budget_bytes ? "of a budget of " + bytes_text(*compilation.budget_bytes)
-                                      : bytes_text(program.live_bytes) + " alive at the peak"},
-            {"Flash", bytes_text(static_cast<int64_t>(compilation.file.size())),
-             bytes_text(weight_bytes(program)) + " of weights"},
-            {"NPU time, modelled", seconds_text(cycles / compilation.target.memory.clock_hz),
-             count_text(cycles) + " cycles"},
-            {"MAC array in use",
-             fmt::format("{:.0f}%", utilisation(compilation, macs, cycles) * 100),
-             count_text(static_cast<double>(macs)) + " MACs"},
-            {"CPU operators", std::to_string(on_cpu),
-             on_cpu == 0 ? "all runs on the NPU" : "not included in the time"}};
+    std::vector<Figure> figures{
+        {"SRAM", bytes_text(compilation.sram_bytes()),
+         compilation.budget_bytes ? "of a budget of " + bytes_text(*compilation.budget_bytes)
+                                  : bytes_text(program.live_bytes) + " alive at the peak"},
+        {"Flash", bytes_text(static_cast<int64_t>(compilation.file.size())),
+         bytes_text(weight_bytes(program)) + " of weights"},
+        {"NPU time, modelled", seconds_text(cycles / compilation.target.memory.clock_hz),
+         count_text(cycles) + " cycles"},
+        {"MAC array in use", fmt::format("{:.0f}%", utilisation(compilation, macs, cycles) * 100),
+         count_text(static_cast<double>(macs)) + " MACs"},
+        {"CPU operators", std::to_string(on_cpu),
+         on_cpu == 0 ? "all runs on the NPU" : "not included in the time"}};
+    if (compilation.target.runtime.shares_arena) {
+        figures.insert(figures.begin() + 1,
+                       {"Arena to allocate", bytes_text(compilation.runtime_needs.arena_bytes),
+                        "with TFLite Micro's own needs"});
+    }
+    return figures;
 }
 
 Table layer_table(const Compilation& compilation, const std::vector<Layer>& layers) {

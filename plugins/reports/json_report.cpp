@@ -28,7 +28,8 @@ Json target_json(const Target& target) {
     return {{"accelerator", target.chip.name},
             {"clock_hz", target.memory.clock_hz},
             {"memory_mode", name_of(target.memory.mode)},
-            {"ports", ports}};
+            {"ports", ports},
+            {"runtime", target.runtime.name}};
 }
 
 Json memory_json(const Compilation& compilation) {
@@ -39,7 +40,8 @@ Json memory_json(const Compilation& compilation) {
             {"arena_bytes", program.arena_bytes},
             {"cache_bytes", program.cache_bytes},
             {"live_bytes", program.live_bytes},
-            {"gap_bytes", sram_bytes - program.live_bytes}};
+            {"gap_bytes", sram_bytes - program.live_bytes},
+            {"runtime_arena_bytes", compilation.runtime_needs.arena_bytes}};
 }
 
 Json flash_json(const Compilation& compilation) {

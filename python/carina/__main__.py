@@ -137,6 +137,7 @@ def _declare_conformance(parser: argparse.ArgumentParser) -> None:
     )
     add("--operator", action="append", default=[], metavar="TYPE,...", help="(default: all)")
     add("--set", action="append", default=[], metavar="KEY=VALUE", help="as for carina compile")
+    add("--micro", action="store_true", help="also run them in TFLite Micro, from its Python wheel")
     add(
         "--keep",
         type=Path,
@@ -160,6 +161,7 @@ def _conformance(options: argparse.Namespace) -> int:
         options.accelerator or ACCELERATORS,
         [name.upper() for names in options.operator for name in names.split(",")],
         set_flags(options.set),
+        options.micro,
     )
     campaign.check()
     results = conformance.run_campaign(campaign, progress)

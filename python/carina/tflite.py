@@ -237,6 +237,16 @@ def arena_offsets(model: Model) -> list[list[int]]:
     return [part.tolist() for part in np.split(offsets, np.cumsum(counts)[:-1])]
 
 
+def set_arena_offsets(model: Model, offsets: Sequence[Sequence[int]]) -> None:
+    """Gives a model a new plan. Its lists are replaced, so a shallow copy may be passed."""
+    flat = [offset for part in offsets for offset in part]
+    plan, entry = schema.BufferT(), schema.MetadataT()
+    plan.data = np.array([0, len(offsets), len(flat), *flat], "<i4").view(np.uint8)
+    entry.name, entry.buffer = OFFSETS_ENTRY.encode(), len(model.buffers)
+    model.buffers = [*model.buffers, plan]
+    model.metadata = [*(each for each in model.metadata if each.name != entry.name), entry]
+
+
 def planned_arena_bytes(model: Model) -> int:
     """Returns the end of the highest planned tensor."""
     return max(

@@ -22,7 +22,8 @@ def recorded():
 
 
 def measure(carina, folder, model, board, pipeline):
-    carina("compile", model, "--board", board, "--pipeline", pipeline, "--report", "r.json")
+    flags = "--board", board, "--set", "runtime=tflite-micro", "--pipeline", pipeline
+    carina("compile", model, *flags, "--report", "r.json")
     report = json.loads((folder / "r.json").read_text())
     sizes = report["memory"]["sram_bytes"], report["flash"]["file_bytes"]
     return [sizes[0], report["performance"]["cycles"], sizes[1], len(report["cpu_operators"])]

@@ -31,6 +31,22 @@ struct Estimate {
     std::vector<Activity> activities;
 };
 
+/// A kind of operator that the firmware must register with TFLite Micro's resolver.
+struct NeededKernel {
+    std::string type;   ///< As `Operator::type`.
+    std::string method; ///< The resolver's, such as "AddConv2D". Empty if there is no such kernel.
+};
+
+/// What TFLite Micro needs to run a compiled file, over all its subgraphs.
+struct RuntimeNeeds {
+    /// The arena to give it: enough for a 32-bit or 64-bit CPU, with or without CMSIS-NN.
+    int64_t arena_bytes = 0;
+    int64_t planned_bytes = 0; ///< The part of that up to the end of the last planned tensor.
+    int64_t optimised_kernel_bytes = 0; ///< The part that only CMSIS-NN's kernels need.
+    std::vector<NeededKernel> kernels;  ///< Each once, in order of first use.
+    std::vector<std::string> warnings;  ///< What it cannot run, or needs the firmware's help with.
+};
+
 struct Compilation {
     std::string model_name; ///< The source file's name, without folder and extension.
     std::string board, pipeline;
@@ -46,6 +62,7 @@ struct Compilation {
     Estimate estimate;
     int cpu_alignment_bytes = 16; ///< Of the tensors that the CPU sees, from the arena's start.
     int edition = 1;              ///< Of the passes and the lowering; see `newest_edition`.
+    RuntimeNeeds runtime_needs;
 
     /// What the SRAM budget bounds: the arena, or with dedicated SRAM the cache.
     [[nodiscard]] int64_t sram_bytes() const { return program.bytes_in(target.memory.sram()); }

@@ -100,6 +100,9 @@ struct Operator {
     /// Its index in the source file. It is then written back with that operator's code and
     /// options, so a pass that changes `kind` or `attributes` must clear this.
     std::optional<int> origin;
+    /// On the CPU, its kernel may take working buffers from bytes of the arena that the runtime
+    /// thinks are free. The host sets this after the passes.
+    bool borrows_memory = false;
 };
 
 struct Metadata {

@@ -8,6 +8,9 @@ namespace carina {
 /// The bytes of the arena that a compiled model plans.
 int64_t planned_arena_bytes(const Graph& model);
 
+/// What TFLite Micro fills a variable with on a reset: the zero point of an int8, and else 0.
+uint8_t reset_byte(const Tensor& variable);
+
 /// One inference, from reset variables and an arena that is otherwise junk. Gives the outputs.
 std::vector<Bytes> simulate(const Graph& model, const std::vector<Call>& calls,
                             const Simulator& simulator, const std::vector<Bytes>& inputs);

@@ -65,6 +65,7 @@ struct Program {
     /// The most bytes of SRAM in use at once, which no allocation can beat, and the step of that.
     int64_t live_bytes = 0;
     int peak_step = 0;
+    bool keeps_inputs = false; ///< The model's inputs must be intact after the last step.
 
     /// What the SRAM budget bounds is `bytes_in(target.memory.sram())`.
     [[nodiscard]] int64_t bytes_in(Memory memory) const;

@@ -65,11 +65,30 @@ struct Chip {
     bool second_port_writes = true; ///< False if only port 0 can write.
 };
 
+/// The software on the board that loads the model and calls the NPU. The defaults describe a
+/// current TFLite Micro.
+struct Runtime {
+    std::string name = "tflite-micro";
+    /// It is TFLite Micro: the CPU runs that library's kernels, in the arena that the NPU uses.
+    /// Otherwise the CPU has memory of its own, and each call's tensors are copied in and out.
+    bool shares_arena = true;
+    /// What the NPU writes to a variable is still there at the next inference.
+    bool keeps_state = true;
+    /// A variable lies at its planned offset. Otherwise the runtime resets, and gives to the CPU's
+    /// kernels, other bytes than those that the NPU uses.
+    bool places_state = true;
+    /// It reads the planned offsets of the subgraphs after the first rightly.
+    bool places_subgraphs = true;
+
+    bool operator==(const Runtime&) const = default;
+};
+
 struct Target {
     Chip chip;
     MemorySystem memory;
     /// Use the chip only in ways that are known to have run on it, whatever that costs.
     bool proven_only = false;
+    Runtime runtime;
 };
 
 } // namespace carina

@@ -67,6 +67,12 @@ Sketch sketch_of(const Graph& graph, const Dialect& dialect, const LoweringOptio
         } catch (const Unmet& unmet) {
             choice.fallback = fallback_of(id, unmet);
         }
+        if (choice.for_runtime) {
+            builder.note_correction(graph.operators[id].type + " '" + name_of(graph, id) +
+                                    "' stays on the CPU, because on the NPU its state would go "
+                                    "wrong under the runtime " +
+                                    options.runtime.name);
+        }
         if (choice.fallback) {
             builder.leave_on_cpu(*choice.fallback);
         }

@@ -13,7 +13,7 @@
 namespace carina::ethos_u {
 namespace {
 
-enum PlacementRule : uint8_t { Listed, NotKept, NoVariables, Traced, Requantised, NotAlone };
+enum PlacementRule : uint8_t { Listed, NotKept, NoVariables, Traced, Requantised, NotAlone, StateKept };
 
 [[noreturn]] void refuse(PlacementRule constraint, Breach found) {
     throw Unmet{placement_constraints()[constraint], std::move(found)};
@@ -71,6 +71,28 @@ void require_no_variables(const Node& node) {
             if (id != no_tensor && node.graph.tensors[id].variable) {
                 refuse(NoVariables, fmt::format("'{}' is one", node.graph.tensors[id].name));
             }
+        }
+    }
+}
+
+void require_state_kept(const Node& node, const Runtime& runtime) {
+    for (const TensorId id : node.op.inputs) {
+        if (id == no_tensor || !node.graph.tensors[id].variable) {
+            continue;
+        }
+        const std::string& name = node.graph.tensors[id].name;
+        const auto reads = [&](const Operator& op) {
+            return std::ranges::count(op.inputs, id) > 0;
+        };
+        if (!runtime.keeps_state) {
+            refuse(StateKept,
+                   fmt::format("{} overwrites '{}' with its first value at each inference",
+                               runtime.name, name));
+        }
+        if (!runtime.places_state && (std::ranges::count_if(node.graph.operators, reads) > 1 ||
+                                      std::ranges::count(node.graph.outputs, id) > 0)) {
+            refuse(StateKept, fmt::format("{} gives the other users of '{}' a copy of their own",
+                                          runtime.name, name));
         }
     }
 }
@@ -201,6 +223,9 @@ const std::vector<Constraint>& placement_constraints() {
          "Quantise the operators that read it, or the model's output"},
         {"An operator that only moves unquantised data has a neighbour on the NPU",
          "None is needed: the CPU does this sooner than it can call the NPU"},
+        {"The board's runtime keeps the state that the NPU writes",
+         "Pass the state as an input and an output of the model; or, if the board runs a current "
+         "TFLite Micro, compile with --set runtime=tflite-micro"},
     };
     return constraints;
 }
@@ -223,8 +248,11 @@ IdVector<OperatorId, Placing> choose_rules(const Graph& graph, const std::vector
                 }
             }
             choices[id].rule = &checked_rule(node, rule_for(node, rules), options, tracer);
+            require_state_kept(node, options.runtime);
         } catch (const Unmet& unmet) {
             choices[id].fallback = fallback_of(id, unmet);
+            choices[id].for_runtime =
+                unmet.constraint.rule == placement_constraints()[StateKept].rule;
         }
     }
     keep_needed_floats(graph, choices);

@@ -9,6 +9,7 @@ namespace carina::ethos_u {
 struct Placing {
     const Rule* rule = nullptr;
     std::optional<Fallback> fallback;
+    bool for_runtime = false; ///< It is on the CPU only because the runtime would lose its state.
 };
 
 /// Checks each operator's constraints, and traces the functions among those that pass. Throws

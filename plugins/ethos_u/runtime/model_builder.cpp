@@ -1,8 +1,17 @@
 // The commands reach every tensor through the scratch tensor, which starts at arena offset 0. The
 // operator still lists what it reads and leaves behind, since the runtime finds lifetimes that way.
+//
+// The runtime ends a tensor's life at the last operator that lists it, planned or not, and then
+// lends its bytes to the kernels that ask for working buffers. State and kept inputs must outlive
+// that. Up to the last call the scratch tensor covers them. If a CPU operator after it borrows
+// memory, as MEAN does after an LSTM, the model ends in a closing call, which lists them and has no
+// commands. No other operator could list them: CPU kernels check the number of their operands.
 #include <carina/ethos_u/model_builder.hpp>
 
+#include <carina/byte_range.hpp>
+
 #include <algorithm>
+#include <map>
 #include <set>
 
 namespace carina::ethos_u {
@@ -21,9 +30,46 @@ Bytes constant_bytes(const Program& program) {
     return Bytes(std::move(bytes));
 }
 
-/// The end of what the NPU touches in the arena.
-int64_t scratch_bytes(const Workload& workload, const Program& program) {
+/// The tensors that must be intact after the last operator, other than the model's outputs.
+std::map<TensorId, ByteRange> lasting_tensors(const Graph& graph, const Workload& workload,
+                                              const Program& program) {
+    std::map<TensorId, ByteRange> lasting;
+    for (const BufferId id : workload.buffers.ids()) {
+        const Buffer& buffer = workload.buffers[id];
+        const Placement& at = program.buffers[id];
+        if (buffer.tensor && at.rows > 0 &&
+            (buffer.role == BufferRole::State ||
+             (buffer.role == BufferRole::Input && program.keeps_inputs))) {
+            lasting[*buffer.tensor] = {at.offset, at.offset + at.size_bytes()};
+        }
+    }
+    for (const TensorId id : graph.outputs) {
+        lasting.erase(id);
+    }
+    return lasting;
+}
+
+bool needs_closing_call(const Graph& graph, const Workload& workload, const Program& program) {
+    std::map<TensorId, ByteRange> dead = lasting_tensors(graph, workload, program);
+    for (auto step = program.steps.rbegin();
+         step != program.steps.rend() && step->kind == StepKind::Cpu; ++step) {
+        const Operator& op = graph.operators[workload.tasks[step->task].source];
+        for (const TensorId id : op.inputs) {
+            dead.erase(id);
+        }
+        if (op.borrows_memory && !dead.empty()) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/// The end of what the NPU touches in the arena, and of the lasting tensors.
+int64_t scratch_bytes(const Graph& graph, const Workload& workload, const Program& program) {
     int64_t end = alignment;
+    for (const auto& [id, bytes] : lasting_tensors(graph, workload, program)) {
+        end = std::max(end, bytes.end);
+    }
     for (const Task& task : workload.tasks) {
         for (const auto* views : {&task.inputs, &task.outputs}) {
             for (const View& view : *views) {
@@ -69,7 +115,7 @@ public:
             });
         }
         const Bytes constants = constant_bytes(program);
-        call_ = {{}, constants, scratch_bytes(workload, program), program.cache_bytes};
+        call_ = {{}, constants, scratch_bytes(graph, workload, program), program.cache_bytes};
         shared_[0] = add_bytes("constants", static_cast<int64_t>(constants.size()), {}, constants);
         shared_[1] = add_bytes("scratch", call_.arena_bytes.value_or(0), 0);
         // Where it is unused it is tiny: a driver that has fast memory refuses a larger tensor.
@@ -77,7 +123,7 @@ public:
     }
 
     Binary run(const std::vector<Bytes>& payloads) {
-        const std::vector<std::span<const Step>> runs = npu_runs(program_);
+        const std::vector<std::span<const Step>> runs = npu_runs(source_, workload_, program_);
         size_t call = 0;
         for (const Step& step : program_.steps) {
             if (step.kind == StepKind::Cpu) {
@@ -90,6 +136,9 @@ public:
                 add_call(runs[call], payloads[call]);
                 ++call;
             }
+        }
+        if (call < runs.size()) {
+            add_closing_call(payloads[call]);
         }
         return std::move(binary_);
     }
@@ -115,13 +164,33 @@ private:
                                           .arena_offset = offset});
     }
 
+    Operator npu_operator(const Bytes& payload, TensorId scratch, TensorId fast) {
+        return {.kind = OperatorKind::Custom,
+                .type = "ethos-u",
+                .inputs = {add_bytes("commands", static_cast<int64_t>(payload.size()), {}, payload),
+                           shared_[0], scratch, fast},
+                .custom_options = Bytes({1, 4, 1})}; // A FlexBuffer that holds the integer 1.
+    }
+
+    /// Its own scratch tensors span only what it protects, so the rest can still be borrowed.
+    void add_closing_call(const Bytes& payload) {
+        const std::map<TensorId, ByteRange> lasting = lasting_tensors(source_, workload_, program_);
+        ByteRange span{INT64_MAX, 0};
+        for (const auto& [id, bytes] : lasting) {
+            span = {std::min(span.begin, bytes.begin),
+                    std::max(span.end, round_up(bytes.end, alignment))};
+        }
+        const TensorId scratch = add_bytes("lasting", span.size(), span.begin);
+        Operator op = npu_operator(payload, scratch, add_bytes("fast", alignment, span.begin));
+        for (const auto& [id, bytes] : lasting) {
+            op.inputs.push_back(id);
+        }
+        binary_.calls.push_back({payload, call_.constants, span.size(), 0, span.begin,
+                                 binary_.model.operators.add(std::move(op))});
+    }
+
     void add_call(std::span<const Step> steps, const Bytes& payload) {
-        Operator op{
-            .kind = OperatorKind::Custom,
-            .type = "ethos-u",
-            .inputs = {add_bytes("commands", static_cast<int64_t>(payload.size()), {}, payload),
-                       shared_[0], shared_[1], shared_[2]},
-            .custom_options = Bytes({1, 4, 1})}; // A FlexBuffer that holds the integer 1.
+        Operator op = npu_operator(payload, shared_[1], shared_[2]);
         std::set<BufferId> touched;
         std::set<BufferId> written;
         for (const Step& step : steps) {
@@ -141,7 +210,10 @@ private:
             const Buffer& buffer = workload_.buffers[id];
             const Placement& at = program_.buffers[id];
             const bool complete = last_write_[id] <= &steps.back();
-            if (buffer.tensor && (complete || buffer.role == BufferRole::State)) {
+            if (buffer.tensor && buffer.role == BufferRole::State) {
+                continue; // It is an input. LiteRT takes one that is also an output for a cycle.
+            }
+            if (buffer.tensor && complete) {
                 holder_[id] = buffer.tensor;
             } else if (last_touch_[id] > &steps.back()) {
                 holder_[id] = add_bytes("carried", at.size_bytes(), at.offset);
@@ -168,7 +240,8 @@ private:
 
 } // namespace
 
-std::vector<std::span<const Step>> npu_runs(const Program& program) {
+std::vector<std::span<const Step>> npu_runs(const Graph& graph, const Workload& workload,
+                                            const Program& program) {
     const auto on_cpu = [](const Step& step) { return step.kind == StepKind::Cpu; };
     std::vector<std::span<const Step>> runs;
     const auto end = program.steps.end();
@@ -177,7 +250,24 @@ std::vector<std::span<const Step>> npu_runs(const Program& program) {
         runs.emplace_back(at, run_end);
         at = std::find_if_not(run_end, end, on_cpu);
     }
+    if (needs_closing_call(graph, workload, program)) {
+        runs.emplace_back();
+    }
     return runs;
+}
+
+void hide_lstms_from_delegate(Graph& model) {
+    constexpr size_t cell_state = 19, axes = 5;
+    for (const Operator& op : model.operators) {
+        if (op.kind == OperatorKind::Lstm && op.inputs.size() > cell_state &&
+            op.inputs[cell_state] != no_tensor &&
+            std::ranges::count(model.outputs, op.inputs[cell_state]) == 0) {
+            if (Tensor& state = model.tensors[op.inputs[cell_state]];
+                state.variable && state.type == DataType::Int16 && state.shape.size() < axes) {
+                state.shape.resize(axes, 1);
+            }
+        }
+    }
 }
 
 Binary build_model(const Graph& graph, const Workload& workload, const Program& program,

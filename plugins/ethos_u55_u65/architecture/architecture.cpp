@@ -41,6 +41,7 @@ public:
     [[nodiscard]] Lowering lower(const Graph& graph, Form form) const override {
         LoweringOptions options = lowering_;
         options.form = form;
+        options.runtime = target_.runtime;
         Lowering lowering = ethos_u::lower(graph, target_, dialect_of(accelerator_), options);
         lowering.workload =
             finish_workload(accelerator_, target_.memory, std::move(lowering.workload));

@@ -55,6 +55,7 @@ class EthosEncoder final : public Encoder {
 public:
     explicit EthosEncoder(const Settings& settings)
         : accelerator_(accelerator_of(settings.target.chip)),
+          for_delegate_(!settings.target.runtime.shares_arena),
           cop2_(settings.options.text("payload") == "cop2"),
           options_{settings.options.text("block_dependency") == "none"
                        ? 0
@@ -64,7 +65,7 @@ public:
     [[nodiscard]] Binary encode(const Graph& graph, const Workload& workload,
                                 const Program& program) const override {
         std::vector<encoder::CommandStream> streams;
-        for (const std::span<const Step> steps : npu_runs(program)) {
+        for (const std::span<const Step> steps : npu_runs(graph, workload, program)) {
             streams.push_back(
                 encoder::encode_steps(accelerator_, workload, program, steps, options_));
         }
@@ -74,11 +75,15 @@ public:
         std::vector<Bytes> payloads;
         std::vector<std::vector<TaskId>> tasks;
         for (encoder::CommandStream& stream : streams) {
-            payloads.push_back(wrap(stream.words[version], program.cache_bytes));
+            payloads.push_back(
+                wrap(stream.words[version], stream.tasks.empty() ? 0 : program.cache_bytes));
             tasks.push_back(std::move(stream.tasks));
         }
         Binary binary = build_model(graph, workload, program, payloads);
         binary.tasks = std::move(tasks);
+        if (for_delegate_) {
+            hide_lstms_from_delegate(binary.model);
+        }
         return binary;
     }
 
@@ -100,6 +105,7 @@ private:
     }
 
     const Accelerator& accelerator_;
+    bool for_delegate_;
     bool cop2_;
     encoder::StreamOptions options_;
 };

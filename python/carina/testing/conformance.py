@@ -16,6 +16,8 @@ from carina.program import run_program
 from carina.testing.accelerators import ACCELERATORS, accelerator_flags, memory_modes
 from carina.testing.generator import generate, select_moves
 from carina.testing.graph_builder import GraphBuilder
+from carina.testing.micro_library import library_path
+from carina.testing.micro_trial import KEEP_INPUTS
 from carina.testing.shrink import shrink
 from carina.testing.trial import Outcome, Settings, run_trial
 
@@ -23,6 +25,14 @@ SHIPPED_PIPELINES = ("speed", "speed", "size", "size", "conservative", "greedy")
 # Wrong values all read alike until they are shrunk, so more of them are.
 _MOST_SHRUNK_MISMATCHES = 12
 _MOST_HANGS = 3
+# The kernels of these ask TFLite Micro for working buffers, with or without CMSIS-NN.
+_BORROWERS = (
+    "ADD_N", "AVERAGE_POOL_2D", "BATCH_MATMUL", "CONV_2D", "FULLY_CONNECTED", "MEAN", "MIRROR_PAD",
+    "REDUCE_MAX", "SUM", "TRANSPOSE_CONV",
+)  # fmt: skip
+_STATEFUL = ("SVDF", "UNIDIRECTIONAL_SEQUENCE_LSTM")
+# Few of all models have state, so this share is made of the operators above alone.
+_STATEFUL_SHARE = 0.25
 
 
 def _refusal(accelerator: str, flags: Sequence[str]) -> str | None:
@@ -50,10 +60,14 @@ class Campaign:
     operators: Sequence[str] = ()
     #: Further flags of `carina compile`.
     flags: Sequence[str] = ()
+    #: Whether to run in TFLite Micro too. More models then have state and CPU operators.
+    micro: bool = False
 
     def check(self) -> None:
         """Raises a mistake in the choices as one error, which would otherwise fail every seed."""
         select_moves(self.operators)
+        if self.micro:
+            library_path()
         for pipeline in dict.fromkeys(self.pipelines):
             flags = ["--pipeline", pipeline, *self.flags]
             run_program("plugins", *flags)
@@ -76,7 +90,20 @@ class Campaign:
         if dice.random() < 0.1:
             flags += ["--set", "architecture.exact=true"]
         tightness = dice.uniform(0.5, 1.5) if dice.random() < 0.5 else None
-        return Settings((*flags, *self.flags), tightness)
+        if self.micro and dice.random() < 0.7:
+            on_cpu = [kind for kind in _BORROWERS if dice.random() < 0.6]
+            on_cpu += [kind for kind in _STATEFUL if dice.random() < 0.15]
+            flags += ["--set", f"architecture.cpu_operators=[{','.join(on_cpu)}]"]
+        if self.micro and dice.random() < 0.4:
+            flags += ["--set", KEEP_INPUTS]
+        return Settings((*flags, *self.flags), tightness, self.micro)
+
+    def model(self, seed: int) -> bytes:
+        """Returns that seed's model."""
+        stateful = self.micro and random.Random(f"state {seed}").random() < _STATEFUL_SHARE
+        if stateful and not self.operators:
+            return generate(seed, (*_BORROWERS, *_STATEFUL), first=_STATEFUL)
+        return generate(seed, self.operators)
 
 
 @dataclass
@@ -96,6 +123,8 @@ class Results:
     on_npu: int = 0
     skipped: list[int] = field(default_factory=list)
     failures: dict[str, Failure] = field(default_factory=dict)
+    #: The seeds that passed, by how they agreed with their source in TFLite Micro.
+    in_micro: dict[str, list[int]] = field(default_factory=dict)
 
     def summary(self) -> str:
         """Returns the counts, in one line."""
@@ -117,7 +146,7 @@ def run_campaign(
     results, seen, hangs = Results(), Counter[str](), 0
     for seed in campaign.seeds:
         settings = campaign.settings(seed)
-        outcome = run_trial(partial(generate, seed, campaign.operators), settings)
+        outcome = run_trial(partial(campaign.model, seed), settings)
         if outcome.skipped:
             results.skipped.append(seed)
         elif outcome.failed:
@@ -134,10 +163,16 @@ def run_campaign(
         else:
             results.passed += 1
             results.on_npu += outcome.npu_operators > 0
+            if outcome.in_micro:
+                results.in_micro.setdefault(outcome.in_micro, []).append(seed)
         progress(results)
         if hangs == _MOST_HANGS:
             break
     return results
+
+
+def _some(seeds: Sequence[int]) -> str:
+    return " ".join(map(str, seeds[:8])) + (" ..." if len(seeds) > 8 else "")
 
 
 def describe(results: Results, folder: Path) -> str:
@@ -152,11 +187,12 @@ def describe(results: Results, folder: Path) -> str:
         commands = [["compile", str(source), *example.flags, "-o", str(compiled)]]
         if example.stage == "check":
             commands.append(["check", str(compiled)])
-        elif example.stage != "compile":
+        elif example.stage not in ("compile", "micro"):
             commands.append(["verify", str(source), str(compiled)])
-        listed = " ".join(map(str, seeds[:8])) + (" ..." if len(seeds) > 8 else "")
-        lines += [f"FAILED {kind}", f"  seeds ({len(seeds)}): {listed}"]
+        lines += [f"FAILED {kind}", f"  seeds ({len(seeds)}): {_some(seeds)}"]
         lines += [f"  example: {_operators(example)}"]
         lines += [f"  | {line}" for line in example.message.splitlines()[:8]]
         lines += [f"  $ {shlex.join(['carina', *command])}" for command in commands] + [""]
+    for verdict, seeds in sorted(results.in_micro.items()):
+        lines.append(f"in TFLite Micro, {len(seeds)} {verdict} (seeds {_some(seeds)})")
     return "\n".join([*lines, results.summary()])

@@ -71,27 +71,30 @@ def _choose_outputs(g: RandomGraph) -> list[Value]:
     ]
 
 
-def generate(seed: int, operators: Collection[str] = ()) -> bytes:
-    """Returns a random model. `operators` limits it to those, and to what they need around them."""
+def generate(seed: int, operators: Collection[str] = (), *, first: Collection[str] = ()) -> bytes:
+    """Returns a random model. `operators` limits it to those, and to what they need around them.
+
+    With `first`, it starts with one of those operators.
+    """
     g, moves = RandomGraph(seed), select_moves(operators)
     streaming = [move for move in moves if move.streams]
-    tall = bool(streaming) and g.chance(0.35)
+    tall = bool(streaming) and not first and g.chance(0.35)
     if tall:
         moves = streaming
 
-    def draw() -> Move:
-        return g.dice.choices(moves, [move.weight for move in moves])[0]
+    def draw(among: Sequence[Move]) -> Move:
+        return g.dice.choices(among, [move.weight for move in among])[0]
 
     wanted = g.dice.randint(3, 9) if tall else g.dice.randint(1, 8)
     wanted *= 3 if g.chance(0.08) else 1
     while len(g.maps) < 2:
-        g, first = RandomGraph(g.dice.getrandbits(48)), draw()
-        _add_input(g, first, tall)
-        g.attempt(first, g.maps[0])
+        g, move = RandomGraph(g.dice.getrandbits(48)), draw(select_moves(first) if first else moves)
+        _add_input(g, move, tall)
+        g.attempt(move, g.maps[0])
     made, forks = 1, g.dice.choice((0, 0.15, 0.4))
     for _ in range(8 * wanted):
         if made == wanted:
             break
         x = g.dice.choice(g.maps) if g.chance(forks) else g.maps[-1]
-        made += bool(g.attempt(draw(), x))
+        made += bool(g.attempt(draw(moves), x))
     return g.build(*_choose_outputs(g))

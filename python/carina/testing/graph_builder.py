@@ -40,8 +40,9 @@ _FIXED_SCALE = {
 }
 # An operator's options table is named after it, but for these.
 _OPTION_TABLES = {
-    **dict.fromkeys(("AVERAGE_POOL_2D", "MAX_POOL_2D"), "Pool2D"),
+    **dict.fromkeys(("AVERAGE_POOL_2D", "L2_POOL_2D", "MAX_POOL_2D"), "Pool2D"),
     **dict.fromkeys(("MEAN", "SUM", "REDUCE_MAX", "REDUCE_MIN", "REDUCE_PROD"), "Reducer"),
+    **dict.fromkeys(("REDUCE_ALL", "REDUCE_ANY"), "Reducer"),
     "L2_NORMALIZATION": "L2Norm",
 }
 _TABLES = {name.lower(): name for name in vars(schema.BuiltinOptions) if name.endswith("Options")}

@@ -20,11 +20,14 @@ from carina import tflite, values
 from carina.errors import BudgetError, CarinaError
 from carina.program import run_program
 from carina.reference import Reference
+from carina.testing.micro_trial import KEEP_INPUTS, HeaderArena, judge_in_micro
 from carina.verification import compare
 
 TIMEOUT_SECONDS = 60
 _BUDGET_STEP = 1.3
 _BUDGET_TRIES = 4
+# State that one inference loses may take two more to show in the outputs.
+_MICRO_INFERENCES = 3
 
 
 @dataclass(frozen=True)
@@ -34,13 +37,15 @@ class Settings:
     flags: tuple[str, ...] = ()
     #: A first SRAM budget, as a share of the largest operator's tensors. It grows until it is met.
     tightness: float | None = None
+    #: Whether the compiled model is also run in the real TFLite Micro.
+    micro: bool = False
 
 
 @dataclass(frozen=True)
 class Outcome:
     """How far a trial came."""
 
-    #: "generate", "reference", "compile", "check", "simulate", "compare", or at last "passed".
+    #: "generate", "reference", "compile", "check", "simulate", "compare", "micro" or "passed".
     stage: str = "generate"
     message: str = ""
     model: bytes = b""
@@ -48,6 +53,8 @@ class Outcome:
     flags: tuple[str, ...] = ()
     npu_operators: int = 0
     hung: bool = False
+    #: How it agreed with its source in TFLite Micro, if it was run there.
+    in_micro: str = ""
 
     @property
     def skipped(self) -> bool:
@@ -88,10 +95,11 @@ def _steps(make: Callable[[], bytes], settings: Settings, folder: Path) -> Itera
     model = tflite.parse(now.model)
     reference = Reference(model, values.random_inputs(model, 2))
     reference.expectations()
+    sources = ["--emit-cpp", str(folder)] if settings.micro else []
     for budget in _budgets(model, settings.tightness):
         yield (now := replace(now, stage="compile", flags=settings.flags + budget))
         try:
-            run_program("compile", source, *now.flags, "-o", compiled)
+            run_program("compile", source, *now.flags, *sources, "-o", compiled)
             break
         except BudgetError:
             if not budget:
@@ -102,10 +110,16 @@ def _steps(make: Callable[[], bytes], settings: Settings, folder: Path) -> Itera
         run_program("check", compiled)
     yield replace(now, stage="simulate")
     result = compare(reference, compiled)
-    if result.ok:
-        yield replace(now, stage="passed")
-    else:
+    if not result.ok:
         yield replace(now, stage="compare", message=f"wrong values\n{result}")
+        return
+    if settings.micro:
+        yield replace(now, stage="micro")
+        arena, inputs = HeaderArena.read(folder), values.random_inputs(model, _MICRO_INFERENCES)
+        keeps = KEEP_INPUTS in now.flags
+        verdict = judge_in_micro(source, compiled, arena, inputs, keeps_inputs=keeps)
+        now = replace(now, in_micro=verdict)
+    yield replace(now, stage="passed")
 
 
 def _child(make: Callable[[], bytes], settings: Settings, folder: Path, pipe: Connection) -> None:

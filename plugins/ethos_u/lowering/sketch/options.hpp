@@ -12,6 +12,7 @@ struct LoweringOptions {
     Form form = Form::Quick;
     int edition = newest_edition;
     bool proven_only = false; ///< See `Target`, and proven.hpp for what is then avoided.
+    Runtime runtime;
 };
 
 } // namespace carina::ethos_u
