@@ -1,4 +1,4 @@
-"""Carina compiles quantised TFLite models for Arm's Ethos-U55 and Ethos-U65.
+"""Carina compiles quantised TFLite and TOSA models for Arm's Ethos-U55 and Ethos-U65.
 
 `compile` and `estimate` need only this package; `verify` and `Interpreter` also need LiteRT.
 """
@@ -8,7 +8,7 @@ _LIGHTEST_FIRST = ("errors", "api", "verification", "interpreter")
 TYPE_CHECKING = False  # Importing `typing` would slow every start of the `carina` command.
 if TYPE_CHECKING:
     from carina.api import Compilation, CpuOperator, Estimate, compile, estimate
-    from carina.errors import BudgetError, CarinaError, LiteRtError, ProgramError
+    from carina.errors import BudgetError, CarinaError, LiteRtError, ProgramError, TosaError
     from carina.interpreter import Interpreter
     from carina.verification import Comparison, Verification, verify
 else:
@@ -38,6 +38,7 @@ __all__ = [
     "Interpreter",
     "LiteRtError",
     "ProgramError",
+    "TosaError",
     "Verification",
     "compile",
     "estimate",

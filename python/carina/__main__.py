@@ -20,9 +20,11 @@ from carina.errors import CarinaError
 from carina.program import find_program
 from carina.testing.accelerators import ACCELERATORS
 
+_MODELS = (".tflite", ".tosa", ".npz")
+
 
 def _declare_verify(parser: argparse.ArgumentParser) -> None:
-    """Simulate a compiled model and compare it with LiteRT's reference kernels."""
+    """Simulate a compiled model and compare it with its TFLite or TOSA source."""
     parser.epilog = "example: carina verify model.tflite model_carina.tflite --input frames.npy"
     add = parser.add_argument
     add("source", type=Path, help="the model as it was before compiling")
@@ -66,7 +68,7 @@ def _one_file_an_input(words: Sequence[str]) -> Iterator[str]:
     for before, word in zip(["", *words], words, strict=False):
         if before == "--input":
             listing = True
-        elif listing := listing and not (word.startswith("-") or word.lower().endswith(".tflite")):
+        elif listing := listing and not (word.startswith("-") or word.lower().endswith(_MODELS)):
             yield "--input"
         yield word
 
@@ -101,14 +103,17 @@ def _declare_expose(parser: argparse.ArgumentParser) -> None:
 
 
 def _expose(options: argparse.Namespace) -> int:
-    from carina import tflite
+    from carina import tflite, tosa
+    from carina.verification import parse_source
 
     source, output = options.source, options.output
     content = source.read_bytes()
-    tflite.require_source(tflite.parse(content, str(source)), source)
+    parse_source(content, str(source))
     if output.is_dir() or (output.exists() and output.samefile(source)):
         raise CarinaError(f"{output} is a folder or the source: name another output")
-    exposed = tflite.expose_inner_tensors(content, options.every)
+    exposed = (tosa if tosa.is_tosa(content) else tflite).expose_inner_tensors(
+        content, options.every
+    )
     if output.exists() and not output.is_file():  # A device or a pipe must not be renamed over.
         output.write_bytes(exposed)
         return 0
@@ -137,6 +142,7 @@ def _declare_conformance(parser: argparse.ArgumentParser) -> None:
     )
     add("--operator", action="append", default=[], metavar="TYPE,...", help="(default: all)")
     add("--set", action="append", default=[], metavar="KEY=VALUE", help="as for carina compile")
+    add("--tosa", action="store_true", help="generate TOSA graphs, and compile them to raw output")
     add("--micro", action="store_true", help="also run them in TFLite Micro, from its Python wheel")
     add(
         "--keep",
@@ -162,6 +168,7 @@ def _conformance(options: argparse.Namespace) -> int:
         [name.upper() for names in options.operator for name in names.split(",")],
         set_flags(options.set),
         options.micro,
+        options.tosa,
     )
     campaign.check()
     results = conformance.run_campaign(campaign, progress)
@@ -181,6 +188,18 @@ def _prefix(_: argparse.Namespace) -> int:
     return 0
 
 
+def _declare_install_tosa(parser: argparse.ArgumentParser) -> None:
+    """Install Arm's TOSA reference model, which verify needs for TOSA, in its own environment."""
+    parser.epilog = "example: python -m carina install-tosa"
+
+
+def _install_tosa(_: argparse.Namespace) -> int:
+    from carina import tosa_oracle
+
+    tosa_oracle.install()
+    return 0
+
+
 def main(words: Sequence[str]) -> int:
     """Runs a command and returns its exit code."""
     parser = Parser(prog="python -m carina", description="The commands that are written in Python.")
@@ -190,6 +209,7 @@ def main(words: Sequence[str]) -> int:
         ("carina", "conformance", _declare_conformance, _conformance),
         ("carina", "expose", _declare_expose, _expose),
         (parser.prog, "prefix", _declare_prefix, _prefix),
+        (parser.prog, "install-tosa", _declare_install_tosa, _install_tosa),
     ):
         about = declare.__doc__
         command = commands.add_parser(name, prog=f"{caller} {name}", help=about, description=about)

@@ -28,7 +28,7 @@ class CpuOperator:
 class Compilation:
     """The result of `compile`. Cycles and seconds are modelled, and leave out CPU operators."""
 
-    #: The compiled .tflite.
+    #: The compiled .tflite, or for a TOSA source the raw .npz.
     content: bytes = field(repr=False)
     #: Where it was written, if anywhere.
     path: Path | None
@@ -62,14 +62,22 @@ def _flags(settings: Mapping[str, Setting] | None, **options: StrPath | int | No
 def _as_file(model: StrPath | bytes, folder: str) -> Path:
     if isinstance(model, str | os.PathLike):
         return Path(model).absolute()
-    path = Path(folder, "model.tflite")
+    suffix = ".tosa" if model[4:8] == b"TOSA" else ".npz" if model[:4] == b"PK\3\4" else ".tflite"
+    path = Path(folder, f"model{suffix}")
     path.write_bytes(model)
     return path
 
 
-def _output_file(output: StrPath, source: Path) -> Path:
+def _is_tosa(source: Path) -> bool:
+    if not source.is_file():
+        return False
+    with source.open("rb") as file:
+        return file.read(8)[4:] == b"TOSA"
+
+
+def _output_file(output: StrPath, source: Path, raw: bool) -> Path:
     if os.fspath(output).endswith("/") or Path(output).is_dir():
-        return Path(output, f"{source.stem}_carina.tflite")
+        return Path(output, f"{source.stem}_carina{'.npz' if raw else '.tflite'}")
     return Path(output)
 
 
@@ -86,7 +94,7 @@ def compile(
     emit_cpp: StrPath | None = None,
     jobs: int | None = None,
 ) -> Compilation:
-    """Compiles a .tflite file, or its bytes, as `carina compile` does.
+    """Compiles a .tflite or .tosa file, or its bytes, as `carina compile` does.
 
     `sram_budget` is in bytes, or text such as "384KiB"; over it, `BudgetError` is raised.
     `settings` overrides keys of the pipeline, such as `{"architecture.macs": 256}`.
@@ -99,7 +107,9 @@ def compile(
         reports = [reports]
     with tempfile.TemporaryDirectory(prefix="carina-") as folder:
         source, summary = _as_file(model, folder), Path(folder, "report.json")
-        written = _output_file(output or folder, source)
+        asked = (settings or {}).get("output_format")
+        raw = asked == "npz" if asked else _is_tosa(source)
+        written = _output_file(output or folder, source, raw)
         flags += [f"--report={path}" for path in (*reports, summary)]
         run_program("compile", source, *flags, "-o", written.absolute())
         content, report = written.read_bytes(), json.loads(summary.read_bytes())

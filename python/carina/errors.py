@@ -26,6 +26,10 @@ class LiteRtError(CarinaError):
     """LiteRT cannot run a model or one of its operators."""
 
 
+class TosaError(CarinaError):
+    """The TOSA reference model refuses a graph, or finds its result undefined on some inputs."""
+
+
 def explain_missing(error: ModuleNotFoundError) -> str:
     """Says how to get a module that only simulating needs."""
     return (

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 
-from carina import tflite
+from carina import raw, tflite
 from carina.errors import LiteRtError
 from carina.isolation import isolated
 from carina.machine import Machine
@@ -27,9 +27,9 @@ class Interpreter:
         self, model_path: StrPath | None = None, model_content: bytes | None = None, **_: object
     ) -> None:
         if model_path is not None and model_content is None:
-            model = tflite.load(model_path)
+            model = raw.load_compiled(model_path)
         elif model_content is not None and model_path is None:
-            model = tflite.parse(bytes(model_content))
+            model = raw.parse_compiled(bytes(model_content))
         else:
             raise ValueError("give either model_path or model_content")
         self._machine, self._graph = Machine(model), model.subgraphs[0]

@@ -274,15 +274,34 @@ def carina_metadata(model: Model) -> dict[str, Any]:
     return {} if entry is None else metadata
 
 
+def empty_model() -> Model:
+    """Returns a model of one subgraph, which has nothing in it."""
+    model, graph = schema.ModelT(), schema.SubGraphT()
+    model.version, model.subgraphs, model.metadata = 3, [graph], []
+    model.buffers, model.operatorCodes = [schema.BufferT()], []
+    graph.tensors, graph.operators, graph.inputs, graph.outputs = [], [], [], []
+    return model
+
+
+def add_tensor(model: Model, name: str, shape: Iterable[int], dtype: str, data: bytes = b"") -> int:
+    """Adds a tensor to the main subgraph, and returns its index. With data it is a constant."""
+    tensor, tensors = schema.TensorT(), model.subgraphs[0].tensors
+    tensor.name, tensor.shape = name.encode(), [int(length) for length in shape]
+    tensor.type = getattr(schema.TensorType, dtype.upper())
+    if data:
+        tensor.buffer = len(model.buffers)
+        model.buffers.append(schema.BufferT())
+        model.buffers[-1].data = np.frombuffer(data, np.uint8)
+    tensors.append(tensor)
+    return len(tensors) - 1
+
+
 def extract(
     model: Model, graph: Subgraph, operators: Sequence[Operator], outputs: Sequence[int]
 ) -> Model:
     """Returns a model of some operators alone. What they read from the others is an input."""
-    part, subgraph = schema.ModelT(), schema.SubGraphT()
-    part.version, part.subgraphs, part.metadata = 3, [subgraph], []
-    part.buffers, part.operatorCodes = [schema.BufferT()], []
-    subgraph.tensors, subgraph.operators, subgraph.inputs = [], [], []
-    renumbered = {-1: -1}
+    part = empty_model()
+    subgraph, renumbered = part.subgraphs[0], {-1: -1}
 
     def take(index: int, *, read: bool = False) -> int:
         if index not in renumbered:

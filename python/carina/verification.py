@@ -9,15 +9,16 @@ from pathlib import Path
 
 import numpy as np
 
-from carina import tflite, values
+from carina import raw, tflite, tosa, values
 from carina.edges import with_settled_shapes
-from carina.errors import CarinaError, LiteRtError
+from carina.errors import CarinaError, LiteRtError, TosaError
 from carina.input_files import given_inputs
 from carina.isolation import isolated
 from carina.machine import check_size
 from carina.program import StrPath
 from carina.reference import Reference
 from carina.tflite import Array, Model
+from carina.tosa_reference import TosaReference, is_outline, outline
 from carina.verdict import Comparison, Verification
 from carina.verifier import Verifier
 
@@ -30,6 +31,8 @@ _WORK = 1_000_000_000
 _WORK_OF_VALUE = 30
 _WORK_OF_OPERATOR = 50_000
 _MOST_INFERENCES = 1024
+# An outline does not show its weights, and the TOSA reference model reads the file for each run.
+_TOSA_SLOWNESS = 16
 #: In so many inferences, two bytes of a layer seldom agree by chance.
 _TELLING_INFERENCES = 2 * values.INPUT_KINDS
 
@@ -44,7 +47,20 @@ def default_inferences(model: Model) -> int:
         weights = [math.prod(each.shape) for each in operands if tflite.is_constant(model, each)]
         for index in operator.outputs[:1]:
             work += math.prod(graph.tensors[index].shape[:-1]) * max(weights, default=0)
-    return min(max(_WORK // max(work, 1), values.INPUT_KINDS), _MOST_INFERENCES)
+    count = min(_WORK // max(work, 1), _MOST_INFERENCES)
+    return max(count // _TOSA_SLOWNESS if is_outline(model) else count, values.INPUT_KINDS)
+
+
+MakeReference = Callable[[Model, Sequence[Sequence[Array]]], Reference]
+
+
+def parse_source(content: bytes, label: str = "the model") -> tuple[Model, MakeReference]:
+    """Returns a TFLite model or the outline of a TOSA graph, and what makes its reference."""
+    if tosa.is_tosa(content):
+        return outline(content, label), partial(TosaReference, content)
+    model = raw.parse_compiled(content, label)
+    tflite.require_source(model, label)
+    return model, Reference
 
 
 def compare(
@@ -54,12 +70,13 @@ def compare(
 
     Unlike `verify`, it runs LiteRT in this process. `diagnose` names the first wrong layer.
     """
-    result = Verifier(reference, tflite.load(compiled), Path(compiled), tolerance).run()
+    result = Verifier(reference, raw.load_compiled(compiled), Path(compiled), tolerance).run()
     return result if diagnose else replace(result, first_difference=None)
 
 
 def _on_inputs(
     model: Model,
+    make_reference: MakeReference,
     given: list[list[Array]],
     seed: int,
     judge: Callable[[Reference], tuple[Verification, bool]],
@@ -72,11 +89,11 @@ def _on_inputs(
     drawn = dict(enumerate(values.random_inputs(model, count, seed)))
     left_out: list[str] = []
     while True:
-        reference = Reference(model, [*given, *drawn.values()])
+        reference = make_reference(model, [*given, *drawn.values()])
         try:
             result, unsure = judge(reference)
             return replace(result, notes=result.notes + left_out), unsure
-        except LiteRtError as error:
+        except (LiteRtError, TosaError) as error:
             if not max(len(given), 1) <= reference.finished < len(reference.inputs):
                 raise
             refused = list(drawn)[reference.finished - len(given)]
@@ -109,10 +126,9 @@ def verify(
         raise CarinaError(f"the tolerance is {tolerance:g}, but must be 0 or more")
     if isinstance(inputs, np.ndarray | str | os.PathLike):
         inputs = [inputs]
-    model = tflite.load(source)
-    tflite.require_source(model, source)
+    model, make_reference = parse_source(Path(source).read_bytes(), str(source))
     check_size(model)
-    target = tflite.load(compiled)
+    target = raw.load_compiled(compiled)
 
     def judge(reference: Reference) -> tuple[Verification, bool]:
         verifier = Verifier(reference, target, Path(compiled), tolerance)
@@ -122,7 +138,7 @@ def verify(
         model = with_settled_shapes(model, target)
         given, warnings = given_inputs(model, inputs) if len(inputs) > 0 else ([], [])
         count = 0 if given else inferences or default_inferences(model)
-        attempt = partial(_on_inputs, model, given, seed, judge)
+        attempt = partial(_on_inputs, model, make_reference, given, seed, judge)
         result, unsure = attempt(count)
         if unsure and result.inferences < _TELLING_INFERENCES:
             longer, _ = attempt(count + _TELLING_INFERENCES)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from carina import lifetimes, litert, notes, tflite
+from carina import lifetimes, litert, notes, raw, tflite
 from carina.edges import pair_edges
 from carina.errors import CarinaError
 from carina.layers import Inspection
@@ -38,6 +38,7 @@ class Verifier:
 
     def __init__(self, reference: Reference, model: Model, path: Path, tolerance: float) -> None:
         self._reference, self._model, self._tolerance = reference, model, tolerance
+        raw.describe_edges(model, reference.model)
         self._inputs = pair_edges(reference.model, model, "input")
         self._outputs = pair_edges(reference.model, model, "output")
         self._machine = Machine(model, path)
@@ -125,6 +126,8 @@ class Verifier:
                 intact[0, graphs[0].inputs[position]] = edge.label
             elif keep_inputs:
                 self._problems.append(f"{edge.label} is to be kept, but the model overwrites it")
+        if raw.is_raw(self._model):
+            return
         for tensor, intruder in lifetimes.intruders(self._model, [*states, *intact]).items():
             text = f"TFLite Micro can put {intruder} on {(intact | states)[tensor]}"
             if tensor in states or keep_inputs:

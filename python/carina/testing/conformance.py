@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from carina import tflite
+from carina import tflite, tosa, tosa_oracle
 from carina.command_line import FAILED
 from carina.errors import CarinaError, ProgramError
 from carina.program import run_program
@@ -19,7 +19,8 @@ from carina.testing.graph_builder import GraphBuilder
 from carina.testing.micro_library import library_path
 from carina.testing.micro_trial import KEEP_INPUTS
 from carina.testing.shrink import shrink
-from carina.testing.trial import Outcome, Settings, run_trial
+from carina.testing.tosa_generator import generate_tosa, select_tosa_moves
+from carina.testing.trial import Outcome, Settings, file_names, run_trial
 
 SHIPPED_PIPELINES = ("speed", "speed", "size", "size", "conservative", "greedy")
 # Wrong values all read alike until they are shrunk, so more of them are.
@@ -62,10 +63,16 @@ class Campaign:
     flags: Sequence[str] = ()
     #: Whether to run in TFLite Micro too. More models then have state and CPU operators.
     micro: bool = False
+    #: Whether the models are TOSA graphs.
+    tosa: bool = False
 
     def check(self) -> None:
         """Raises a mistake in the choices as one error, which would otherwise fail every seed."""
-        select_moves(self.operators)
+        (select_tosa_moves if self.tosa else select_moves)(self.operators)
+        if self.tosa and self.micro:
+            raise CarinaError("TFLite Micro cannot run a TOSA source: leave out --micro or --tosa")
+        if self.tosa:
+            tosa_oracle.find_python()
         if self.micro:
             library_path()
         for pipeline in dict.fromkeys(self.pipelines):
@@ -96,10 +103,12 @@ class Campaign:
             flags += ["--set", f"architecture.cpu_operators=[{','.join(on_cpu)}]"]
         if self.micro and dice.random() < 0.4:
             flags += ["--set", KEEP_INPUTS]
-        return Settings((*flags, *self.flags), tightness, self.micro)
+        return Settings((*flags, *self.flags), tightness, self.micro, self.tosa)
 
     def model(self, seed: int) -> bytes:
         """Returns that seed's model."""
+        if self.tosa:
+            return generate_tosa(seed, self.operators)
         stateful = self.micro and random.Random(f"state {seed}").random() < _STATEFUL_SHARE
         if stateful and not self.operators:
             return generate(seed, (*_BORROWERS, *_STATEFUL), first=_STATEFUL)
@@ -131,11 +140,13 @@ class Results:
         failed = sum(len(failure.seeds) for failure in self.failures.values())
         return (
             f"{self.passed} passed ({self.on_npu} using the NPU), {failed} failed, "
-            f"{len(self.skipped)} skipped because LiteRT cannot run them"
+            f"{len(self.skipped)} skipped because the reference cannot run them"
         )
 
 
 def _operators(outcome: Outcome) -> str:
+    if tosa.is_tosa(outcome.model):
+        return ", ".join(each.kind for each in tosa.parse(outcome.model).operators)
     return ", ".join(tflite.operator_types(tflite.parse(outcome.model)))
 
 
@@ -181,8 +192,7 @@ def describe(results: Results, folder: Path) -> str:
     for kind, failure in results.failures.items():
         example, seeds = failure.example, failure.seeds
         folder.mkdir(parents=True, exist_ok=True)
-        source = folder / f"seed{seeds[0]}.tflite"
-        compiled = folder / f"seed{seeds[0]}_carina.tflite"
+        source, compiled = (folder / x for x in file_names(f"seed{seeds[0]}", example.model))
         source.write_bytes(example.model)
         commands = [["compile", str(source), *example.flags, "-o", str(compiled)]]
         if example.stage == "check":

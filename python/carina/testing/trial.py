@@ -1,4 +1,4 @@
-"""One trial: a model is compiled, checked, simulated and compared with LiteRT.
+"""One trial: a model is compiled, checked, simulated and compared with its reference.
 
 It runs in a child process, because a failed check in a LiteRT kernel aborts its process and a
 scheduler under test may hang.
@@ -13,15 +13,16 @@ import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import lru_cache, partial
 from multiprocessing.connection import Connection
 from pathlib import Path
 
-from carina import tflite, values
+from carina import raw, tflite, tosa, values
 from carina.errors import BudgetError, CarinaError
 from carina.program import run_program
 from carina.reference import Reference
 from carina.testing.micro_trial import KEEP_INPUTS, HeaderArena, judge_in_micro
-from carina.verification import compare
+from carina.verification import compare, parse_source
 
 TIMEOUT_SECONDS = 60
 _BUDGET_STEP = 1.3
@@ -39,6 +40,8 @@ class Settings:
     tightness: float | None = None
     #: Whether the compiled model is also run in the real TFLite Micro.
     micro: bool = False
+    #: Whether the model is a TOSA graph, which is compiled to raw output.
+    tosa: bool = False
 
 
 @dataclass(frozen=True)
@@ -58,7 +61,7 @@ class Outcome:
 
     @property
     def skipped(self) -> bool:
-        """Whether LiteRT could not run the model, which says nothing about the compiler."""
+        """Whether the reference could not run the model, which says nothing about the compiler."""
         return self.stage in ("generate", "reference")
 
     @property
@@ -77,24 +80,39 @@ class Outcome:
 def _budgets(model: tflite.Model, tightness: float | None) -> Iterator[tuple[str, ...]]:
     if tightness is not None:
         graph = model.subgraphs[0]
-        sizes = [0 if tflite.is_constant(model, t) else tflite.size_bytes(t) for t in graph.tensors]
-        peak = max(
-            sum(sizes[i] for i in op.inputs + op.outputs if i >= 0) for op in graph.operators
-        )
+        stored = (tflite.has_values(t) and not tflite.is_constant(model, t) for t in graph.tensors)
+        sizes = [
+            tflite.size_bytes(t) if x else 0 for t, x in zip(graph.tensors, stored, strict=True)
+        ]
+        operands = (op.inputs + op.outputs for op in graph.operators)
+        peak = max((sum(sizes[i] for i in each if i >= 0) for each in operands), default=0)
         for step in range(_BUDGET_TRIES):
             yield "--sram-budget", str(math.ceil(peak * tightness * _BUDGET_STEP**step) + 16)
     yield ()
+
+
+def file_names(stem: str, content: bytes) -> tuple[str, str]:
+    """Returns the names of a source model and of what it is compiled to."""
+    source, compiled = ("tosa", "npz") if tosa.is_tosa(content) else ("tflite", "tflite")
+    return f"{stem}.{source}", f"{stem}_carina.{compiled}"
+
+
+@lru_cache(maxsize=1)
+def _reference(content: bytes) -> Reference:
+    model, make_reference = parse_source(content)
+    reference = make_reference(model, values.random_inputs(model, 2))
+    reference.expectations()
+    return reference
 
 
 def _steps(make: Callable[[], bytes], settings: Settings, folder: Path) -> Iterator[Outcome]:
     """Yields before each stage what to report should it fail."""
     now = Outcome("reference", model=make())
     yield now
-    source, compiled = folder / "model.tflite", folder / "compiled.tflite"
+    source, compiled = (folder / name for name in file_names("model", now.model))
     source.write_bytes(now.model)
-    model = tflite.parse(now.model)
-    reference = Reference(model, values.random_inputs(model, 2))
-    reference.expectations()
+    reference = _reference(now.model)
+    model = reference.model
     sources = ["--emit-cpp", str(folder)] if settings.micro else []
     for budget in _budgets(model, settings.tightness):
         yield (now := replace(now, stage="compile", flags=settings.flags + budget))
@@ -104,7 +122,7 @@ def _steps(make: Callable[[], bytes], settings: Settings, folder: Path) -> Itera
         except BudgetError:
             if not budget:
                 raise
-    calls = tflite.operator_types(tflite.load(compiled)).count(tflite.NPU_OPERATOR)
+    calls = tflite.operator_types(raw.load_compiled(compiled)).count(tflite.NPU_OPERATOR)
     yield (now := replace(now, stage="check", npu_operators=calls))
     if calls:
         run_program("check", compiled)
@@ -136,6 +154,13 @@ def _child(make: Callable[[], bytes], settings: Settings, folder: Path, pipe: Co
 
 def run_trial(make: Callable[[], bytes], settings: Settings) -> Outcome:
     """Tries the model that `make` returns. No failure of it is an exception here."""
+    if settings.tosa:
+        # Its reference has a process of its own, which every child would have to start anew.
+        try:
+            _reference(content := make())
+        except CarinaError as error:
+            return Outcome("reference", str(error))
+        make = partial(bytes, content)
     context = multiprocessing.get_context("fork")
     receiver, sender = context.Pipe(duplex=False)
     outcome = Outcome()

@@ -1,0 +1,113 @@
+"""Reads raw output (.npz), Carina's or Vela's, as a TFLite model of one NPU operator.
+
+The file gives each input and output six axes and an element size. It has no names, signs or scales.
+"""
+
+import io
+import math
+import zipfile
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+from ai_edge_litert import schema_py_generated as schema
+
+from carina import tflite
+from carina.errors import CarinaError
+from carina.program import StrPath
+from carina.tflite import Array, Model, Tensor
+
+_DESCRIPTION = b"raw output"
+_SCRATCH_REGION, _CACHE_REGION = 1, 2
+_TYPES = {1: "int8", 2: "int16", 4: "int32", 8: "int64"}
+_OPERATOR_OPTIONS = (1, 4, 1)  # A FlexBuffer that holds the integer 1.
+
+
+def is_raw(model: Model) -> bool:
+    """Whether a model was read from raw output, and so is not meant for TFLite Micro."""
+    return bool(model.description == _DESCRIPTION)
+
+
+def from_arrays(arrays: Mapping[str, Array]) -> Model:
+    """Returns the model that the arrays of raw output describe."""
+    model, operator = tflite.empty_model(), schema.OperatorT()
+    graph, offsets = model.subgraphs[0], []
+    scratch_bytes = int(arrays["scratch_shape"][0])
+
+    def add_bytes(name: str, size: int, offset: int = -1, data: bytes = b"") -> int:
+        offsets.append(offset)
+        return tflite.add_tensor(model, name, [size], "uint8", data)
+
+    def add_rows(role: str) -> list[int]:
+        indices = []
+        columns = (arrays[f"{role}_{key}"] for key in ("shape", "elem_size", "region", "offset"))
+        for number, (shape, size, region, offset) in enumerate(zip(*columns, strict=True)):
+            name, end = f"{role}_{number}", int(offset) + math.prod(map(int, shape)) * int(size)
+            if size not in _TYPES or min(shape) < 0:
+                raise ValueError(f"{name} has shape {shape} and elements of {size} bytes")
+            if region != _SCRATCH_REGION or offset < 0 or end > scratch_bytes:
+                raise ValueError(f"{name} does not lie in the scratch")
+            offsets.append(int(offset))
+            indices.append(tflite.add_tensor(model, name, shape, _TYPES[size]))
+        return indices
+
+    constants = {key: arrays[key].tobytes() or b"\0" for key in ("cmd_data", "weight_data")}
+    fixed = [add_bytes(key, len(data), data=data) for key, data in constants.items()]
+    fixed += [add_bytes("scratch", scratch_bytes, 0)] * 2
+    if arrays.get("scratch_fast_region") == _CACHE_REGION and arrays["scratch_fast_shape"][0] > 0:
+        fixed[-1] = add_bytes("scratch_fast", int(arrays["scratch_fast_shape"][0]))
+    graph.inputs, graph.outputs = add_rows("input"), add_rows("output")
+    variables = add_rows("variable") if "variable_shape" in arrays else []
+    for index in variables:
+        graph.tensors[index].isVariable = True
+    operator.opcodeIndex = tflite.code_index(model, tflite.NPU_OPERATOR)
+    operator.inputs, operator.outputs = fixed + graph.inputs + variables, list(graph.outputs)
+    operator.customOptions = list(_OPERATOR_OPTIONS)
+    graph.operators, model.description = [operator], _DESCRIPTION
+    tflite.set_arena_offsets(model, [offsets])
+    if "carina" in arrays:
+        entry, buffer = schema.MetadataT(), schema.BufferT()
+        entry.name, entry.buffer = b"carina", len(model.buffers)
+        buffer.data = np.frombuffer(arrays["carina"].tobytes(), np.uint8)
+        model.metadata.append(entry)
+        model.buffers.append(buffer)
+    return model
+
+
+def parse_compiled(content: bytes, label: str = "the model") -> Model:
+    """Parses the bytes of a compiled file, which is raw output or a .tflite."""
+    if not content.startswith(b"PK\3\4"):
+        return tflite.parse(content, label)
+    try:
+        with np.load(io.BytesIO(content), allow_pickle=False) as arrays:
+            return from_arrays(arrays)
+    except KeyError as error:
+        raise CarinaError(f"{label} is not a compiler's raw output: {error.args[0]}") from error
+    except (zipfile.BadZipFile, zlib.error, EOFError, IndexError, TypeError, ValueError) as error:
+        raise CarinaError(f"{label} is not valid raw output: {error}") from error
+
+
+def load_compiled(path: StrPath) -> Model:
+    """Reads a compiled file, which is raw output or a .tflite."""
+    return parse_compiled(Path(path).read_bytes(), str(path))
+
+
+def _describe(tensor: Tensor, like: Tensor) -> None:
+    """As ExecuTorch's runtime does, it demands only the number and the size of the elements."""
+    ours, theirs = ((math.prod(x.shape), tflite.size_bytes(x)) for x in (tensor, like))
+    if ours == theirs:
+        tensor.shape, tensor.type, tensor.quantization = like.shape, like.type, like.quantization
+
+
+def describe_edges(model: Model, source: Model) -> None:
+    """Gives the inputs, outputs and state of raw output the source's shapes, types and scales."""
+    if not is_raw(model):
+        return
+    ours, theirs = model.subgraphs[0], source.subgraphs[0]
+    for side in ("inputs", "outputs"):
+        for index, other in zip(getattr(ours, side), getattr(theirs, side), strict=False):
+            _describe(ours.tensors[index], tflite.quantised_form(source, other))
+    states = ([x for x in graph.tensors if x.isVariable] for graph in (ours, theirs))
+    for tensor, like in zip(*states, strict=False):
+        _describe(tensor, like)
