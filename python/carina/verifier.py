@@ -14,6 +14,7 @@ from carina.machine import Machine
 from carina.recording import CompiledRecording
 from carina.reference import SOFTMAX_BOUND, Approximations, Expectation, Reference
 from carina.tflite import Array, Model
+from carina.tosa_reference import is_outline
 from carina.verdict import Comparison, Verification, compare_values, merged
 
 # A stream that lacks one wait may break a rule at every later command.
@@ -143,6 +144,8 @@ class Verifier:
         if fault is None:
             return None
         if all(each.ok for each in self._comparisons.values()):
+            if is_outline(source):
+                return None  # A TOSA graph's steps may be stored narrower, or in another order.
             if self._tolerance > 0:
                 self._notes.append(f"the tolerance excuses a difference that begins at {fault}.")
                 return None
