@@ -9,7 +9,7 @@ from carina.errors import BudgetError, CarinaError, ProgramError
 
 StrPath = str | os.PathLike[str]
 
-_OVER_BUDGET = 3
+OVER_BUDGET = 3
 _CHECKOUT = Path(__file__).resolve().parents[2]
 
 
@@ -40,5 +40,5 @@ def failure_of(command: StrPath, exit_code: int, printed: str) -> ProgramError:
     if exit_code < 0:
         message = f"carina {command} was killed by signal {-exit_code}\n{printed}"
         return ProgramError(message.strip(), exit_code)
-    kind = BudgetError if exit_code == _OVER_BUDGET else ProgramError
+    kind = BudgetError if exit_code == OVER_BUDGET else ProgramError
     return kind(printed.strip().removeprefix("error: "), exit_code)
