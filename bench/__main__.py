@@ -11,9 +11,9 @@ from functools import partial
 from pathlib import Path
 
 from bench import tables
-from bench.boards import BOARDS
+from bench.boards import BOARDS, EXECUTORCH_BOARDS
 from bench.compilers import VELA_RELEASE, Carina, Vela
-from bench.figures import FIGURES, NPU_CALLS, Figure, Row, Setup
+from bench.figures import FIGURES, NPU_CALLS, TOSA_FIGURES, Figure, Row, Setup
 from bench.scaling import measure_scaling
 from bench.selection import ROOT, declare_corpus, select_models
 from carina.command_line import Parser, exit_code_of, positive, set_flags
@@ -25,9 +25,10 @@ _SCALING = "scaling"
 def _parse() -> argparse.Namespace:
     parser = Parser(prog="python -m bench", description=__doc__)
     parser.epilog = "example: python -m bench --figures sram tight --boards corstone-300"
-    add, boards = parser.add_argument, [board.name for board in BOARDS]
+    add, boards = parser.add_argument, [board.name for board in BOARDS + EXECUTORCH_BOARDS]
     every = [*FIGURES, _SCALING]
-    add("--figures", nargs="+", choices=every, default=every, help="(default: all)")
+    add("--figures", nargs="+", choices=every, help="(default: all)")
+    add("--tosa", action="store_true", help="ExecuTorch's exports, with its default flags")
     add("--boards", nargs="+", choices=boards, default=boards, help="for cycles (default: all)")
     declare_corpus(parser)
     add("--set", action="append", default=[], metavar="KEY=VALUE", help="passed to Carina")
@@ -46,12 +47,18 @@ def _parse() -> argparse.Namespace:
     add("--vela", type=Path, metavar="PROGRAM", help=f"(default: {VELA_RELEASE}, installed there)")
     add("--repeats", type=positive, default=3, metavar="N", help="of each timed run (default: 3)")
     add("--jobs", type=positive, default=os.cpu_count(), metavar="N", help="untimed runs at once")
-    return parser.parse_args()
+    options = parser.parse_args()
+    known = list(TOSA_FIGURES) if options.tosa else every
+    options.figures = options.figures or known
+    if lacking := [name for name in options.figures if name not in known]:
+        parser.error(f"--tosa has no figure {lacking[0]}")
+    return options
 
 
 def _measure(figure: Figure, setup: Setup, options: argparse.Namespace) -> list[Row]:
     boards = [b for b in figure.boards if b.name in options.boards or len(figure.boards) == 1]
-    models = select_models(options)
+    boards = [each.written_to(setup.carina.folder) for each in boards]
+    models = select_models(options, tosa=options.tosa)
     with ThreadPoolExecutor(1 if figure.timed else options.jobs) as pool:
         runs = [pool.map(partial(figure.row, setup, board=board), models) for board in boards]
         return [row for run in runs for row in run if row]
@@ -62,9 +69,9 @@ def _by_board(rows: list[Row]) -> dict[str, list[Row]]:
     return {board: [row for row in rows if row.board == board] for board in boards}
 
 
-def _print_summary(results: dict[str, list[Row]], version: str) -> None:
+def _print_summary(figures: dict[str, Figure], results: dict[str, list[Row]], version: str) -> None:
     lines = []
-    for name, figure in FIGURES.items():
+    for name, figure in figures.items():
         rows = results.get(name, [])
         parts = {figure.title: rows}
         if len(boards := _by_board(rows)) > 1:
@@ -94,16 +101,16 @@ def _run(options: argparse.Namespace, folder: Path) -> int:
         raise CarinaError(f"{vela.ini} is missing: name its folder with --shared")
     carina = Carina(folder, set_flags(options.set), options.pipeline)
     setup, version = Setup(carina, vela, options.repeats, not options.no_bounds), vela.version
-    results = {}
+    figures, results = TOSA_FIGURES if options.tosa else FIGURES, {}
     for name in options.figures:
         scaling = name == _SCALING
-        rows = measure_scaling(setup) if scaling else _measure(FIGURES[name], setup, options)
+        rows = measure_scaling(setup) if scaling else _measure(figures[name], setup, options)
         results[name] = rows
-        title = "Scaling of compile time (seconds)" if scaling else FIGURES[name].title
+        title = "Scaling of compile time (seconds)" if scaling else figures[name].title
         for board, part in _by_board(rows).items():
             if scaling or not options.summary:
                 print(f"## {title}, {board}\n\n{tables.model_table(part)}\n", flush=True)
-    _print_summary(results, version)
+    _print_summary(figures, results, version)
     if options.json:
         _write_json(options.json, results, setup)
     failed = [(name, row) for name, rows in results.items() for row in rows if row.error]

@@ -73,15 +73,17 @@ class Vela:
         return _run([self.program, "--version"]).strip()
 
     def _command(self, model: Path, flags: list[str], folder: StrPath) -> list[StrPath]:
-        config = self.ini.absolute()
-        return [self.program, model, "--config", config, *flags, "--output-dir", folder]
+        config = [] if "--config" in flags else ["--config", str(self.ini.absolute())]
+        return [self.program, model, *config, *flags, "--output-dir", folder]
 
     def compile(self, model: Path, board: Board, optimise: str) -> Compiled | None:
         """Returns Vela's output, or None if it refuses the model."""
         flags = board.vela_flags(optimise)
         digest = hashlib.sha256(model.read_bytes() + self.ini.read_bytes() + repr(flags).encode())
         folder = self.cache / f"outputs-{self.version}"
-        cached = folder / f"{model.stem}-{board.name}-{optimise}-{digest.hexdigest()[:16]}.tflite"
+        cached = (
+            folder / f"{model.stem}-{board.name}-{optimise}-{digest.hexdigest()[:16]}{board.suffix}"
+        )
         refusal = cached.with_suffix(".refused")
         if not cached.exists() and not refusal.exists():
             folder.mkdir(parents=True, exist_ok=True)
@@ -89,7 +91,7 @@ class Vela:
                 command = self._command(model, flags, work)
                 done = subprocess.run(command, capture_output=True, check=False)
                 if done.returncode == 0:
-                    Path(work, f"{model.stem}_vela.tflite").replace(cached)
+                    Path(work, f"{model.stem}_vela{board.suffix}").replace(cached)
                 elif done.returncode < 0 or b"KeyboardInterrupt" in done.stderr:
                     raise CarinaError(f"Vela was killed while compiling {model}")
                 else:
@@ -113,7 +115,7 @@ class Carina:
 
     def compile(self, model: Path, board: Board, goal: str, budget: int | None = None) -> Compiled:
         """Compiles with the pipeline of that goal."""
-        output = self.folder / f"{model.stem}-{board.name}-{goal}-{budget or 'free'}.tflite"
+        output = self.folder / f"{model.stem}-{board.name}-{goal}-{budget or 'free'}{board.suffix}"
         flags = [*board.carina_flags(), "--pipeline", self.pipeline or goal, *self.flags]
         flags += [] if budget is None else ["--sram-budget", str(budget)]
         run_program("compile", model, *flags, "-o", output)
@@ -122,11 +124,11 @@ class Carina:
     def time(self, model: Path, board: Board, repeats: int) -> Usage:
         """Times a compilation for speed."""
         flags = [*board.carina_flags(), "--pipeline", self.pipeline or "speed", *self.flags]
-        output = self.folder / "timed.tflite"
+        output = self.folder / f"timed{board.suffix}"
         return _time([find_program(), "compile", model, *flags, "-o", output], repeats)
 
 
 def cycles(compiled: Compiled, board: Board) -> float:
     """Replays a file's command streams on Carina's timing model, whichever compiler wrote it."""
-    report = run_program("estimate", compiled.path, "--board", board.name, "--json")
+    report = run_program("estimate", compiled.path, "--board", board.file or board.name, "--json")
     return float(json.loads(report)["cycles"])

@@ -1,11 +1,11 @@
 """The figures: what each compiler is run with, and which models count."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from bench.boards import BOARDS, CORSTONE, Board
+from bench.boards import BOARDS, CORSTONE, EXECUTORCH_BOARDS, Board
 from bench.compilers import Carina, Vela, cycles
 from bench.sizes import Compiled, count_macs
 from carina.errors import CarinaError
@@ -66,7 +66,7 @@ def _cycles(setup: Setup, model: Path, board: Board, optimise: str = "Performanc
     if board.cache_bytes is None and carina.sram_bytes > budget:
         raise CarinaError(f"Carina takes {carina.sram_bytes} bytes of a budget of {budget}")
     ours, details = cycles(carina, board), {"budget": float(budget)}
-    if setup.bounds:
+    if setup.bounds and not board.executorch:
         flash_cycles = carina.npu_constant_bytes / board.flash_bytes_per_cycle(setup.vela.ini)
         mac_cycles = count_macs(model) / board.macs
         details |= {"MAC bound": round(mac_cycles), "flash bound": round(flash_cycles)}
@@ -127,4 +127,11 @@ FIGURES = {
     "cpu": Figure("CPU operators", partial(_quantity, "cpu_operators"), totalled=True),
     "size": Figure("File size (bytes)", partial(_quantity, "file_bytes")),
     "time": Figure("Compile time (seconds)", _compile_time, timed=True),
+}
+
+_U55 = EXECUTORCH_BOARDS[:1]
+TOSA_FIGURES = {
+    "sram": replace(FIGURES["sram"], title="Scratch (bytes)", boards=_U55),
+    "cycles": replace(FIGURES["cycles"], boards=EXECUTORCH_BOARDS),
+    **{name: replace(FIGURES[name], boards=_U55) for name in ("tight", "size", "time")},
 }

@@ -1,6 +1,7 @@
 """Chooses models from the corpus by the command line."""
 
 import argparse
+import csv
 from fnmatch import fnmatch
 from pathlib import Path
 
@@ -23,19 +24,28 @@ def declare_corpus(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         default=["*"],
         metavar="NAME",
-        help="names or patterns in the corpus, or .tflite files (default: the whole corpus)",
+        help="names or patterns in the corpus, or files (default: the whole corpus)",
     )
 
 
-def select_models(options: argparse.Namespace) -> list[Path]:
-    """Returns the chosen models' files."""
-    corpus = sorted((options.shared / "models").glob("*.tflite"))
+def _tosa_networks(folder: Path) -> list[Path]:
+    """Returns the networks for a U55 or U65 of which Vela's output can be used."""
+    with (folder / "manifest.tsv").open() as manifest:
+        rows = csv.DictReader(manifest, delimiter="\t")
+        files = [folder / row["file"] for row in rows if row["vela_u55"] == "ok"]
+    return [each for each in files if each.parent.name == "networks"]
+
+
+def select_models(options: argparse.Namespace, *, tosa: bool = False) -> list[Path]:
+    """Returns the chosen models' files, from the TFLite corpus or from the TOSA one."""
+    folder = options.shared / ("tosa" if tosa else "models")
+    corpus = _tosa_networks(folder) if tosa else sorted(folder.glob("*.tflite"))
     chosen: list[Path] = []
     for name in options.models:
         found = (
             [Path(name)] if Path(name).is_file() else [m for m in corpus if fnmatch(m.stem, name)]
         )
         if not found:
-            raise CarinaError(f"no model matches {name!r} in {options.shared / 'models'}")
+            raise CarinaError(f"no model matches {name!r} in {folder}")
         chosen += found
     return list(dict.fromkeys(chosen))

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from pathlib import Path
 
-from carina import tflite
+from carina import raw, tflite
 
 _CONVERSIONS = ("QUANTIZE", "DEQUANTIZE")
 
@@ -28,7 +28,7 @@ class Compiled:
 
 def read_compiled(path: Path) -> Compiled:
     """Measures a compiled file."""
-    model = tflite.load(path)
+    model = raw.load_compiled(path)
     unplanned = constants = 0
     for graph, offsets in zip(model.subgraphs, tflite.arena_offsets(model), strict=True):
         used = {i for user in (graph, *graph.operators) for i in user.inputs + user.outputs} - {-1}
@@ -42,6 +42,8 @@ def read_compiled(path: Path) -> Compiled:
         ]
         read = {index for call in calls for index in call.inputs[:2]}
         constants += sum(tflite.size_bytes(graph.tensors[index]) for index in read)
+    if raw.is_raw(model):
+        unplanned = 0  # Only the cache lies outside its scratch.
     types = tflite.operator_types(model)
     npu, conversions = types.count(tflite.NPU_OPERATOR), sum(map(types.count, _CONVERSIONS))
     sram, others = tflite.planned_arena_bytes(model) + unplanned, len(types) - npu - conversions
