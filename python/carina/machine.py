@@ -12,7 +12,6 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
-from ai_edge_litert import schema_py_generated as schema
 
 from carina import litert, tflite, values
 from carina.errors import CarinaError, LiteRtError
@@ -244,14 +243,9 @@ def _initial(tensor: Tensor) -> Array:
 
 def _as_main(model: Model, number: int) -> Model:
     """Returns the model with one subgraph copied over the first, which the simulator runs."""
-    moved, plan = copy.copy(model), schema.BufferT()
-    if number == 0:
-        return moved
-    moved.subgraphs = [model.subgraphs[number], *model.subgraphs[1:]]
-    offsets = tflite.arena_offsets(model)
-    flat = [offset for part in (offsets[number], *offsets[1:]) for offset in part]
-    plan.data = np.array([0, len(offsets), len(flat), *flat], "<i4").view(np.uint8)
-    entry = schema.MetadataT()
-    entry.name, entry.buffer = tflite.OFFSETS_ENTRY.encode(), len(model.buffers)
-    moved.buffers, moved.metadata, moved.signatureDefs = [*model.buffers, plan], [entry], None
+    moved, offsets = copy.copy(model), tflite.arena_offsets(model)
+    if number > 0:
+        moved.subgraphs, moved.signatureDefs = [model.subgraphs[number], *model.subgraphs[1:]], None
+        moved.metadata = []
+        tflite.set_arena_offsets(moved, [offsets[number], *offsets[1:]])
     return moved

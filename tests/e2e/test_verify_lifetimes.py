@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from ai_edge_litert import schema_py_generated as schema
 
 from carina import lifetimes, litert, runtimes, tflite, values
 from carina.testing.builder import Builder
@@ -70,11 +69,8 @@ def planned(offsets):
     b = Builder()
     x, state = b.input((1, 2, 16)), b.tensor((1, 2, 16), variable=True)
     b.output(b.op("MEAN", b.op("ADD", x, state), [1]))
-    b.model.buffers.append(schema.BufferT())
     plan = [offsets[name] for name in ("input", "state", "sum")] + [-1, offsets["output"]]
-    b.model.buffers[-1].data = np.array([0, 1, len(plan), *plan], "<i4").view(np.uint8)
-    entry = schema.MetadataT(tflite.OFFSETS_ENTRY.encode(), len(b.model.buffers) - 1)
-    b.model.metadata.append(entry)
+    tflite.set_arena_offsets(b.model, [plan])
     return b.model, state.index
 
 

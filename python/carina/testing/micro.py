@@ -50,9 +50,9 @@ def _resource_variables(model: Model) -> int:
 class _Firmware:
     """What an application does with TFLite Micro. It lives in the child process."""
 
-    def __init__(self, content: bytes, model: Model, arena_bytes: int, folder: Path) -> None:
+    def __init__(self, content: bytes, model: Model, arena_bytes: int) -> None:
         self._graph, self._library = model.subgraphs[0], Library()
-        self._npu = NpuKernel(self._library, model, folder)
+        self._npu = NpuKernel(self._library, model)
         arena = aligned_bytes(arena_bytes)
         junk = np.random.default_rng(0).bytes(min(arena_bytes, _MOST_JUNK_BYTES))
         arena[: len(junk)] = np.frombuffer(junk, np.uint8)
@@ -114,7 +114,7 @@ class MicroModel:
         self._log.touch()
         context = multiprocessing.get_context("fork")
         self._pipe, theirs = context.Pipe()
-        firmware = content, parsed, arena_bytes, self._log.parent
+        firmware = content, parsed, arena_bytes
         self._child = context.Process(
             target=_serve, args=(theirs, self._pipe, self._log, *firmware), daemon=True
         )

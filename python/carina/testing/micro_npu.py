@@ -6,13 +6,12 @@ the addresses that the runtime chose for the operator's tensors.
 
 import math
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import numpy as np
 
 from carina import tflite
 from carina.errors import CarinaError
-from carina.program import run_program
+from carina.simulator import Simulator
 from carina.testing.micro_library import ALIGNMENT, Library, bytes_at
 from carina.tflite import Model, Operator, Subgraph
 
@@ -29,6 +28,8 @@ class _Call:
     operator: Operator
     #: The working buffers for the table of base addresses and for that of sizes.
     tables: list[int] = field(default_factory=list)
+    #: Of this call alone. It is started by the first Invoke.
+    simulator: Simulator | None = None
 
     @property
     def tensors(self) -> list[int]:
@@ -50,8 +51,8 @@ def _alone(model: Model, call: _Call) -> bytes:
 class NpuKernel:
     """Registers itself with a library's resolver."""
 
-    def __init__(self, library: Library, model: Model, folder: Path) -> None:
-        self._library, self._model, self._folder = library, model, folder
+    def __init__(self, library: Library, model: Model) -> None:
+        self._library, self._model = library, model
         #: Why the last call failed. An exception cannot pass through the runtime.
         self.failure: CarinaError | None = None
         # The runtime initialises the operators in the file's order.
@@ -79,13 +80,13 @@ class NpuKernel:
     def _invoke(self, context: int, node: int) -> int:
         address = self._library.kernel_data(node)
         try:
-            self._run(context, self._calls[address], self._folder / f"{address}.tflite")
+            self._run(context, self._calls[address])
         except Exception as error:
             self.failure = CarinaError(f"the NPU's call failed: {error}")
             return 1
         return 0
 
-    def _run(self, context: int, call: _Call, file: Path) -> None:
+    def _run(self, context: int, call: _Call) -> None:
         tensors = [call.graph.tensors[index] for index in call.tensors]
         addresses = [self._library.tensor_address(context, index) for index in call.tensors]
         counts = [math.prod(tensor.shape) for tensor in tensors]
@@ -93,12 +94,8 @@ class NpuKernel:
             place = bytes_at(self._library.working_buffer(context, table), 8 * len(entries))
             place.view(np.uint64)[:] = entries
         self._check(call, addresses)
-        if not file.exists():
-            file.write_bytes(_alone(self._model, call))
-        scratch, image = bytes_at(addresses[_SCRATCH], counts[_SCRATCH]), file.with_suffix(".bin")
-        scratch.tofile(image)
-        run_program("run", file, "--operator", "0", "--arena", image)
-        scratch[:] = np.fromfile(image, np.uint8)
+        call.simulator = call.simulator or Simulator(_alone(self._model, call))
+        call.simulator.run(0, bytes_at(addresses[_SCRATCH], counts[_SCRATCH]))
 
     def _check(self, call: _Call, addresses: list[int]) -> None:
         """The driver needs aligned addresses, and the commands need the plan to be kept."""

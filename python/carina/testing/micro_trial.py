@@ -14,9 +14,11 @@ from pathlib import Path
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 
-from carina import litert, tflite, values
+from carina import tflite
+from carina.edges import Edge, pair_edges
 from carina.errors import CarinaError
 from carina.machine import Machine
+from carina.reference import Reference
 from carina.testing.micro import MicroError, MicroModel, least_arena_bytes
 from carina.tflite import Array, Model
 
@@ -61,16 +63,10 @@ def _same(ours: Samples, theirs: Samples) -> bool:
     )
 
 
-def _converted(samples: Samples, model: Model, side: str) -> Samples:
+def _converted(samples: Samples, source: Model, compiled: Model, side: str) -> Samples:
     """Quantises the source's inputs or outputs where --quantised-io has changed their type."""
-    graph = model.subgraphs[0]
-
-    def convert(array: Array, index: int) -> Array:
-        tensor = graph.tensors[index]
-        dtype, scale = tflite.dtype_of(tensor), tflite.quantisation_of(tensor)
-        return values.quantise(array, *scale, dtype) if scale and array.dtype != dtype else array
-
-    return [list(map(convert, arrays, getattr(graph, side))) for arrays in samples]
+    edges = pair_edges(source, compiled, side)
+    return [list(map(Edge.to_compiled, edges, arrays)) for arrays in samples]
 
 
 def _run(content: bytes, inputs: Samples) -> Samples:
@@ -114,9 +110,9 @@ def _disputed_operator(source: bytes, inputs: Samples) -> str | None:
     """Returns the source's first operator whose results differ in TFLite Micro and in LiteRT."""
     exposed = tflite.expose_inner_tensors(source)
     model = tflite.parse(exposed)
-    graph, reference = model.subgraphs[0], litert.LiteRtModel(model)
-    for arrays, results in zip(inputs, _run(exposed, inputs), strict=True):
-        pairs = zip(graph.outputs, results, reference(arrays), strict=True)
+    graph, expectations = model.subgraphs[0], Reference(model, inputs).expectations()
+    for expected, results in zip(expectations, _run(exposed, inputs), strict=True):
+        pairs = zip(graph.outputs, results, expected.outputs, strict=True)
         wrong = {index for index, ours, theirs in pairs if not _same([[ours]], [[theirs]])}
         for operator in graph.operators:
             if wrong.intersection(operator.outputs):
@@ -133,11 +129,11 @@ def judge_in_micro(
     Besides this module's constants, the answer may name an operator on which TFLite Micro and
     LiteRT disagree. The memory plan has then still been tested.
     """
-    content, model = compiled.read_bytes(), tflite.load(compiled)
-    given = _converted(inputs, model, "inputs")
+    content, model, original = compiled.read_bytes(), tflite.load(compiled), tflite.load(source)
+    given = _converted(inputs, original, model, "input")
     planned = tflite.NPU_OPERATOR in tflite.operator_types(model)
     try:
-        expected = _converted(_run(source.read_bytes(), inputs), model, "outputs")
+        expected = _converted(_run(source.read_bytes(), inputs), original, model, "output")
     except MicroError:
         expected = None
     try:
