@@ -30,6 +30,8 @@ include(cmake/ShippedPlugin.cmake)
 
 add_subdirectory(core)
 add_subdirectory(reporting)
+add_subdirectory(study)
+add_subdirectory(cli)
 add_subdirectory(compat)
 file(GLOB plugin_lists CONFIGURE_DEPENDS plugins/*/CMakeLists.txt)
 foreach(list IN LISTS plugin_lists)

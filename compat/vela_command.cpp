@@ -105,7 +105,7 @@ void force_symmetric_weights(Graph& graph) {
 }
 
 /// With SRAM that the CPU shares, the size is only a target: scripts rely on getting a file.
-Compilation compile_to_target(const SourceModel& model, const Pipeline& pipeline,
+Compilation compile_to_target(const ModelFile& model, const Pipeline& pipeline,
                               const Arguments& arguments, const VelaConfig& config) {
     const CompileOptions options{.dump_stages = stages_to_dump(arguments),
                                  .dump = [](const std::string& stage, const std::string& text) {
@@ -149,10 +149,10 @@ void print_results(const VelaFigures& figures, const Arguments& arguments) {
 
 void compile_network(const Arguments& arguments) {
     cli::limit_threads(arguments);
-    const bool raw = wants_raw_output(arguments);
+    const bool asks_for_raw = wants_raw_output(arguments);
     const VelaConfig config = read_config(arguments);
     const Pipeline pipeline = make_pipeline(arguments, config, wants_least_sram(arguments));
-    SourceModel model = read_source_model(arguments.text("NETWORK"), pipeline);
+    ModelFile model = read_source_model(arguments.text("NETWORK"), pipeline);
     if (arguments.has("--force-symmetric-int-weights")) {
         force_symmetric_weights(model.graph);
     }
@@ -162,6 +162,7 @@ void compile_network(const Arguments& arguments) {
     const VelaFigures figures{compilation, config, reporting::layers_of(compilation)};
     const std::string stem =
         std::filesystem::path(arguments.text("--output-dir", "output")) / model.name;
+    const bool raw = asks_for_raw || compilation.format == "npz";
     std::vector<FileToWrite> files =
         raw ? run_export(compilation, pipeline, {pipeline.exporter("npz"), stem + "_vela.npz"})
             : std::vector<FileToWrite>{{stem + "_vela.tflite", compilation.file}};

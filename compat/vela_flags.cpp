@@ -60,7 +60,7 @@ constexpr const char* softmax_range_flag = "--experimental-softmax-int16-neg-exp
 
 std::vector<cli::Flag> working_flags() {
     return {
-        {"NETWORK", "FILE", "The .tflite model to compile."},
+        {"NETWORK", "FILE", "The .tflite or .tosa model to compile."},
         {"--accelerator-config", "NAME",
          "ethos-u55-32, -64, -128 or -256 (the default); ethos-u65-256 or -512."},
         {"--config", "FILE", "An .ini file, or the built-in Arm/vela.ini.", Count::Repeated},

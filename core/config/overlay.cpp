@@ -1,7 +1,7 @@
 #include "config/overlay.hpp"
 
 #include "config/sections.hpp"
-#include "host/installation.hpp"
+#include "host/files.hpp"
 #include "host/names.hpp"
 
 #include <carina/error.hpp>

@@ -3,7 +3,7 @@
 #include <carina/error.hpp>
 #include <carina/shapes.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -180,6 +180,57 @@ void check_operand(const Tensor& tensor) {
     }
 }
 
+/// Planning takes time and memory for each row, and any axis but the last may become the rows.
+void check_axes(const Graph& graph) {
+    constexpr int longest_axis = 1 << 22;
+    for (const TensorId id : graph.tensors.ids()) {
+        const Tensor& tensor = graph.tensors[id];
+        int64_t rows = 1;
+        for (size_t axis = 0; axis + 1 < tensor.shape.size(); ++axis) {
+            if (rows > longest_axis) {
+                throw Error(fmt::format("tensor {} '{}': its axes before the last two multiply to "
+                                        "more than the limit of {}",
+                                        index_of(id), tensor.name, longest_axis));
+            }
+            rows *= std::max(tensor.shape[axis], 0);
+            if (tensor.shape[axis] > longest_axis) {
+                throw Error(fmt::format("tensor {} '{}': it has a dimension of {}; the limit for "
+                                        "any but the last is {}",
+                                        index_of(id), tensor.name, tensor.shape[axis],
+                                        longest_axis));
+            }
+        }
+    }
+}
+
+/// No figure would be true for a model whose input still has a free axis.
+void require_fixed_inputs(const Graph& graph) {
+    for (const TensorId id : graph.inputs) {
+        const Tensor& input = graph.tensors[id];
+        if (!input.dynamic) {
+            continue;
+        }
+        std::vector<std::string> sizes, example;
+        std::vector<size_t> free;
+        for (size_t axis = 0; axis < input.shape.size(); ++axis) {
+            const bool is_free = std::ranges::count(input.free_axes, axis) > 0 && axis > 0;
+            sizes.push_back(is_free ? "?" : std::to_string(input.shape[axis]));
+            example.push_back(is_free ? "96" : sizes.back());
+            if (is_free) {
+                free.push_back(axis);
+            }
+        }
+        const char* meaning =
+            free == std::vector<size_t>{1, 2} && sizes.size() == 4 ? " (its height and width)" : "";
+        throw Error(fmt::format(
+            "input '{}' is {}, with free {} {}{}. Memory is planned for fixed sizes; give them, as "
+            "in --input-shape {}{}",
+            input.name, fmt::join(sizes, "x"), free.size() == 1 ? "axis" : "axes",
+            fmt::join(free, " and "), meaning, graph.inputs.size() > 1 ? input.name + "=" : "",
+            fmt::join(example, "x")));
+    }
+}
+
 void check_settings(const Attributes& a) {
     for (const float value : {a.alpha, a.beta, a.cell_clip, a.projection_clip}) {
         if (!std::isfinite(value)) {
@@ -226,6 +277,7 @@ void verify_storage(const Graph& graph) {
 
 void verify_graph(const Graph& graph) {
     verify_storage(graph);
+
     IdVector<TensorId, uint8_t> seen(graph.tensors.size());
     const auto check_operands = [&](const std::vector<TensorId>& ids) {
         for (const TensorId id : ids) {
@@ -246,6 +298,13 @@ void verify_graph(const Graph& graph) {
             at(graph, id, [&] { check_operator(graph, op); });
         }
     }
+}
+
+void verify_source(const Graph& graph) {
+    require_fixed_inputs(graph);
+    verify_storage(graph);
+    check_axes(graph);
+    verify_graph(graph);
 }
 
 } // namespace carina

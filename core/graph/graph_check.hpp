@@ -1,4 +1,4 @@
-// Checking and printing a Graph.
+// Checking a Graph.
 #pragma once
 
 #include <carina/graph.hpp>
@@ -19,7 +19,7 @@ void verify_storage(const Graph& graph);
 /// operands and shapes that its kind calls for. Later stages rely on this and do not check again.
 void verify_graph(const Graph& graph);
 
-/// One line for each operator and each of its operands.
-std::string print(const Graph& graph);
+/// The same for a model that has just been read, whose inputs must also have fixed shapes.
+void verify_source(const Graph& graph);
 
 } // namespace carina

@@ -1,7 +1,6 @@
 #include "host/catalogue.hpp"
 
 #include "host/files.hpp"
-#include "host/installation.hpp"
 #include "host/names.hpp"
 
 #include <fmt/core.h>
@@ -80,9 +79,9 @@ Kind kind_of(const Component& component) {
 }
 
 std::string_view name_of(Kind kind) {
-    static constexpr std::array<std::string_view, 8> names{
+    static constexpr std::array<std::string_view, 9> names{
         "architecture", "scheduler", "performance model", "encoder", "decoder",
-        "simulator",    "pass",      "exporter"};
+        "simulator",    "pass",      "exporter",          "format"};
     return names[index_of(kind)];
 }
 

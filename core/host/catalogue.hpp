@@ -14,7 +14,8 @@ enum class Kind : uint8_t {
     Decoder,
     Simulator,
     Pass,
-    Exporter
+    Exporter,
+    Format
 };
 Kind kind_of(const Component& component);
 /// "scheduler", "performance model" and so on.

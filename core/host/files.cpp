@@ -1,14 +1,11 @@
 #include "host/files.hpp"
 
+#include "host/system.hpp"
+
 #include <carina/error.hpp>
 
 #include <fmt/core.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-#include <array>
-#include <atomic>
-#include <csignal>
 #include <cstring>
 #include <filesystem>
 #include <map>
@@ -25,8 +22,7 @@ using Stream = std::unique_ptr<FILE, int (*)(FILE*)>;
 constexpr size_t largest_stream_bytes = size_t{64} << 20;
 
 std::mutex inputs_mutex;
-std::set<std::pair<dev_t, ino_t>> inputs;
-std::atomic<int> pending_signal = 0;
+std::set<system::FileIdentity> inputs;
 
 [[noreturn]] void fail(std::string_view verb, const std::string& path, int code = errno) {
     throw Error(fmt::format("cannot {} '{}': {}", verb, path, std::strerror(code)));
@@ -34,16 +30,17 @@ std::atomic<int> pending_signal = 0;
 
 std::vector<uint8_t> read_all(const std::string& path, size_t limit_bytes) {
     const Stream stream(std::fopen(path.c_str(), "rb"), std::fclose);
-    struct stat status {};
-    if (!stream || fstat(fileno(stream.get()), &status) != 0) {
+    if (!stream) {
         fail("read", path);
     }
-    if (!S_ISREG(status.st_mode)) {
+    std::error_code irregular;
+    size_t size = fs::file_size(path, irregular);
+    if (irregular) {
+        size = 0;
         limit_bytes = std::min(limit_bytes, largest_stream_bytes);
     }
     std::vector<uint8_t> bytes;
     // A pipe states no size, so it is read in growing pieces. One byte more shows the end.
-    auto size = static_cast<size_t>(status.st_size);
     for (; size <= limit_bytes; size = std::min(2 * size + 4096, limit_bytes)) {
         const size_t filled = bytes.size();
         bytes.reserve(size + 1);
@@ -64,42 +61,13 @@ std::vector<uint8_t> read_all(const std::string& path, size_t limit_bytes) {
                             limit_bytes >> (mebibytes ? 20 : 10), mebibytes ? "MiB" : "KiB"));
 }
 
-/// While one lives, the signals that end a program are only noted, and fail a blocked write. It
-/// then delivers them.
-class HeldSignals {
-public:
-    HeldSignals() {
-        struct sigaction note {};
-        note.sa_handler = [](int number) { pending_signal = number; };
-        for (size_t i = 0; i < held.size(); ++i) {
-            sigaction(held[i], nullptr, &before_[i]);
-            if (before_[i].sa_handler != SIG_IGN) {
-                sigaction(held[i], &note, nullptr);
-            }
-        }
-    }
-    HeldSignals(const HeldSignals&) = delete;
-    ~HeldSignals() {
-        for (size_t i = 0; i < held.size(); ++i) {
-            sigaction(held[i], &before_[i], nullptr);
-        }
-        if (const int number = pending_signal.exchange(0)) {
-            std::raise(number);
-        }
-    }
-
-private:
-    static constexpr std::array held{SIGINT, SIGTERM, SIGHUP, SIGPIPE};
-    std::array<struct sigaction, held.size()> before_{};
-};
-
 /// Complete files that wait beside their places. Those that are never renamed are removed.
 struct Drafts {
     std::map<fs::path, fs::path> by_place;
 
     ~Drafts() {
         for (const auto& [place, draft] : by_place) {
-            unlink(draft.c_str());
+            std::remove(draft.c_str());
         }
     }
 };
@@ -113,9 +81,10 @@ void write_to(const fs::path& path, const char* mode, const FileToWrite& file) {
     }
 }
 
-bool is_input(const struct stat& status) {
+bool is_input(const std::string& path) {
+    const std::optional<system::FileIdentity> identity = system::identity_of(path);
     const std::lock_guard lock(inputs_mutex);
-    return inputs.contains({status.st_dev, status.st_ino});
+    return identity && inputs.contains(*identity);
 }
 
 void write_draft(const FileToWrite& file, Drafts& drafts) {
@@ -131,20 +100,18 @@ void write_draft(const FileToWrite& file, Drafts& drafts) {
     if (error || !place.has_filename() || fs::is_directory(place)) {
         fail("write", file.path, error ? error.value() : EISDIR);
     }
-    struct stat old {};
-    const bool exists = stat(place.c_str(), &old) == 0;
-    if (exists && is_input(old)) {
+    if (is_input(place)) {
         throw Error(fmt::format("'{}' is an input, and is never overwritten; name another output",
                                 file.path));
     }
-    const fs::path draft =
-        place.parent_path() / fmt::format(".carina-{}-{}", getpid(), drafts.by_place.size());
+    const fs::path draft = place.parent_path() / fmt::format(".carina-{}-{}", system::process_id(),
+                                                             drafts.by_place.size());
     if (!drafts.by_place.emplace(place, draft).second) {
         throw Error(fmt::format("two outputs are both named '{}'", file.path));
     }
     write_to(draft, "wbx", file);
-    if (exists) {
-        chmod(draft.c_str(), old.st_mode);
+    if (const fs::file_status old = fs::status(place, error); fs::exists(old)) {
+        fs::permissions(draft, old.permissions(), error);
     }
 }
 
@@ -160,9 +127,9 @@ std::vector<uint8_t> read_file_to_rewrite(const std::string& path) {
 }
 
 void protect_file(const std::string& path) {
-    if (struct stat status{}; stat(path.c_str(), &status) == 0) {
+    if (const std::optional<system::FileIdentity> identity = system::identity_of(path)) {
         const std::lock_guard lock(inputs_mutex);
-        inputs.emplace(status.st_dev, status.st_ino);
+        inputs.insert(*identity);
     }
 }
 
@@ -170,8 +137,12 @@ Bytes bytes_of(std::string_view text) {
     return Bytes(std::vector<uint8_t>(text.begin(), text.end()));
 }
 
+std::string installed(const std::string& relative_path) {
+    return fs::path(system::program_path()).parent_path().parent_path() / relative_path;
+}
+
 void write_files(const std::vector<FileToWrite>& files) {
-    const HeldSignals held;
+    const system::HeldSignals held;
     Drafts drafts;
     std::vector<const FileToWrite*> streams; // A device or a pipe must not be renamed over.
     for (const FileToWrite& file : files) {
@@ -185,7 +156,7 @@ void write_files(const std::vector<FileToWrite>& files) {
     for (const FileToWrite* file : streams) {
         write_to(file->path, "wb", *file);
     }
-    if (pending_signal != 0) {
+    if (held.interrupted()) {
         throw Error("interrupted; no file was written");
     }
     for (const auto& [place, draft] : drafts.by_place) {

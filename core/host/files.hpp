@@ -19,6 +19,10 @@ std::vector<uint8_t> read_file_to_rewrite(const std::string& path);
 
 Bytes bytes_of(std::string_view text);
 
+/// The path of one of Carina's own files, such as "lib/carina/index.tsv". All are found from the
+/// program, so the build's or the installed tree can be moved.
+std::string installed(const std::string& relative_path);
+
 struct FileToWrite {
     std::string path;
     Bytes contents;

@@ -2,14 +2,11 @@
 
 #include "host/files.hpp"
 #include "host/log.hpp"
+#include "host/system.hpp"
 
-#define BOOST_DLL_USE_STD_FS
-#include <boost/dll/shared_library.hpp>
 #include <fmt/core.h>
-#include <link.h>
 
-#include <cstring>
-#include <fstream>
+#include <filesystem>
 #include <map>
 #include <mutex>
 
@@ -23,31 +20,16 @@ constexpr const char* rebuild = "build it again against this Carina's SDK";
     throw PluginError(fmt::format("the plugin '{}' {}", path, why));
 }
 
-/// The system's loader crashes on a library whose end is missing, as after a broken copy. Linkers
-/// put the table of sections last.
-void refuse_if_cut_short(const std::string& path) {
-    ElfW(Ehdr) header{};
-    std::ifstream(path).read(reinterpret_cast<char*>(&header), sizeof(header));
-    if (std::memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 && header.e_ehsize == sizeof(header) &&
-        header.e_shoff > std::filesystem::file_size(path)) {
-        refuse(path, "is cut short; copy or build it again");
-    }
-}
-
 const PluginDescriptor& open_descriptor(const std::string& path) {
-    refuse_if_cut_short(path);
     protect_file(path);
-    namespace mode = boost::dll::load_mode;
-    std::error_code error;
-    const boost::dll::shared_library library(
-        path, mode::rtld_now | mode::rtld_local | static_cast<mode::type>(RTLD_NODELETE), error);
-    if (error) {
-        const char* detail = dlerror();
-        refuse(path, fmt::format("cannot be loaded as a shared library: {}",
-                                 detail != nullptr ? detail : error.message()));
+    void* entry = nullptr;
+    try {
+        entry = system::library_function(path, entry_name);
+    } catch (const Error& error) {
+        refuse(path, error.what());
     }
     const PluginDescriptor* descriptor =
-        library.has(entry_name) ? library.get<const PluginDescriptor*()>(entry_name)() : nullptr;
+        entry != nullptr ? reinterpret_cast<const PluginDescriptor* (*)()>(entry)() : nullptr;
     if (descriptor == nullptr) {
         refuse(path, fmt::format("is not a Carina plugin: it has no '{}' entry, which the "
                                  "CARINA_PLUGIN macro defines",

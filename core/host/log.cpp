@@ -1,8 +1,9 @@
 #include "host/log.hpp"
 
+#include "host/system.hpp"
+
 #include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_color_sinks.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cctype>
@@ -56,7 +57,7 @@ void info(std::string_view message) {
     write(spdlog::level::info, message);
 }
 void progress(std::string_view message) {
-    write(isatty(STDERR_FILENO) != 0 ? spdlog::level::info : spdlog::level::debug, message);
+    write(system::error_stream_is_terminal() ? spdlog::level::info : spdlog::level::debug, message);
 }
 void debug(std::string_view message) {
     write(spdlog::level::debug, message);

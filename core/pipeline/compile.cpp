@@ -7,9 +7,8 @@
 #include "pipeline/estimate.hpp"
 #include "pipeline/planning.hpp"
 #include "pipeline/schedule_file.hpp"
+#include "reporting/dump.hpp"
 #include "reporting/text.hpp"
-#include "tflite/micro/micro.hpp"
-#include "tflite/tflite.hpp"
 
 #include <fmt/core.h>
 
@@ -84,21 +83,26 @@ std::optional<int64_t> budget_of(const Pipeline& pipeline) {
 /// The stages that fill in one compilation's result.
 class Driver {
 public:
-    Driver(const Pipeline& pipeline, const CompileOptions& options)
-        : pipeline_(pipeline),
-          options_(options), result_{.board = pipeline.board,
-                                     .pipeline = pipeline.name,
-                                     .target = pipeline.target(),
-                                     .budget_bytes = budget_of(pipeline),
-                                     .cpu_alignment_bytes = pipeline.cpu_alignment_bytes,
-                                     .edition = pipeline.architecture.edition},
+    Driver(const ModelFile& model, const Pipeline& pipeline, const CompileOptions& options)
+        : model_(model), pipeline_(pipeline), options_(options),
+          source_format_(model.format.make<ModelFormat>()), output_(output_choice()),
+          output_format_(output_.make<ModelFormat>()), result_{.model_name = model.name,
+                                                               .board = pipeline.board,
+                                                               .pipeline = pipeline.name,
+                                                               .target = pipeline.target(),
+                                                               .budget_bytes = budget_of(pipeline),
+                                                               .cpu_alignment_bytes =
+                                                                   pipeline.cpu_alignment_bytes,
+                                                               .edition =
+                                                                   pipeline.architecture.edition,
+                                                               .format = output_.name()},
           components_(pipeline, result_.target) {}
 
-    Compilation run(const SourceModel& model) && {
-        result_.model_name = model.name;
-        rewrite(model.graph);
+    Compilation run() && {
+        const Graph& source = model_.graph;
+        rewrite(source);
         add_notes(pipeline_.notes);
-        note_absent_types(pipeline_.architecture, model.graph, result_.graph.notes);
+        note_absent_types(pipeline_.architecture, source, result_.graph.notes);
         const Planning planning{pipeline_,
                                 components_,
                                 result_.graph,
@@ -109,13 +113,17 @@ public:
                                 }};
         const std::optional<Node>& saved = options_.schedule;
         Candidate first = planning.lower(saved ? read_header(*saved).form : Form::Quick);
+        require_cpu_for(first.lowering.workload.fallbacks);
         if (std::ranges::none_of(first.lowering.workload.tasks, &Task::on_npu)) {
+            if (output_.name() != model_.format.name()) {
+                throw Error("nothing in this model runs on the NPU");
+            }
             result_.graph.notes.emplace_back(
                 "nothing in this model runs on the NPU, so it is written unchanged");
             result_.workload = std::move(first.lowering.workload);
             name_missing_quantisation(result_.graph, result_.workload.fallbacks);
-            result_.binary.model = model.graph;
-            result_.file = model.graph.source;
+            result_.binary.model = source;
+            result_.file = source.source;
             result_.estimate.model = pipeline_.judge.name();
             if (pipeline_.keep_inputs) {
                 result_.graph.notes.emplace_back(
@@ -124,15 +132,38 @@ public:
             add_runtime_needs();
             return std::move(result_);
         }
-        adopt(saved ? planning.replay(std::move(first), *saved, model.graph)
+        adopt(saved ? planning.replay(std::move(first), *saved, source)
                     : planning.search(std::move(first)),
-              model.graph);
+              source);
         encode_and_check();
-        finish(model.graph);
+        finish(source);
         return std::move(result_);
     }
 
 private:
+    [[nodiscard]] Choice output_choice() const {
+        const std::string usual = source_format_->output_format();
+        return pipeline_.output_format ? *pipeline_.output_format
+               : usual.empty()         ? model_.format
+                                       : pipeline_.find(Kind::Format, usual);
+    }
+
+    void require_cpu_for(const std::vector<Fallback>& fallbacks) const {
+        if (fallbacks.empty() || (source_format_->has_cpu() && output_format_->has_cpu())) {
+            return;
+        }
+        const auto& [id, reason, remedy] = fallbacks.front();
+        const Operator& op = result_.graph.operators[id];
+        throw Error(fmt::format(
+            "{} '{}'{} cannot run on the {}, and the format {} has no CPU to leave it to{}\n  {}\n "
+            " Remedy: {}",
+            op.type, name_of(result_.graph, id),
+            op.location.empty() ? "" : ", " + op.location + ",", result_.target.chip.family,
+            (source_format_->has_cpu() ? output_ : model_.format).name(),
+            fallbacks.size() > 1 ? fmt::format(" (nor {} more)", fallbacks.size() - 1) : "", reason,
+            remedy));
+    }
+
     template <class Print> void reached(const std::string& stage, Print&& text) const {
         log::debug("made the " + stage);
         if (std::ranges::count(options_.dump_stages, stage) > 0) {
@@ -147,10 +178,15 @@ private:
     void rewrite(const Graph& source) {
         reached("source", [&] { return print(source); });
         result_.graph = source;
+        for (const std::string& name : source_format_->passes()) {
+            Choice pass = pipeline_.find(Kind::Pass, name);
+            pass.edition = result_.edition;
+            result_.graph = run_pass(pass, std::move(result_.graph));
+        }
         for (const Choice& pass : pipeline_.passes) {
             result_.graph = run_pass(pass, std::move(result_.graph));
         }
-        micro::mark_borrowers(result_.graph);
+        output_.guard("preparing the graph", [&] { output_format_->prepare(result_.graph); });
         reached("graph", [&] { return print(result_.graph); });
     }
 
@@ -190,14 +226,16 @@ private:
         result_.estimate = make_estimate(pipeline_.judge, result_.target,
                                          components_.traces(result_.binary.calls), annotations);
         write_annotations(annotations, result_.binary.model);
-        result_.file = write_tflite(result_.binary.model);
+        result_.file =
+            output_.guard("writing the model", [&] { return output_format_->write(result_); });
         add_runtime_needs();
         note_board_exceeded();
         log::debug("made the file");
     }
 
     void add_runtime_needs() {
-        result_.runtime_needs = micro::needs_of(result_.file, pipeline_.runtime);
+        result_.runtime_needs =
+            output_.guard("sizing the runtime", [&] { return output_format_->needs(result_); });
         if (pipeline_.runtime.shares_arena) {
             add_notes(result_.runtime_needs.warnings);
         }
@@ -217,30 +255,29 @@ private:
         }
     }
 
+    const ModelFile& model_;
     const Pipeline& pipeline_;
     const CompileOptions& options_;
+    std::unique_ptr<ModelFormat> source_format_;
+    Choice output_;
+    std::unique_ptr<ModelFormat> output_format_;
     Compilation result_;
     Components components_;
 };
 
 } // namespace
 
-SourceModel read_source_model(const std::string& path, const Pipeline& pipeline) {
+ModelFile read_source_model(const std::string& path, const Pipeline& pipeline) {
     const Bytes bytes = read_file(path);
-    try {
-        Graph graph = read_tflite(bytes, pipeline.input_shapes);
-        if (is_compiled(graph, pipeline.catalogue)) {
+    return naming_file(path, [&] {
+        ModelFile model = read_model(bytes, path, pipeline.catalogue, pipeline.input_shapes);
+        if (is_compiled(model.graph, pipeline.catalogue)) {
             throw Error("this model is already compiled for an NPU; give the model that it was "
                         "compiled from");
         }
-        require_fixed_inputs(graph);
-        verify_graph(graph);
-        return {std::filesystem::path(path).stem(), std::move(graph)};
-    } catch (const PluginError&) {
-        throw;
-    } catch (const Error& error) {
-        throw Error(fmt::format("{}: {}", path, error.what()));
-    }
+        verify_source(model.graph);
+        return model;
+    });
 }
 
 const std::vector<std::string>& stage_names() {
@@ -249,10 +286,10 @@ const std::vector<std::string>& stage_names() {
     return names;
 }
 
-Compilation compile(const SourceModel& model, const Pipeline& pipeline,
+Compilation compile(const ModelFile& model, const Pipeline& pipeline,
                     const CompileOptions& options) {
     const int edition = options.schedule ? read_header(*options.schedule).edition : newest_edition;
-    return Driver(pipeline.in_edition(edition), options).run(model);
+    return Driver(model, pipeline.in_edition(edition), options).run();
 }
 
 std::vector<FileToWrite> run_export(const Compilation& compilation, const Pipeline& pipeline,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "host/files.hpp"
+#include "pipeline/model_file.hpp"
 #include "pipeline/pipeline.hpp"
 
 #include <carina/exporter.hpp>
@@ -10,13 +11,8 @@
 
 namespace carina {
 
-struct SourceModel {
-    std::string name; ///< Of the file, without folder and extension.
-    Graph graph;
-};
-
 /// Throws `Error`, naming the file, for one that is unreadable, inconsistent or already compiled.
-SourceModel read_source_model(const std::string& path, const Pipeline& pipeline = {});
+ModelFile read_source_model(const std::string& path, const Pipeline& pipeline = {});
 
 /// The values that can be printed, in the order in which they are made.
 const std::vector<std::string>& stage_names();
@@ -30,7 +26,7 @@ struct CompileOptions {
 /// Writes and prints nothing, and may run on several threads at once. What the user should hear
 /// is in the result's `graph.notes`. If nothing is for the NPU, `binary.calls` is empty and `file`
 /// is the source. Throws `BudgetError` if the model does not fit.
-Compilation compile(const SourceModel& model, const Pipeline& pipeline,
+Compilation compile(const ModelFile& model, const Pipeline& pipeline,
                     const CompileOptions& options = {});
 
 /// Runs one exporter, and gives its files their places for `write_files`.

@@ -2,7 +2,7 @@
 
 #include "host/files.hpp"
 #include "host/names.hpp"
-#include "tflite/tflite.hpp"
+#include "pipeline/model_file.hpp"
 
 #include <fmt/core.h>
 
@@ -10,10 +10,6 @@
 
 namespace carina {
 namespace {
-
-bool has_model_identifier(const Bytes& bytes) {
-    return bytes.size() >= 8 && bytes.text().substr(4, 4) == "TFL3";
-}
 
 /// Loads decoders until one finds calls in `file.model`, or else in `file.bytes`.
 bool find_calls(CompiledFile& file, const Catalogue& catalogue) {
@@ -36,32 +32,28 @@ bool find_calls(CompiledFile& file, const Catalogue& catalogue) {
 
 } // namespace
 
-CompiledFile open_compiled(const Bytes& bytes, const Catalogue& catalogue) {
+CompiledFile open_compiled(const Bytes& bytes, const std::string& path,
+                           const Catalogue& catalogue) {
     CompiledFile file{.bytes = bytes};
-    if (has_model_identifier(bytes)) {
-        file.model = read_tflite(bytes);
+    if (format_of(bytes, path, catalogue)) {
+        file.model = read_model(bytes, path, catalogue).graph;
         file.annotations = read_annotations(*file.model);
     }
     if (!find_calls(file, catalogue)) {
         const std::string chips = listed(catalogue.names(Kind::Decoder));
-        throw Error(file.model
-                        ? fmt::format("this model has no operator compiled for any of {}; "
-                                      "`carina compile` makes one that has",
-                                      chips)
-                        : fmt::format("neither a TFLite model nor a payload for any of {}", chips));
+        throw Error(file.model ? fmt::format("this model has no operator compiled for any of {}; "
+                                             "`carina compile` makes one that has",
+                                             chips)
+                               : fmt::format("neither a TFLite model nor a payload for any of {}, "
+                                             "nor of another known format ({})",
+                                             chips, listed(catalogue.names(Kind::Format))));
     }
     return file;
 }
 
 CompiledFile open_compiled(const std::string& path, const Catalogue& catalogue) {
     const Bytes bytes = read_file(path);
-    try {
-        return open_compiled(bytes, catalogue);
-    } catch (const PluginError&) {
-        throw;
-    } catch (const Error& error) {
-        throw Error(fmt::format("{}: {}", path, error.what()));
-    }
+    return naming_file(path, [&] { return open_compiled(bytes, path, catalogue); });
 }
 
 bool is_compiled(const Graph& model, const Catalogue& catalogue) {

@@ -20,7 +20,7 @@ struct CompiledFile {
 
 /// A model or a bare payload. Throws `Error`, naming the file, if no decoder finds a call in it.
 CompiledFile open_compiled(const std::string& path, const Catalogue& catalogue = {});
-CompiledFile open_compiled(const Bytes& bytes, const Catalogue& catalogue = {});
+CompiledFile open_compiled(const Bytes& bytes, const std::string& path, const Catalogue& catalogue);
 
 /// Whether any decoder finds a call in the model.
 bool is_compiled(const Graph& model, const Catalogue& catalogue);

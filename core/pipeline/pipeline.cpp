@@ -11,6 +11,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <charconv>
 #include <filesystem>
 
 namespace carina {
@@ -74,7 +75,32 @@ Port read_port(const Node* map) {
             .read_latency = count("read_latency"),
             .write_latency = count("write_latency"),
             .max_reads = count("max_reads"),
-            .max_writes = count("max_writes")};
+            .max_writes = count("max_writes"),
+            .count = count("count"),
+            .pause_cycles = count("pause_cycles"),
+            .pause_period = count("pause_period")};
+}
+
+/// Reads "1x96x96x3" or "image=1x96x96x3". Commas may stand for the x's.
+InputShape parse_input_shape(const std::string& text) {
+    const size_t equals = text.rfind('=');
+    InputShape result{equals == std::string::npos ? "" : text.substr(0, equals)};
+    const char* end = text.data() + text.size();
+    for (const char* at = text.data() + (equals + 1);;) {
+        int size = 0;
+        const auto [stop, error] = std::from_chars(at, end, size);
+        if (error != std::errc() || size < 1 ||
+            (stop != end && std::string_view("xX,").find(*stop) == std::string_view::npos)) {
+            throw Error(fmt::format("'{}' is no shape; expected sizes of 1 or more, as in "
+                                    "1x96x96x3 or image=1x96x96x3",
+                                    text));
+        }
+        result.shape.push_back(size);
+        if (stop == end) {
+            return result;
+        }
+        at = stop + 1;
+    }
 }
 
 std::optional<int64_t> read_size(const Node* node) {
@@ -175,6 +201,11 @@ Pipeline load_pipeline(const PipelineRequest& request) {
     }
 
     pipeline.catalogue = load_catalogue(document);
+    if (const Node* format = document.find("output_format");
+        format != nullptr && !format->text().empty()) {
+        pipeline.output_format =
+            located(format->where, [&] { return pipeline.find(Kind::Format, format->text()); });
+    }
     if (document.find("architecture") == nullptr) {
         throw Error(fmt::format("the board '{}' names no architecture; give it 'extends:' and a "
                                 "shipped board, or 'architecture:' and one of: {}",

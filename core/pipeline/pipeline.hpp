@@ -3,8 +3,9 @@
 #pragma once
 
 #include "config/overlay.hpp"
-#include "graph/input_shapes.hpp"
 #include "host/catalogue.hpp"
+
+#include <carina/format.hpp>
 
 #include <optional>
 
@@ -31,7 +32,8 @@ struct Pipeline {
     bool proven_only = false; ///< See `Target`.
     int cpu_alignment_bytes = 16;
     std::vector<InputShape> input_shapes;
-    std::vector<std::string> notes; ///< What the user should hear about the configuration.
+    std::optional<Choice> output_format; ///< Unset: the one that the source's format names.
+    std::vector<std::string> notes;      ///< What the user should hear about the configuration.
 
     /// A component with default options, as this pipeline would resolve its name.
     [[nodiscard]] Choice find(Kind kind, std::string_view component) const {

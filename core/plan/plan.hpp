@@ -40,8 +40,4 @@ void verify_workload(const Workload& workload);
 Plan make_plan(const PlanInputs& inputs, const Scheduler& scheduler);
 Plan make_plan(const PlanInputs& inputs, const Schedule& schedule);
 
-/// The text of `--dump`.
-std::string print(const Workload& workload);
-std::string print(const Workload& workload, const Program& program);
-
 } // namespace carina

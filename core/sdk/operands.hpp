@@ -45,5 +45,7 @@ Sizes broadcast(Sizes a, Sizes b);
 
 /// The output of a convolution, pool, resize, matrix product or recurrent layer.
 std::optional<Sizes> layer_shape(const Operands& operands);
+/// The output of a kind from `IntegerConvolution` on, other than a sum.
+Sizes integer_shape(const Operands& operands);
 
 } // namespace carina

@@ -300,7 +300,8 @@ Result only_shape(const Graph& graph, const Operands& in) {
     case Kind::Fill: in.expect_elements(1, 1); return in.values(0);
     case Kind::ZerosLike: return in.shape(0);
     case Kind::Range: return range(in);
-    default: return layer_shape(in);
+    case Kind::IntegerSum: return reduce(in, true);
+    default: return kind >= Kind::IntegerConvolution ? integer_shape(in) : layer_shape(in);
     }
 }
 

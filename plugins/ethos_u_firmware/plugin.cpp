@@ -16,6 +16,10 @@ public:
 
     [[nodiscard]] std::vector<OutputFile> run(const Compilation& compilation,
                                               const Simulator& simulator) const override {
+        if (compilation.format != "tflite") {
+            throw Error(
+                "the C++ sources are for TFLite Micro; name an output that ends in .tflite");
+        }
         const std::string& name = options_.text("name");
         // The suffix also keeps a model's name from being a keyword.
         const Sources sources{

@@ -1,9 +1,13 @@
 #include "archive.hpp"
 
 #include <carina/error.hpp>
+#include <carina/graph.hpp>
 
 #include <fmt/core.h>
 #include <zip.h>
+
+#include <sstream>
+#include <utility>
 
 namespace carina::npz {
 namespace {
@@ -50,6 +54,37 @@ Bytes contents_of(zip_source_t* source) {
     return Bytes(std::move(bytes));
 }
 
+/// The text after `key` in a header such as {'descr': '<i8', 'shape': (2, 6)}, between two marks.
+std::string_view header_value(std::string_view header, std::string_view key, char open,
+                              char close) {
+    const size_t at = header.find(key);
+    const size_t begin = at == std::string_view::npos ? at : header.find(open, at + key.size());
+    const size_t end = begin == std::string_view::npos ? begin : header.find(close, begin + 1);
+    if (end == std::string_view::npos) {
+        throw Error(fmt::format("the header of an array in the archive lacks {}", key));
+    }
+    return header.substr(begin + 1, end - begin - 1);
+}
+
+Array array_in(std::string name, std::string_view file) {
+    const auto byte = [&](size_t at) -> size_t { return static_cast<uint8_t>(file[at]); };
+    constexpr size_t prefix_bytes = 10; // The magic, the version, and the length of the header.
+    if (file.size() < prefix_bytes || !file.starts_with("\x93NUMPY\x01") ||
+        prefix_bytes + byte(8) + 256 * byte(9) > file.size()) {
+        throw Error(fmt::format("'{}' in the archive is not a NumPy array", name));
+    }
+    const std::string_view header = file.substr(prefix_bytes, byte(8) + 256 * byte(9));
+    Array array{std::move(name),
+                std::string(header_value(header, "'descr'", '\'', '\'')),
+                {},
+                std::string(file.substr(prefix_bytes + header.size()))};
+    std::istringstream sizes{std::string(header_value(header, "'shape'", '(', ')'))};
+    for (size_t size = 0; sizes >> size; sizes.ignore(1)) {
+        array.shape.push_back(size);
+    }
+    return array;
+}
+
 } // namespace
 
 Array integers(std::string name, const std::vector<int64_t>& values, std::vector<size_t> shape) {
@@ -81,6 +116,52 @@ Bytes archive(const std::vector<Array>& arrays) {
     require(zip_close(zip.get()) == 0);
     std::ignore = zip.release();
     return contents_of(memory.get());
+}
+
+bool is_archive(const Bytes& file) {
+    return file.text().starts_with("PK\3\4");
+}
+
+std::vector<Array> arrays_in(const Bytes& file) {
+    zip_source_t* source = zip_source_buffer_create(file.data(), file.size(), 0, nullptr);
+    const std::unique_ptr<zip_t, decltype(&zip_discard)> zip(
+        zip_open_from_source(source, ZIP_RDONLY, nullptr), zip_discard);
+    if (zip == nullptr || !is_archive(file)) {
+        zip_source_free(zip == nullptr ? source : nullptr);
+        throw Error("this is not an .npz archive, or it is cut short");
+    }
+    std::vector<Array> arrays;
+    uint64_t room_bytes = uint64_t{512} << 20;
+    for (zip_int64_t index = 0; index < zip_get_num_entries(zip.get(), 0); ++index) {
+        zip_stat_t status;
+        if (zip_stat_index(zip.get(), index, 0, &status) != 0 || status.size > room_bytes) {
+            throw Error("the archive unpacks to more than the limit of 512 MiB");
+        }
+        room_bytes -= status.size;
+        std::string contents(status.size + 1, '\0'); // Reading to the end checks the checksum.
+        const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> entry(
+            zip_fopen_index(zip.get(), index, 0), zip_fclose);
+        if (entry == nullptr ||
+            !std::cmp_equal(zip_fread(entry.get(), contents.data(), contents.size()),
+                            status.size) ||
+            zip_fread(entry.get(), &contents.back(), 1) != 0) {
+            throw Error(fmt::format("'{}' in the archive is corrupt", status.name));
+        }
+        contents.pop_back();
+        const std::string name = status.name;
+        arrays.push_back(array_in(name.substr(0, name.rfind(".npy")), contents));
+    }
+    return arrays;
+}
+
+std::vector<int64_t> integers_in(const Array& array) {
+    if (!array.data.empty() && array.type != "<i8" && array.type != "<i4") {
+        throw Error(
+            fmt::format("'{}' has the type {}; expected int32 or int64", array.name, array.type));
+    }
+    return Tensor{.type = array.type == "<i4" ? DataType::Int32 : DataType::Int64,
+                  .data = Bytes({array.data.begin(), array.data.end()})}
+        .integers();
 }
 
 } // namespace carina::npz

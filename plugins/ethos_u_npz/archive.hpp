@@ -21,4 +21,10 @@ Array byte_string(std::string name, const Bytes& bytes);
 /// Uncompressed, and the same bytes at any time of day.
 Bytes archive(const std::vector<Array>& arrays);
 
+bool is_archive(const Bytes& file);
+/// Throws `Error` if the archive is damaged, or unpacks to more than 512 MiB.
+std::vector<Array> arrays_in(const Bytes& file);
+/// Throws `Error` unless the array has little-endian integers, or is empty.
+std::vector<int64_t> integers_in(const Array& array);
+
 } // namespace carina::npz

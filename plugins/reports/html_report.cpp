@@ -49,7 +49,7 @@ std::vector<Figure> headline(const Compilation& compilation, const std::vector<L
          count_text(static_cast<double>(macs)) + " MACs"},
         {"CPU operators", std::to_string(on_cpu),
          on_cpu == 0 ? "all runs on the NPU" : "not included in the time"}};
-    if (compilation.target.runtime.shares_arena) {
+    if (compilation.target.runtime.shares_arena && compilation.runtime_needs.arena_bytes > 0) {
         figures.insert(figures.begin() + 1,
                        {"Arena to allocate", bytes_text(compilation.runtime_needs.arena_bytes),
                         "with TFLite Micro's own needs"});

@@ -1,6 +1,6 @@
 """The program's checker and simulator for one compiled model, through `carina run --session`.
 
-core/cli/session.cpp describes the requests.
+cli/session.cpp describes the requests.
 """
 
 import struct

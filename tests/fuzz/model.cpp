@@ -1,9 +1,9 @@
-// A model, from the reader through to the encoder and the checks of every compilation.
+// A TFLite or TOSA model, from the reader through to the encoder and the checks of every
+// compilation.
 #include "host.hpp"
 
 #include "graph/graph_check.hpp"
 #include "pipeline/compile.hpp"
-#include "tflite/tflite.hpp"
 
 namespace {
 
@@ -24,13 +24,13 @@ extern "C" int LLVMFuzzerInitialize(int* /*count*/, char*** /*arguments*/) {
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     carina::fuzz::expect_a_result_or_a_refusal([&] {
-        const carina::SourceModel model{"input",
-                                        carina::read_tflite(carina::Bytes({data, data + size}))};
-        carina::verify_graph(model.graph);
+        const carina::ModelFile model =
+            carina::read_model(carina::Bytes({data, data + size}), "input", {});
+        carina::verify_source(model.graph);
         const size_t choice = model.graph.tensors.size() % pipelines.size();
         const carina::Bytes file = carina::compile(model, pipelines[choice]).file;
         try {
-            carina::read_tflite(file);
+            carina::read_model(file, "output", {});
         } catch (const carina::Error& error) {
             throw carina::PluginError(std::string("the result cannot be read: ") + error.what());
         }

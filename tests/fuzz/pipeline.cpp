@@ -8,7 +8,7 @@
 
 namespace {
 
-std::optional<carina::SourceModel> model;
+std::optional<carina::ModelFile> model;
 
 } // namespace
 

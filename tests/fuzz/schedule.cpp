@@ -14,7 +14,7 @@ namespace {
 
 struct Subject {
     Pipeline pipeline = load_pipeline({.pipeline = "greedy"});
-    SourceModel model = read_source_model("model.tflite");
+    ModelFile model = read_source_model("model.tflite");
     std::unique_ptr<Simulator> simulator =
         pipeline.find(Kind::Simulator, pipeline.target().chip.family).make<Simulator>();
     std::string expected = outputs_of(compile(model, pipeline).binary);

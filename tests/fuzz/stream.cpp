@@ -6,7 +6,7 @@
 #include "ethos_u55_u65/decoder/trace.hpp"
 #include "ethos_u55_u65/registers.hpp"
 #include "ethos_u55_u65/simulator/simulator.hpp"
-#include "tflite/tflite.hpp"
+#include "format_tflite/tflite.hpp"
 
 #include <carina/error.hpp>
 

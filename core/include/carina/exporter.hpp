@@ -60,9 +60,10 @@ struct Compilation {
     Binary binary;
     Bytes file; ///< The compiled model as it is written.
     Estimate estimate;
-    int cpu_alignment_bytes = 16; ///< Of the tensors that the CPU sees, from the arena's start.
-    int edition = 1;              ///< Of the passes and the lowering; see `newest_edition`.
-    RuntimeNeeds runtime_needs;
+    int cpu_alignment_bytes = 16;  ///< Of the tensors that the CPU sees, from the arena's start.
+    int edition = 1;               ///< Of the passes and the lowering; see `newest_edition`.
+    RuntimeNeeds runtime_needs;    ///< All 0 for a format that no interpreter loads.
+    std::string format = "tflite"; ///< The name of the `ModelFormat` that wrote `file`.
 
     /// What the SRAM budget bounds: the arena, or with dedicated SRAM the cache.
     [[nodiscard]] int64_t sram_bytes() const { return program.bytes_in(target.memory.sram()); }

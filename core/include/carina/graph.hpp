@@ -3,6 +3,7 @@
 
 #include <carina/values.hpp>
 
+#include <array>
 #include <optional>
 #include <string>
 
@@ -56,6 +57,19 @@ enum class OperatorKind : uint8_t {
     Concatenate, Pack, Unpack, Split, SplitSizes, Slice, StridedSlice, Gather, GatherNd,
     DepthToSpace, SpaceToDepth, SpaceToBatch, BatchToSpace, ResizeNearest, ResizeBilinear,
     Shape, Rank, Fill, ZerosLike, Range,
+    // From here on, tensors are bare integers with no quantisation; see `IntegerSettings`.
+    IntegerConvolution, IntegerDepthwise,          // input, weights as TFLite lays them out, bias
+    IntegerTransposedConvolution,                  // the same
+    IntegerMatMul,                                 // [batch, rows, depth], [batch, depth, columns]
+    IntegerAveragePool, IntegerMaxPool, IntegerResize,
+    IntegerSum,                                    // input, axes; the axes are kept, with size 1
+    IntegerAdd, IntegerSubtract, IntegerMultiply, IntegerDivide, IntegerMinimum, IntegerMaximum,
+    ShiftLeft, ShiftRight, ShiftRightLogical, BitwiseAnd, BitwiseOr, BitwiseXor,
+    Equal, Greater, GreaterEqual,                  // they give an int8 of 0 or 1
+    Select,                                        // such a condition, then the two choices
+    IntegerAbs, CountLeadingZeros, Rescale,
+    Table,                                         // input, 256 int8 or 513 int16 entries
+    Scatter,                                       // [n, k, c], indices [n, w], updates [n, w, c]
 };
 // clang-format on
 
@@ -85,6 +99,50 @@ struct Attributes {
     bool power_of_two_scale = false; ///< 16-bit Add and Subtract.
     bool time_major = false, diagonal_recurrence = false;
     DataType bias_type = DataType::Other; ///< The accumulator's type, where the file states it.
+
+    bool operator==(const Attributes&) const = default;
+};
+
+/// Maps x to ((x - zero_in) * multiplier + 2^(shift - 1) >> shift) + zero_out, exactly.
+/// For example, the multiplier 2^30 with the shift 31 halves, and takes 3 to 2 and -3 to -1.
+struct IntegerRescale {
+    /// One each, or one for each index of the last axis. With none, nothing is scaled.
+    std::vector<int32_t> multipliers, shifts;
+    int zero_in = 0, zero_out = 0;
+    /// With a shift above 31, 2^30 with the sign of x - zero_in is added too, as in TFLite.
+    bool rounds_twice = false;
+
+    bool operator==(const IntegerRescale&) const = default;
+};
+
+/// The settings of the kinds from `IntegerConvolution` on. Such an operator rescales its first two
+/// inputs by `operands`, computes on the results exactly, rescales that by `result`, and clamps
+/// it, at least to the range of the output's type. So a convolution has its zero points in
+/// `operands`, and a `Rescale` has only a `result` and a clamp. Strides, dilations and the size of
+/// a pool are in `Attributes`.
+///
+/// An `IntegerMultiply` without a shift, and a `ShiftLeft`, keep the low 32 bits. Any other value
+/// that passes 32 bits before `result` is undefined, unless it is a sum of 16-bit products.
+struct IntegerSettings {
+    std::array<IntegerRescale, 2> operands;
+    IntegerRescale result;
+    int clamp_min = INT32_MIN, clamp_max = INT32_MAX;
+    /// Top, bottom, left, right. A transposed convolution adds them to its output, and they may
+    /// then be negative.
+    std::array<int, 4> padding{};
+    int shift = 0;       ///< IntegerMultiply: the product is shifted right, with halves going up.
+    bool rounds = false; ///< ShiftRight: halves go up. Otherwise it rounds down.
+
+    /// IntegerResize, for rows and for columns: output i lies at (i * step + offset) / unit of
+    /// the input. It takes the nearer neighbour, or adds both with weights that sum to `unit`.
+    struct Sampling {
+        int unit = 1, step = 1, offset = 0;
+        bool operator==(const Sampling&) const = default;
+    };
+    std::array<Sampling, 2> sampling;
+    bool bilinear = false;
+
+    bool operator==(const IntegerSettings&) const = default;
 };
 
 /// Stands for an optional operand that is left out.
@@ -101,8 +159,10 @@ struct Operator {
     /// options, so a pass that changes `kind` or `attributes` must clear this.
     std::optional<int> origin;
     /// On the CPU, its kernel may take working buffers from bytes of the arena that the runtime
-    /// thinks are free. The host sets this after the passes.
+    /// thinks are free. The output format sets this after the passes.
     bool borrows_memory = false;
+    IntegerSettings integer;
+    std::string location; ///< Where it comes from, for messages: "operator 12 (model.py:40)".
 };
 
 struct Metadata {

@@ -49,6 +49,7 @@ struct Job {
 struct Transfer {
     Memory from = Memory::Constants, to = Memory::Arena;
     int64_t size_bytes = 0;
+    int64_t piece_bytes = 0; ///< Of each run of adjacent bytes; 0 if they are all adjacent.
 };
 
 /// Holds back all later events until at most `remaining` jobs (or transfers) are unfinished.

@@ -18,6 +18,7 @@ class Architecture;
 class Decoder;
 class Encoder;
 class Exporter;
+class ModelFormat;
 class Pass;
 class PerformanceModel;
 class Scheduler;
@@ -29,8 +30,8 @@ class Simulator;
 /// says `if (settings.edition >= 2)`. A fix for a wrong result applies to every edition.
 inline constexpr int newest_edition = 2;
 
-/// What a component is made from. An architecture's `target.chip` is not set yet; a pass, decoder
-/// or simulator gets no target.
+/// What a component is made from. An architecture's `target.chip` is not set yet; a format, pass,
+/// decoder or simulator gets no target.
 struct Settings {
     Options options;
     Target target;
@@ -44,7 +45,7 @@ struct Component {
     std::vector<OptionSpec> options;
     std::variant<Factory<Architecture>, Factory<Scheduler>, Factory<PerformanceModel>,
                  Factory<Encoder>, Factory<Decoder>, Factory<Simulator>, Factory<Pass>,
-                 Factory<Exporter>>
+                 Factory<Exporter>, Factory<ModelFormat>>
         make;
 };
 

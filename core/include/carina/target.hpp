@@ -28,6 +28,11 @@ struct Port {
     int burst_bytes = 0;       ///< 0: not stated.
     int read_latency = 0, write_latency = 0; ///< In NPU cycles.
     int max_reads = 0, max_writes = 0;       ///< Outstanding bursts; 0: not stated.
+    /// Ports of this kind that work side by side. `clock_scale` is of them all together, and the
+    /// limits on bursts are of each.
+    int count = 1;
+    /// The memory stands still for `pause_cycles` in every `pause_period`, as DRAM does to refresh.
+    int pause_cycles = 0, pause_period = 0;
 };
 
 struct MemorySystem {

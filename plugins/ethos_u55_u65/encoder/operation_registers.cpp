@@ -186,7 +186,8 @@ void set_registers(CommandWriter& out, const Accelerator& accelerator, const Ope
                                   code::Upscale::Zeros};
     set_map(out, ifm, op.input, arithmetic.input_zero_point);
     out.set(Command::IfmPrecision, input_precision(op.input.type, op.input.layout) |
-                                       field::ifm_scale_mode.put(arithmetic.operand_scaling));
+                                       field::ifm_scale_mode.put(arithmetic.operand_scaling) |
+                                       field::ifm_rounding.put(arithmetic.operand_rounding));
     out.set(Command::IfmDepthM1, op.input.depth - 1);
     out.set(Command::IfmUpscale, static_cast<int>(upscales[index_of(op.kernel.upscale)]));
     set_map(out, ofm, op.output, arithmetic.output_zero_point);

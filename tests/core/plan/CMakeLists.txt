@@ -1,1 +1,1 @@
-carina_add_tests(plan_tests carina_plan)
+carina_add_tests(plan_tests carina_plan carina_reporting)

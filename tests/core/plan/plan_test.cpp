@@ -1,6 +1,7 @@
 // Planning on a made-up chip, since core knows no real one.
 #include "plan/plan.hpp"
 #include "plan/replay.hpp"
+#include "reporting/dump.hpp"
 
 #include <carina/error.hpp>
 

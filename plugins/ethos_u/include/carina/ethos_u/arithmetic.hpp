@@ -67,6 +67,8 @@ struct Arithmetic : TaskDetail {
     bool slices_share_scales = false; ///< All channels' records are equal, and sharing pays.
     double bits_per_weight = 8;       ///< Estimates of the packed size.
     double bits_per_padding = 1;
+
+    Rounding operand_rounding = Rounding::Double; ///< Of `operand_scale`.
 };
 
 inline const Arithmetic& arithmetic_of(const Task& task) {

@@ -1,7 +1,0 @@
-find_package(CLI11 REQUIRED)
-
-# Each file in commands/ adds its command to the program.
-file(GLOB sources CONFIGURE_DEPENDS *.cpp commands/*.cpp)
-add_executable(carina ${sources})
-target_link_libraries(carina PRIVATE carina_pipeline carina_study CLI11::CLI11 carina_threads)
-set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS CARINA_VERSION="${PROJECT_VERSION}")

@@ -1,0 +1,115 @@
+// The calls for POSIX, as Linux has them.
+#include "host/system.hpp"
+
+#include <carina/error.hpp>
+
+#include <dlfcn.h>
+#include <link.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <csignal>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+
+namespace carina::system {
+namespace {
+
+constexpr std::array held_signals{SIGINT, SIGTERM, SIGHUP, SIGPIPE};
+std::array<struct sigaction, held_signals.size()> actions_before{};
+std::atomic<int> pending_signal = 0;
+
+/// The system's loader crashes on a library whose end is missing, as after a broken copy. Linkers
+/// put the table of sections last.
+bool is_cut_short(const std::string& path) {
+    ElfW(Ehdr) header{};
+    std::ifstream(path).read(reinterpret_cast<char*>(&header), sizeof(header));
+    return std::memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 && header.e_ehsize == sizeof(header) &&
+           header.e_shoff > std::filesystem::file_size(path);
+}
+
+} // namespace
+
+std::string program_path() {
+    return std::filesystem::read_symlink("/proc/self/exe");
+}
+
+int process_id() {
+    return getpid();
+}
+
+bool error_stream_is_terminal() {
+    return isatty(STDERR_FILENO) != 0;
+}
+
+uint64_t address_space_limit() {
+    rlimit limit{RLIM_INFINITY, RLIM_INFINITY};
+    getrlimit(RLIMIT_AS, &limit);
+    return limit.rlim_cur;
+}
+
+void survive_file_size_limit() {
+    std::signal(SIGXFSZ, SIG_IGN);
+}
+
+void set_environment(const char* name, const std::string& value) {
+    setenv(name, value.c_str(), 1);
+}
+
+std::string replace_process(std::vector<std::string> words) {
+    std::vector<char*> pointers;
+    for (std::string& word : words) {
+        pointers.push_back(word.data());
+    }
+    pointers.push_back(nullptr);
+    execvp(pointers[0], pointers.data());
+    return std::strerror(errno);
+}
+
+std::optional<FileIdentity> identity_of(const std::string& path) {
+    struct stat status {};
+    return stat(path.c_str(), &status) == 0
+               ? std::optional(FileIdentity(status.st_dev, status.st_ino))
+               : std::nullopt;
+}
+
+void* library_function(const std::string& path, const char* name) {
+    if (is_cut_short(path)) {
+        throw Error("is cut short; copy or build it again");
+    }
+    void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+    if (library == nullptr) {
+        throw Error(std::string("cannot be loaded as a shared library: ") + dlerror());
+    }
+    return dlsym(library, name);
+}
+
+HeldSignals::HeldSignals() {
+    struct sigaction note {};
+    note.sa_handler = [](int number) { pending_signal = number; };
+    for (size_t i = 0; i < held_signals.size(); ++i) {
+        sigaction(held_signals[i], nullptr, &actions_before[i]);
+        if (actions_before[i].sa_handler != SIG_IGN) {
+            sigaction(held_signals[i], &note, nullptr);
+        }
+    }
+}
+
+HeldSignals::~HeldSignals() {
+    for (size_t i = 0; i < held_signals.size(); ++i) {
+        sigaction(held_signals[i], &actions_before[i], nullptr);
+    }
+    if (const int number = pending_signal.exchange(0)) {
+        std::raise(number);
+    }
+}
+
+bool HeldSignals::interrupted() const {
+    return pending_signal != 0;
+}
+
+} // namespace carina::system

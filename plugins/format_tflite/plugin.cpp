@@ -1,0 +1,37 @@
+#include "format_tflite/micro/micro.hpp"
+#include "format_tflite/tflite.hpp"
+
+#include <carina/plugin.hpp>
+
+namespace carina {
+namespace {
+
+class TfliteFormat final : public ModelFormat {
+public:
+    [[nodiscard]] bool recognises(const Bytes& file) const override { return is_tflite(file); }
+    [[nodiscard]] Graph read(const Bytes& file,
+                             const std::vector<InputShape>& input_shapes) const override {
+        return read_tflite(file, input_shapes);
+    }
+    [[nodiscard]] bool has_cpu() const override { return true; }
+
+    void prepare(Graph& graph) const override { micro::mark_borrowers(graph); }
+    [[nodiscard]] Bytes write(const Compilation& compilation) const override {
+        Graph model = compilation.binary.model;
+        if (!is_tflite(model.source)) { // It has no signatures or options to copy.
+            model.source = {};
+        }
+        return write_tflite(model);
+    }
+    [[nodiscard]] RuntimeNeeds needs(const Compilation& compilation) const override {
+        return micro::needs_of(compilation.file, compilation.target.runtime);
+    }
+};
+
+} // namespace
+} // namespace carina
+
+CARINA_PLUGIN("format_tflite", CARINA_VERSION, registry) {
+    registry.add<carina::ModelFormat, carina::TfliteFormat>(
+        "tflite", "TFLite models, and compiled ones for TFLite Micro.");
+}
