@@ -1,6 +1,7 @@
 // Works out, in one sweep, every operator whose result is known before the run: the shape
 // arithmetic that Keras leaves, constants that are only rearranged or requantised, and products
 // with zero. Shapes that waited for those values are settled on the way.
+#include "integers/integers.hpp"
 #include "passes.hpp"
 #include "walk.hpp"
 
@@ -185,6 +186,31 @@ Bytes rearranged(const Graph& graph, const Operator& op, size_t index, const Ten
     return walk ? pick(input, indices_of(*walk)) : Bytes();
 }
 
+/// Of a pointwise operator on bare integers, if all its inputs are constants.
+Values computed(const Graph& graph, const Operator& op) {
+    if (!std::ranges::all_of(op.inputs,
+                             [&](TensorId id) { return graph.tensors[id].constant(); })) {
+        return std::nullopt;
+    }
+    const Tensor& output = graph.tensors[op.outputs[0]];
+    std::vector<std::array<int64_t, 3>> operands(output.elements());
+    for (size_t k = 0; k < integers::operand_count(op.kind); ++k) {
+        const Tensor& input = graph.tensors[op.inputs[k]];
+        const Integers stored = input.integers(),
+                       places = indices_of(broadcast_walk(input.shape, output.shape));
+        for (size_t i = 0; i < places.size(); ++i) {
+            operands[i][k] = stored[places[i]];
+        }
+    }
+    const integers::Function function = integers::function_of(graph, op);
+    const size_t depth = output.shape.empty() ? 1 : output.shape.back();
+    Integers values;
+    for (size_t i = 0; i < operands.size(); ++i) {
+        values.push_back(function(operands[i], i % depth));
+    }
+    return values;
+}
+
 /// Output `index`; empty if it is not known.
 Bytes evaluate(const Graph& graph, const Operator& op, size_t index) {
     const Tensor &input = graph.tensors[op.inputs[0]], &output = graph.tensors[op.outputs[index]];
@@ -206,7 +232,9 @@ Bytes evaluate(const Graph& graph, const Operator& op, size_t index) {
         return Bytes(std::vector<uint8_t>(output.size_bytes()));
     }
     Values values;
-    if (is_index(output)) {
+    if (integers::is_integer_kind(op.kind)) {
+        values = integers::is_pointwise(op.kind) ? computed(graph, op) : std::nullopt;
+    } else if (is_index(output)) {
         values = index_arithmetic(graph, op);
     } else if (is_quantised(output) && gives_zero(graph, op)) {
         values = Integers(output.elements(), output.quantisation.zero_points[0]);

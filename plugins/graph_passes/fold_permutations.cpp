@@ -1,6 +1,7 @@
 // A GATHER of channels, which is what a shuffle becomes first, goes into the filters that make its
 // input. Or it moves down past operators that treat channels apart, until the weights of a
 // convolution take it in.
+#include "integers/integers.hpp"
 #include "passes.hpp"
 #include "selections.hpp"
 #include "walk.hpp"
@@ -30,18 +31,24 @@ TensorId select_along(Graph& graph, TensorId id, size_t axis, const Integers& ch
     return graph.tensors.add(std::move(tensor));
 }
 
+bool is_depthwise(const Operator& op) {
+    return op.kind == Kind::DepthwiseConvolution || op.kind == Kind::IntegerDepthwise;
+}
+
 /// A convolution or FULLY_CONNECTED that sums over all channels, or a depthwise convolution that
 /// keeps them apart, with constant 8-bit weights.
 bool has_plain_weights(const Graph& graph, const Operator& op, bool depthwise) {
-    const bool dense = op.kind == Kind::Convolution || op.kind == Kind::FullyConnected;
-    if (!(depthwise ? op.kind == Kind::DepthwiseConvolution : dense) || !is_plain(graph, op) ||
+    const bool dense = op.kind == Kind::Convolution || op.kind == Kind::FullyConnected ||
+                       op.kind == Kind::IntegerConvolution;
+    if (!(depthwise ? is_depthwise(op) : dense) || !is_plain(graph, op) ||
         op.attributes.shuffled_weights) {
         return false;
     }
     const Tensor &input = graph.tensors[op.inputs[0]], &weights = graph.tensors[op.inputs[1]];
     const bool biased = op.inputs.size() > 2 && op.inputs[2] != no_tensor;
     return weights.constant() && size_of(weights.type) == 1 && is_feature_map(input) &&
-           !weights.quantisation.scales.empty() && weights.shape.back() == input.shape.back() &&
+           (!weights.quantisation.scales.empty() || integers::is_integer_kind(op.kind)) &&
+           weights.shape.back() == input.shape.back() &&
            is_feature_map(graph.tensors[op.outputs[0]]) &&
            graph.tensors[op.outputs[0]].shape.back() == weights.shape[depthwise ? 3 : 0] &&
            (!biased || (graph.tensors[op.inputs[2]].constant() &&
@@ -49,7 +56,14 @@ bool has_plain_weights(const Graph& graph, const Operator& op, bool depthwise) {
 }
 
 void select_filters(Graph& graph, Operator& op, const Integers& chosen) {
-    const size_t axis = op.kind == Kind::DepthwiseConvolution ? 3 : 0;
+    if (const IntegerRescale old = op.integer.result; integers::is_per_channel(old)) {
+        op.integer.result.multipliers = op.integer.result.shifts = {};
+        for (const int64_t index : chosen) {
+            op.integer.result.multipliers.push_back(old.multipliers[index]);
+            op.integer.result.shifts.push_back(old.shifts[index]);
+        }
+    }
+    const size_t axis = is_depthwise(op) ? 3 : 0;
     op.inputs[1] = select_along(graph, op.inputs[1], axis, chosen);
     if (op.inputs.size() > 2 && op.inputs[2] != no_tensor) {
         op.inputs[2] = select_along(graph, op.inputs[2], 0, chosen);
@@ -61,8 +75,9 @@ void spread_weights(Graph& graph, Operator& op, const Selection& selection) {
     Tensor weights = graph.tensors[op.inputs[1]];
     const size_t selected = selection.channels.size(), taps = weights.data.size() / selected;
     const size_t depth = graph.tensors[selection.source].shape.back();
-    std::vector<uint8_t> spread(taps * depth,
-                                static_cast<uint8_t>(weights.quantisation.zero_points[0]));
+    const int64_t zero = integers::is_integer_kind(op.kind) ? op.integer.operands[1].zero_in
+                                                            : weights.quantisation.zero_points[0];
+    std::vector<uint8_t> spread(taps * depth, static_cast<uint8_t>(zero));
     for (size_t tap = 0; tap < taps; ++tap) {
         for (size_t i = 0; i < selected; ++i) {
             spread[tap * depth + selection.channels[i]] = weights.data.data()[tap * selected + i];
@@ -83,6 +98,11 @@ bool ignores_channel_order(const Graph& graph, const Operator& op) {
     if (op.kind == Kind::Pad) {
         const auto amounts = constant_input(graph, op, 1);
         return amounts && amounts->back() == 0 && amounts->end()[-2] == 0;
+    }
+    if (integers::is_integer_kind(op.kind)) {
+        const bool pools = op.kind >= Kind::IntegerAveragePool && op.kind <= Kind::IntegerResize;
+        return (pools || (op.kind >= Kind::IntegerAbs && op.kind <= Kind::Table)) &&
+               !integers::is_per_channel(op.integer.result);
     }
     return op.kind == Kind::AveragePool || op.kind == Kind::MaxPool ||
            (op.kind >= Kind::Abs && op.kind <= Kind::Quantise);

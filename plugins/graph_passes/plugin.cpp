@@ -27,6 +27,12 @@ CARINA_PLUGIN("graph_passes", CARINA_VERSION, registry) {
         "Turns SPACE_TO_BATCH_ND, a convolution and BATCH_TO_SPACE_ND into a dilated convolution.");
     registry.add<Pass, Rewriting<fold_permutations>>(
         "fold-permutations", "Folds shuffles of channels into the weights before or after them.");
+    registry.add<Pass, Rewriting<fuse_rescales>>(
+        "fuse-rescales",
+        "Joins TOSA's RESCALE and CLAMP to the operators beside them. TOSA always gets it.");
+    registry.add<Pass, Rewriting<share_operators>>(
+        "share-operators",
+        "Keeps one of the operators that compute the same. TOSA always gets it.");
     registry.add<Pass, Rewriting<sink_transposes>>(
         "sink-transposes",
         "Cancels transposes, moving them past other operators where fewer bytes then move.");

@@ -4,6 +4,7 @@
 // A region is a connected set of such operators that follows a TRANSPOSE. If fewer elements would
 // be moved with the region working on the axes as they were before, each of its operators is
 // wrapped in a TRANSPOSE and its inverse. Neighbouring transposes are then merged, and most cancel.
+#include "integers/integers.hpp"
 #include "passes.hpp"
 #include "walk.hpp"
 
@@ -113,11 +114,15 @@ void merge_transposes(Graph& graph) {
 }
 
 bool reduces(const Operator& op) {
-    return op.kind >= Kind::Mean && op.kind <= Kind::ReduceAll;
+    return (op.kind >= Kind::Mean && op.kind <= Kind::ReduceAll) ||
+           (op.kind == Kind::IntegerSum && op.attributes.keep_axes);
 }
 
 /// The inputs that carry elements, rather than axes or sizes.
 std::span<const TensorId> data_inputs(const Operator& op) {
+    if (integers::is_pointwise(op.kind)) {
+        return std::span(op.inputs).first(integers::operand_count(op.kind));
+    }
     const bool all =
         (op.kind >= Kind::Add && op.kind <= Kind::RightShift) || op.kind == Kind::Concatenate;
     return all ? std::span(op.inputs) : std::span(op.inputs).subspan(data_input(op), 1);
@@ -125,7 +130,11 @@ std::span<const TensorId> data_inputs(const Operator& op) {
 
 /// Whether the operator can work as well on permuted operands of that rank.
 bool is_permutable(const Graph& graph, const Operator& op, size_t rank) {
-    const bool suits = (op.kind >= Kind::Add && op.kind <= Kind::Cast) || reduces(op) ||
+    if (integers::is_per_channel(op.integer.result)) {
+        return false;
+    }
+    const bool suits = (op.kind >= Kind::Add && op.kind <= Kind::Cast) ||
+                       integers::is_pointwise(op.kind) || reduces(op) ||
                        op.kind == Kind::Concatenate || op.kind == Kind::Pad ||
                        op.kind == Kind::MirrorPad || op.kind == Kind::Slice ||
                        op.kind == Kind::Split || op.kind == Kind::SplitSizes;

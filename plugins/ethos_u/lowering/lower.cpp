@@ -31,7 +31,9 @@ void lower_function(Builder& builder, const Node& node, const Rule& rule, const 
     if (!shift && reads_root && rule.has_one_task && !root.constant() &&
         !padding_of(builder, trace.root)) {
         rule.lower(builder, node);
-        builder.emitted().back().function = results;
+        if (SketchTask& task = builder.emitted().back(); is_8_bit(task.input().type)) {
+            task.function = results;
+        }
         return;
     }
     // A table must not be refused for its size: the floats before it are made nowhere else.

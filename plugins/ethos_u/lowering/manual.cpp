@@ -29,6 +29,11 @@ Any chain of operators that is a function of one 8-bit tensor becomes a single t
 that makes that tensor where this is faster. The chain may fork and meet again, as in
 x * LOGISTIC(x), use constants whose elements are all equal, and pass through float32.
 
+The sections whose names start with "TOSA" are for that format, whose results are always exact. A
+TOSA graph has no CPU, so there a broken constraint is an error. Its other operators share the
+sections of TFLite's: ARGMAX, CONCAT, GATHER, IDENTITY, PAD, REDUCE_ALL, REDUCE_ANY, REDUCE_MAX,
+REDUCE_MIN, RESHAPE, REVERSE, SLICE, TILE and TRANSPOSE.
+
 ## Every operator
 
 )";

@@ -2,6 +2,7 @@
 
 #include "ethos_u/lowering/numbers/scales.hpp"
 #include "ethos_u/lowering/rules/constraints.hpp"
+#include "integers/integers.hpp"
 
 #include <carina/error.hpp>
 
@@ -13,7 +14,15 @@
 namespace carina::ethos_u {
 namespace {
 
-enum PlacementRule : uint8_t { Listed, NotKept, NoVariables, Traced, Requantised, NotAlone, StateKept };
+enum PlacementRule : uint8_t {
+    Listed,
+    NotKept,
+    NoVariables,
+    Traced,
+    Requantised,
+    NotAlone,
+    StateKept
+};
 
 [[noreturn]] void refuse(PlacementRule constraint, Breach found) {
     throw Unmet{placement_constraints()[constraint], std::move(found)};
@@ -135,9 +144,12 @@ const Rule& checked_rule(const Node& node, const Rule& rule, const LoweringOptio
     if (options.exact && options.edition >= 2) {
         require_defined(node, rule, tracer);
     }
-    // An integer kernel's arithmetic is followed only from 8 bits to 8 bits.
-    if (rule.evaluator != nullptr &&
-        (!is_integer(node) || (is_8_bit(node.input().type) && is_8_bit(node.output().type)))) {
+    // A quantised kernel's arithmetic is followed only from 8 bits to 8 bits.
+    const bool is_function =
+        node.on_bare_integers()
+            ? !integers::is_per_channel(node.op.integer.result)
+            : !is_integer(node) || (is_8_bit(node.input().type) && is_8_bit(node.output().type));
+    if (rule.evaluator != nullptr && is_function) {
         tracer.follow(node, rule);
     }
     if (rule.lower == nullptr && !tracer.trace(node.output_id())) {

@@ -47,7 +47,7 @@ std::vector<Trace8> Tracer::lineage(TensorId tensor, size_t depth) const {
 }
 
 void Tracer::follow(const Node& node, const Rule& rule) {
-    const size_t last = node.op.inputs.size() - 1;
+    const size_t last = node.op.kind == OperatorKind::Table ? 0 : node.op.inputs.size() - 1;
     const std::optional<double> right = last == 0 ? 0 : uniform_value(node.input(last));
     const std::optional<double> left = right ? std::nullopt : uniform_value(node.input(0));
     const size_t depth = left || right ? 1 : max_fork_depth;

@@ -30,6 +30,10 @@ void add_convolution(Rules& all) {
                    .constraints = layer_constraints({}),
                    .lower = lower_convolution,
                    .undefined = sum_overflow({})});
+    all.push_back(integer_layer("TOSA: CONV2D, CONV3D", OperatorKind::IntegerConvolution,
+                                "As CONV_2D, with its RESCALE and CLAMP. For CONV3D, the planes "
+                                "under the kernel are first joined along the channels.",
+                                lower_convolution));
 }
 
 } // namespace carina::ethos_u

@@ -51,6 +51,9 @@ void add_depthwise_convolution(Rules& all) {
                    .constraints = layer_constraints(inputs),
                    .lower = lower_depthwise,
                    .undefined = sum_overflow(inputs)});
+    all.push_back(integer_layer("TOSA: DEPTHWISE_CONV2D", OperatorKind::IntegerDepthwise,
+                                "As DEPTHWISE_CONV_2D, with its RESCALE and CLAMP.",
+                                lower_depthwise));
 }
 
 } // namespace carina::ethos_u

@@ -1,10 +1,11 @@
-// BATCH_MATMUL, and FULLY_CONNECTED with weights that are not constant.
+// BATCH_MATMUL, MATMUL, and FULLY_CONNECTED with weights that are not constant.
 //
 // With one constant operand it is a convolution. Otherwise the MAC array is of no use, since it
 // takes weights only as a compressed stream: the products are made elementwise, several rows of
 // the result at a time, and summed over the depth.
 #include "ethos_u/lowering/numbers/scales.hpp"
 #include "ethos_u/lowering/operators/rules.hpp"
+#include "ethos_u/lowering/recipes/rescales.hpp"
 #include "ethos_u/lowering/recipes/words.hpp"
 #include "ethos_u/lowering/rules/constraints.hpp"
 
@@ -23,6 +24,7 @@ constexpr int64_t max_pieces = 1 << 16;
 struct Matrices {
     Strided value;
     const Tensor* tensor = nullptr;
+    int zero_point = 0;
 
     [[nodiscard]] int rows() const { return value.axes.end()[-2].size; }
     [[nodiscard]] int depth() const { return value.axes.back().size; }
@@ -66,11 +68,11 @@ View rows_of(const Strided& matrix) {
 }
 
 /// The zero point with which every product of two 8-bit operands fits an int16.
-int product_zero_point(const Tensor& a, const Tensor& b) {
-    const Bounds xs = centred_bounds(a), ys = centred_bounds(b);
+int product_zero_point(const Matrices& a, const Matrices& b) {
+    const Bounds xs = bounds_of(a.value.type), ys = bounds_of(b.value.type);
     int least = 0, most = 0;
-    for (const int x : {xs.min, xs.max}) {
-        for (const int y : {ys.min, ys.max}) {
+    for (const int x : {xs.min - a.zero_point, xs.max - a.zero_point}) {
+        for (const int y : {ys.min - b.zero_point, ys.max - b.zero_point}) {
             least = std::min(least, x * y);
             most = std::max(most, x * y);
         }
@@ -112,9 +114,9 @@ void multiply_and_sum(Builder& builder, Product product, const View& result) {
     make_readable(builder, product.right);
     const int rows = product.left.rows(), piece = rows_per_piece(builder, product);
     Arithmetic multiply;
-    multiply.input_zero_point = zero_point_of(*product.right.tensor);
-    multiply.second_zero_point = zero_point_of(*product.left.tensor);
-    multiply.output_zero_point = product_zero_point(*product.left.tensor, *product.right.tensor);
+    multiply.input_zero_point = product.right.zero_point;
+    multiply.second_zero_point = product.left.zero_point;
+    multiply.output_zero_point = product_zero_point(product.left, product.right);
     // Without a zero point, the products need words, and the sum of those cannot be scaled.
     const bool in_words = multiply.output_zero_point != 0 && builder.options().proven_only;
     if (in_words && result.type != DataType::Int32) {
@@ -148,9 +150,9 @@ void convolve(Builder& builder, Product product, const View& result) {
     make_readable(builder, product.left);
     const std::vector<int64_t> stored = product.right.tensor->integers();
     const int columns = product.right.rows(), depth = product.right.depth();
-    const int zero_point = zero_point_of(*product.right.tensor);
+    const int zero_point = product.right.zero_point;
     Arithmetic arithmetic = product.output_stage;
-    arithmetic.input_zero_point = zero_point_of(*product.left.tensor);
+    arithmetic.input_zero_point = product.left.zero_point;
     arithmetic.channels.assign(columns, {0, std::exchange(arithmetic.output_scale, {})});
     const auto emit = [&](int batch, const View& input, const View& output) {
         const Strided matrix = product.right.at(batch, product.batches);
@@ -177,11 +179,17 @@ void convolve(Builder& builder, Product product, const View& result) {
 }
 
 Product product_of(const Node& node, Strided left, Strided right) {
-    Product product{{std::move(left), &node.input(0)},
-                    {std::move(right), &node.input(1)},
-                    {},
-                    arithmetic_between(node.input(), node.output(), node.attributes().activation)};
     const Tensor &a = node.input(0), &b = node.input(1);
+    if (const IntegerSettings& settings = node.op.integer; node.on_bare_integers()) {
+        return {{std::move(left), &a, settings.operands[0].zero_in},
+                {std::move(right), &b, settings.operands[1].zero_in},
+                {},
+                output_stage(settings)};
+    }
+    Product product{{std::move(left), &a, zero_point_of(a)},
+                    {std::move(right), &b, zero_point_of(b)},
+                    {},
+                    arithmetic_between(a, node.output(), node.attributes().activation)};
     product.output_stage.output_scale =
         checked_scale(quantise_scale(double{scale_of(a) * scale_of(b)} / scale_of(node.output())),
                       product.left.depth() * magnitude_of(a) * magnitude_of(b));
@@ -267,6 +275,14 @@ void add_matrix_products(Rules& all) {
                                    input_type(2, "The bias", {DataType::Int32}),
                                    clamping_activation(), shallow},
                    .lower = lower_fully_connected});
+    all.push_back({.operators = "TOSA: MATMUL",
+                   .kinds = {OperatorKind::IntegerMatMul},
+                   .method = "As BATCH_MATMUL, with its RESCALE.",
+                   .constraints = integer_constraints({0, 1}, {DataType::Int8}),
+                   .lower = lower_batches});
+    all.back().constraints[0].remedy = all.back().constraints[1].remedy =
+        "Quantise this product to int8, or leave it outside the part that is delegated";
+    all.back().constraints.push_back(shallow);
 }
 
 } // namespace carina::ethos_u

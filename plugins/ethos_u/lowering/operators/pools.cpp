@@ -1,10 +1,13 @@
-// The reference pools work on stored values, so no zero point or scale takes part.
+// TFLite's pools work on stored values, so no zero point or scale takes part.
 #include "ethos_u/lowering/numbers/scales.hpp"
 #include "ethos_u/lowering/operators/rules.hpp"
 #include "ethos_u/lowering/recipes/layers.hpp"
+#include "ethos_u/lowering/recipes/rescales.hpp"
 #include "ethos_u/lowering/rules/constraints.hpp"
 
 #include <algorithm>
+
+#include <bit>
 
 namespace carina::ethos_u {
 namespace {
@@ -12,6 +15,12 @@ namespace {
 constexpr int max_depthwise_taps = 64;
 
 Arithmetic pool_arithmetic(const Node& node) {
+    if (node.on_bare_integers()) {
+        Arithmetic arithmetic = output_stage(node.op.integer);
+        arithmetic.input_zero_point = node.op.integer.operands[0].zero_in;
+        return arithmetic;
+    }
+
     const Bounds bounds = activation_bounds(node.attributes().activation, node.output());
     Arithmetic arithmetic;
     arithmetic.clamp_min = bounds.min;
@@ -62,6 +71,32 @@ void lower_average_pool(Builder& builder, const Node& node) {
                 std::move(arithmetic));
 }
 
+/// TOSA multiplies by a reciprocal. Below 2^29 that sends ties away from zero and is otherwise
+/// exact, as the hardware's division is; a window without padding takes the multiplier itself.
+void lower_integer_average(Builder& builder, const Node& node) {
+    const Kernel kernel = pool_kernel(node);
+    Arithmetic arithmetic = pool_arithmetic(node);
+    arithmetic.divides_by_count = node.op.integer.padding != std::array<int, 4>{};
+    if (const int64_t count = int64_t{kernel.height} * kernel.width;
+        !arithmetic.divides_by_count && count > 1) {
+        const int bits = static_cast<int>(std::bit_width(static_cast<uint64_t>(count - 1)));
+        arithmetic.output_scale = {
+            static_cast<uint32_t>((((int64_t{1} << 30) + 1) << bits) / count), 30 + bits};
+        arithmetic.rounding = Rounding::Natural;
+    }
+    const View input = builder.read(node.input_id());
+    emit_window(builder, TaskKind::AveragePool, kernel, input, builder.write(node.output_id()),
+                std::move(arithmetic));
+}
+
+Breach check_padded_window(const Node& node) {
+    const int64_t count = int64_t{node.attributes().filter_height} * node.attributes().filter_width;
+    const bool is_padded = node.op.integer.padding != std::array<int, 4>{};
+    return node.input().type != DataType::Int16 || !is_padded || count <= 8192
+               ? ""
+               : "it covers " + std::to_string(count);
+}
+
 Breach check_divisor(const Node& node) {
     const Attributes& options = node.attributes();
     const std::vector<int>& shape = node.input().shape;
@@ -94,6 +129,21 @@ void add_pools(Rules& all) {
          .method = "A maximum" + sizes + ". A PAD with the lowest value becomes its padding.",
          .constraints = constraints,
          .lower = lower_max_pool});
+
+    const std::vector<Constraint> plain{same_type({0}, {DataType::Int8, DataType::Int16})};
+    all.push_back({.operators = "TOSA: AVG_POOL2D",
+                   .kinds = {OperatorKind::IntegerAveragePool},
+                   .method = "An average" + sizes + ".",
+                   .constraints = plain,
+                   .lower = lower_integer_average});
+    all.back().constraints.push_back(
+        {"For int16, a window with padding covers at most 8192 positions", "Pool in two steps",
+         check_padded_window});
+    all.push_back({.operators = "TOSA: MAX_POOL2D",
+                   .kinds = {OperatorKind::IntegerMaxPool},
+                   .method = "As MAX_POOL_2D.",
+                   .constraints = plain,
+                   .lower = lower_max_pool});
 }
 
 } // namespace carina::ethos_u

@@ -1,8 +1,11 @@
 // RESIZE_BILINEAR. Where the step between samples is a short binary fraction, the reference
-// kernels' weights are exact and repeat, and the result is their sum rounded once.
+// kernels' weights are exact and repeat, and the result is their sum rounded once. TOSA's
+// RESIZE has whole weights at any factor, and leaves the rounding to its RESCALE.
 #include "ethos_u/lowering/numbers/scales.hpp"
 #include "ethos_u/lowering/operators/rules.hpp"
-#include "ethos_u/lowering/recipes/upscaling.hpp"
+#include "ethos_u/lowering/recipes/resampling.hpp"
+#include "ethos_u/lowering/recipes/rescales.hpp"
+#include "ethos_u/lowering/recipes/words.hpp"
 #include "ethos_u/lowering/rules/constraints.hpp"
 
 #include <fmt/core.h>
@@ -18,6 +21,8 @@ struct Sampling {
     int from = 1, to = 1;
     int period = 1, step = 1;
     bool half_pixel = false;
+    int unit = 2,
+        offset = 0; ///< The first result lies at `offset / unit`; `period` divides `unit`.
 };
 
 /// The results `first`, `first + period`, ... of an axis, which all weigh two neighbours alike.
@@ -34,13 +39,26 @@ Sampling sampling_of(const Node& node, size_t axis) {
     const int from = node.input().shape[axis], to = from == 1 ? 1 : node.output().shape[axis];
     const int corner = node.attributes().align_corners && to > 1 ? 1 : 0;
     const int common = std::gcd(from - corner, to - corner);
-    return {from, to, (to - corner) / common, (from - corner) / common,
-            node.attributes().half_pixel_centres};
+    const int period = (to - corner) / common, step = (from - corner) / common;
+    const bool half_pixel = node.attributes().half_pixel_centres;
+    return {from, to, period, step, half_pixel, 2 * period, half_pixel ? step - period : 0};
+}
+
+Sampling integer_sampling(const Node& node, size_t axis) {
+    const auto [unit, step, offset] = node.op.integer.sampling[axis - 1];
+    const int common = std::gcd(unit, step);
+    return {node.input().shape[axis],
+            node.output().shape[axis],
+            unit / common,
+            step / common,
+            false,
+            unit,
+            offset};
 }
 
 Phase phase_of(const Sampling& s, int first) {
-    const int unit = 2 * s.period;
-    const int place = 2 * first * s.step + (s.half_pixel ? s.step - s.period : 0) + unit;
+    const int unit = s.unit;
+    const int place = first * s.step * (unit / s.period) + s.offset + unit;
     const int fraction = place % unit, common = std::gcd(fraction, unit);
     Phase phase{first,
                 divide_up(s.to - first, s.period),
@@ -55,14 +73,21 @@ Phase phase_of(const Sampling& s, int first) {
     return phase;
 }
 
+/// The weights add up to `total`, and their sum goes through `stage`. Without one, it is a mean.
+struct Weighing {
+    int total = 0;
+    std::optional<Arithmetic> stage;
+};
+
 void emit_phase(Builder& builder, const View& input, const View& output, Kernel kernel,
-                const Phase& y, const Phase& x) {
+                const Phase& y, const Phase& x, const Weighing& weighing) {
+    const int gain = weighing.stage ? weighing.total / (y.total * x.total) : 1;
     const Shape4 from = input.shape;
     Weights weights{from.c, static_cast<int>(y.weights.size()), static_cast<int>(x.weights.size())};
     for (int channel = 0; channel < from.c; ++channel) {
         for (const int row : y.weights) {
             for (const int column : x.weights) {
-                weights.values.push_back(static_cast<int16_t>(row * column));
+                weights.values.push_back(static_cast<int16_t>(row * column * gain));
             }
         }
     }
@@ -71,9 +96,11 @@ void emit_phase(Builder& builder, const View& input, const View& output, Kernel 
     kernel.pad_top = y.source < 0 ? 1 : 0;
     kernel.pad_left = x.source < 0 ? 1 : 0;
     kernel.repeats_edge = y.leaves_input || x.leaves_input;
-    Arithmetic arithmetic;
+    Arithmetic arithmetic = weighing.stage.value_or(Arithmetic());
     arithmetic.weights = std::make_shared<Weights>(std::move(weights));
-    arithmetic.channels.assign(from.c, {0, dividing_scale(int64_t{y.total} * x.total)});
+    arithmetic.channels.assign(from.c,
+                               {0, weighing.stage ? std::exchange(arithmetic.output_scale, {})
+                                                  : dividing_scale(int64_t{y.total} * x.total)});
     const int top = std::max(y.source, 0), left = std::max(x.source, 0);
     emit_window(builder, TaskKind::Depthwise, kernel,
                 sub_view(input, {0, top, left, 0}, {from.n, from.h - top, from.w - left, from.c}),
@@ -82,7 +109,7 @@ void emit_phase(Builder& builder, const View& input, const View& output, Kernel 
 
 /// One depthwise convolution for each pair of phases, their results interleaved.
 void interleave(Builder& builder, const View& input, const Sampling& rows, const Sampling& columns,
-                const View& output) {
+                const View& output, const Weighing& weighing = {}) {
     for (int row = 0; row < rows.period; ++row) {
         for (int column = 0; column < columns.period; ++column) {
             const Phase y = phase_of(rows, row), x = phase_of(columns, column);
@@ -92,7 +119,7 @@ void interleave(Builder& builder, const View& input, const Sampling& rows, const
             part.stride_x *= columns.period;
             const Kernel strides{.stride_y = y.count > 1 ? rows.step : 1,
                                  .stride_x = x.count > 1 ? columns.step : 1};
-            emit_phase(builder, input, part, strides, y, x);
+            emit_phase(builder, input, part, strides, y, x, weighing);
         }
     }
 }
@@ -176,6 +203,64 @@ void lower(Builder& builder, const Node& node) {
     builder.define(node.output_id(), value);
 }
 
+/// The largest weight along an axis, if `interleave` can take it: it may repeat one edge, once.
+std::optional<int> largest_weight(const Sampling& s) {
+    int largest = 0;
+    for (int first = 0; first < s.period; ++first) {
+        const Phase phase = phase_of(s, first);
+        const int last =
+            phase.source + (phase.count - 1) * s.step + static_cast<int>(phase.weights.size()) - 1;
+        if (s.from == 1 || s.step > 3 || first >= s.to || last > s.from ||
+            (phase.source < 0 && last == s.from) ||
+            (phase.leaves_input && phase.weights.size() == 1)) {
+            return std::nullopt;
+        }
+        largest = std::max(largest, std::ranges::max(phase.weights) * (s.unit / phase.total));
+    }
+    return largest;
+}
+
+/// Along one axis, each result's two neighbours times their weights, added up in words.
+View blended(Builder& builder, const Node& node, const View& input, size_t axis) {
+    const int count = node.output().shape[axis];
+    Words words(builder);
+    const auto weighted = [&, s = node.op.integer.sampling[axis - 1]](bool second) {
+        std::vector<int64_t> weights;
+        for (int64_t i = 0; i < count; ++i) {
+            const int64_t fraction = (i * s.step + s.offset + s.unit) % s.unit;
+            weights.push_back(second ? fraction : s.unit - fraction);
+        }
+        const Strided picked = resample(builder, strided_of(input), axis,
+                                        integer_sources(node, axis, second ? s.unit : 0));
+        const View neighbours = view_or_copy(builder, picked, shape4_of(picked.shape()));
+        return words.multiply(neighbours,
+                              builder.constant(input.type,
+                                               axis == 1 ? Shape4{.h = count} : Shape4{.w = count},
+                                               weights));
+    };
+    const View first = weighted(false);
+    return words.add(first, weighted(true));
+}
+
+void lower_integers(Builder& builder, const Node& node) {
+    const Sampling rows = integer_sampling(node, 1), columns = integer_sampling(node, 2);
+    const View input = builder.read(node.input_id());
+    const std::optional<int> y = largest_weight(rows), x = largest_weight(columns);
+    if (y && x && *y * *x <= UINT8_MAX && rows.period * columns.period <= 64) {
+        interleave(builder, input, rows, columns, builder.write(node.output_id()),
+                   {rows.unit * columns.unit, output_stage(node.op.integer)});
+        return;
+    }
+    const View wide = blended(builder, node, rescaled(builder, input, {}, DataType::Int16), 2);
+    finish(builder, node, blended(builder, node, wide, 1));
+}
+
+Breach check_units(const Node& node) {
+    const int total = node.op.integer.sampling[0].unit * node.op.integer.sampling[1].unit;
+    return node.input().type == DataType::Int8 || total <= 65536 ? ""
+                                                                 : fmt::format("it is {}", total);
+}
+
 Breach check_factors(const Node& node) {
     const Sampling rows = sampling_of(node, 1), columns = sampling_of(node, 2);
     const auto exact = [](const Sampling& s) {
@@ -220,6 +305,17 @@ void add_resize_bilinear(Rules& all) {
                           "Resize by a power of two, or use RESIZE_NEAREST_NEIGHBOR",
                           check_factors}},
          .lower = lower});
+    all.push_back(
+        {.operators = "TOSA: RESIZE (bilinear)",
+         .kinds = {OperatorKind::IntegerResize},
+         .method = "Interleaved depthwise convolutions for small factors. Otherwise the neighbours "
+                   "are copied and weighted, one axis after the other, on int32.",
+         .applies = [](const Node& node) { return node.op.integer.bilinear; },
+         .constraints = integer_constraints({0}, {DataType::Int8, DataType::Int16}),
+         .lower = lower_integers});
+    all.back().constraints.push_back(
+        {"For int16, the product of the two scales' numerators is at most 65536",
+         "Resize by a simpler factor", check_units});
 }
 
 } // namespace carina::ethos_u

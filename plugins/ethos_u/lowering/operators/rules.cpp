@@ -1,5 +1,7 @@
 #include "ethos_u/lowering/operators/rules.hpp"
 
+#include <algorithm>
+
 namespace carina::ethos_u {
 
 Rules shared_rules() {
@@ -37,6 +39,11 @@ Rules shared_rules() {
     add_resize_bilinear(all);
     add_lstm(all);
     add_svdf(all);
+    add_integer_arithmetic(all);
+    add_integer_functions(all);
+    // The manual lists TOSA's operators after TFLite's.
+    std::ranges::stable_partition(
+        all, [](const Rule& rule) { return !rule.operators.starts_with("TOSA"); });
     return all;
 }
 

@@ -3,6 +3,7 @@
 #include "ethos_u/lowering/numbers/scales.hpp"
 #include "ethos_u/lowering/operators/rules.hpp"
 #include "ethos_u/lowering/recipes/reduction.hpp"
+#include "ethos_u/lowering/recipes/rescales.hpp"
 #include "ethos_u/lowering/recipes/words.hpp"
 #include "ethos_u/lowering/rules/constraints.hpp"
 
@@ -111,9 +112,9 @@ void lower_quantised(Builder& builder, const Node& node) {
     words.rescale(sums, scale, builder.write(node.output_id(), sums.shape), arithmetic);
 }
 
-void lower_words(Builder& builder, const Node& node) {
+View sum_words(Builder& builder, const Reduction& reduction) {
     Words words(builder);
-    Reduction reduction = reduction_of(builder, node);
+
     const auto count = static_cast<int>(reduction.count());
     View sums;
     if (!reduction.over_depth()) {
@@ -124,7 +125,30 @@ void lower_words(Builder& builder, const Node& node) {
     } else {
         sums = emit_depth_sum(builder, reduction.input);
     }
-    builder.define(node.output_id(), strided_of(sums));
+    return sums;
+}
+
+void lower_words(Builder& builder, const Node& node) {
+    builder.define(node.output_id(), strided_of(sum_words(builder, reduction_of(builder, node))));
+}
+
+void lower_integers(Builder& builder, const Node& node) {
+    Reduction reduction = reduction_of(builder, node);
+    const IntegerRescale& operand = node.op.integer.operands[0];
+    const DataType type = node.input().type;
+    // A pool with a window keeps its input's type.
+    if (takes_zero_point(type, operand) && !integers::is_scaled(operand) &&
+        reduction.count() <= max_pool_taps &&
+        (reduction.over_depth() || type == node.output().type)) {
+        Arithmetic arithmetic = output_stage(node.op.integer);
+        arithmetic.input_zero_point = operand.zero_in;
+        emit_window(builder, reduction.over_depth() ? TaskKind::ReduceSum : TaskKind::AveragePool,
+                    reduction.window(), reduction.input,
+                    builder.write(node.output_id(), reduction.result), arithmetic);
+        return;
+    }
+    reduction.input = rescaled(builder, reduction.input, operand);
+    finish(builder, node, sum_words(builder, reduction));
 }
 
 /// So many values, each less its zero point, add up within 32 bits.
@@ -155,6 +179,14 @@ void add_sums(Rules& all) {
                          {"At most 2^23 values are summed for each result (int16: 2^16)",
                           "Reduce one axis at a time", check_count}},
          .lower = lower_quantised});
+    all.push_back(
+        {.operators = "TOSA: REDUCE_SUM",
+         .kinds = {OperatorKind::IntegerSum},
+         .method = "Sums that follow one another are one. With the RESCALEs on both sides it is "
+                   "one pool or one sum over the depth, and otherwise as SUM of int32.",
+         .constraints = integer_constraints({0}, integer_types()),
+         .lower = lower_integers});
+    all.back().constraints.push_back(constant_integers(1, "The list of axes"));
 }
 
 } // namespace carina::ethos_u

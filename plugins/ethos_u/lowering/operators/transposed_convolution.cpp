@@ -11,7 +11,7 @@
 namespace carina::ethos_u {
 namespace {
 
-constexpr LayerInputs inputs{.data = 2, .bias = 3};
+constexpr LayerInputs tflite_inputs{.data = 2, .bias = 3};
 
 /// Joined phases cannot be written into a concatenation, so they must save this much.
 constexpr double worthwhile = 0.85;
@@ -36,6 +36,9 @@ struct Spread {
 
 Spread spread_of(const Node& node, size_t axis, int stride) {
     const int taps = node.input(1).shape[axis];
+    if (node.on_bare_integers()) {
+        return {taps, stride, -node.op.integer.padding[2 * (axis - 1)]};
+    }
     const int size = node.output().shape[axis];
     // The padding is that of the convolution that would lead from the output back to the input.
     const int windows =
@@ -103,9 +106,10 @@ bool joins_columns(const Dialect& dialect, const Layer& layer) {
 }
 
 void lower_transposed_convolution(Builder& builder, const Node& node) {
+    const LayerInputs inputs = node.on_bare_integers() ? LayerInputs{} : tflite_inputs;
     const Layer layer{spread_of(node, 1, node.attributes().stride_y),
                       spread_of(node, 2, node.attributes().stride_x),
-                      builder.read(node.input_id(2)), builder.write(node.output_id()),
+                      builder.read(node.input_id(inputs.data)), builder.write(node.output_id()),
                       weights_of(node, inputs)};
     Arithmetic arithmetic = layer_arithmetic(node, inputs);
     const int together = joins_columns(builder.dialect(), layer) ? layer.x.stride : 1;
@@ -130,10 +134,13 @@ void add_transposed_convolution(Rules& all) {
     all.push_back({.operators = "TRANSPOSE_CONV",
                    .kinds = {OperatorKind::TransposedConvolution},
                    .method = "One convolution for each phase of the output, at any stride.",
-                   .constraints = layer_constraints(inputs),
+                   .constraints = layer_constraints(tflite_inputs),
                    .lower = lower_transposed_convolution,
-                   .undefined = sum_overflow(inputs)});
+                   .undefined = sum_overflow(tflite_inputs)});
     all.back().constraints.push_back(constant_integers(0, "The output's shape"));
+    all.push_back(integer_layer(
+        "TOSA: TRANSPOSE_CONV2D", OperatorKind::IntegerTransposedConvolution,
+        "As TRANSPOSE_CONV, with its RESCALE and CLAMP.", lower_transposed_convolution));
 }
 
 } // namespace carina::ethos_u

@@ -9,17 +9,20 @@
 namespace carina::ethos_u {
 namespace {
 
-/// The shapes of both inputs and the output with equal ranks. Beyond rank 4, neighbouring axes
-/// that are broadcast alike are joined.
-std::array<std::vector<int>, 3> aligned_shapes(const Node& node) {
-    std::array shapes{node.input(0).shape, node.input(1).shape, node.output().shape};
-    const size_t rank = shapes[2].size();
-    for (std::vector<int>& shape : shapes) {
-        shape.insert(shape.begin(), rank - shape.size(), 1);
+/// The shapes of the first `count` inputs and then of the output, with equal ranks. Beyond rank 4,
+/// neighbouring axes that are broadcast alike are joined.
+std::vector<std::vector<int>> aligned_shapes(const Node& node, size_t count = 2) {
+    std::vector<std::vector<int>> shapes(count + 1, node.output().shape);
+    const std::vector<int>& output = shapes.back();
+    for (size_t k = 0; k < count; ++k) {
+        shapes[k] = node.input(k).shape;
+        shapes[k].insert(shapes[k].begin(), output.size() - shapes[k].size(), 1);
     }
-    for (size_t i = rank; i-- > 1 && shapes[2].size() > 4;) {
-        const auto alike = [&](size_t k) { return (shapes[k][i] == 1) == (shapes[k][i - 1] == 1); };
-        if (shapes[2][i] == 1 || shapes[2][i - 1] == 1 || (alike(0) && alike(1))) {
+    for (size_t i = output.size(); i-- > 1 && output.size() > 4;) {
+        const auto alike = [&](const std::vector<int>& shape) {
+            return (shape[i] == 1) == (shape[i - 1] == 1);
+        };
+        if (output[i] == 1 || output[i - 1] == 1 || std::ranges::all_of(shapes, alike)) {
             for (std::vector<int>& shape : shapes) {
                 shape[i - 1] *= shape[i];
                 shape.erase(shape.begin() + static_cast<ptrdiff_t>(i));
@@ -27,6 +30,16 @@ std::array<std::vector<int>, 3> aligned_shapes(const Node& node) {
         }
     }
     return shapes;
+}
+
+/// An input with its broadcast axes written out.
+View written_out(Builder& builder, TensorId input, const std::vector<int>& shape,
+                 const std::vector<int>& output) {
+    Strided value = builder.value(input, shape);
+    for (size_t axis = 0; axis < shape.size(); ++axis) {
+        value = shape[axis] == 1 ? sliced(value, axis, 0, output[axis], 0) : value;
+    }
+    return view_or_copy(builder, value, shape4_of(output));
 }
 
 /// A residual that a PAD has only deepened is never written: its new channels are a scalar.
@@ -66,6 +79,21 @@ BroadcastShapes broadcast_shapes(const Node& node) {
     return {shape4_of(shapes[0]), shape4_of(shapes[1]), shape4_of(shapes[2])};
 }
 
+BroadcastOperands read_operands(Builder& builder, const Node& node, size_t count) {
+    const std::vector<std::vector<int>> shapes = aligned_shapes(node, count);
+    BroadcastOperands operands{{}, shape4_of(shapes.back())};
+    for (size_t k = 0; k < count; ++k) {
+        const Tensor& tensor = node.input(k);
+        const auto element = static_cast<size_t>(size_of(tensor.type));
+        operands.inputs.push_back(
+            uniform_value(tensor) ? builder.constant(tensor.type, {}, tensor.data.slice(0, element))
+            : shapes[k].size() > 4
+                ? written_out(builder, node.input_id(k), shapes[k], shapes.back())
+                : builder.read(node.input_id(k), shape4_of(shapes[k])));
+    }
+    return operands;
+}
+
 Constraint broadcast_fits() {
     return {"The axes form at most four runs that are broadcast alike",
             "Tile one operand to the output's shape", [](const Node& node) -> Breach {
@@ -80,17 +108,9 @@ void emit_operator(Builder& builder, const Node& node, TaskKind kind,
         emit_around_padding(builder, node, 1, kind, arithmetic)) {
         return;
     }
-    const BroadcastShapes shapes = broadcast_shapes(node);
-    const auto operand = [&](size_t index, Shape4 shape) {
-        const Tensor& tensor = node.input(index);
-        const auto element = static_cast<size_t>(size_of(tensor.type));
-        return uniform_value(tensor)
-                   ? builder.constant(tensor.type, {}, tensor.data.slice(0, element))
-                   : builder.read(node.input_id(index), shape);
-    };
-    const View a = operand(0, shapes.a);
-    const View b = operand(1, shapes.b);
-    emit_binary(builder, kind, a, b, builder.write(node.output_id(), shapes.output), arithmetic);
+    const auto [inputs, shape] = read_operands(builder, node, 2);
+    emit_binary(builder, kind, inputs[0], inputs[1], builder.write(node.output_id(), shape),
+                arithmetic);
 }
 
 std::vector<Constraint> arithmetic_constraints() {

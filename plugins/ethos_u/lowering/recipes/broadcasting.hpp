@@ -13,6 +13,13 @@ BroadcastShapes broadcast_shapes(const Node& node);
 /// What `broadcast_shapes` needs.
 Constraint broadcast_fits();
 
+/// The first `count` inputs, however they are broadcast. A constant with equal elements has one.
+struct BroadcastOperands {
+    std::vector<View> inputs;
+    Shape4 output;
+};
+BroadcastOperands read_operands(Builder& builder, const Node& node, size_t count);
+
 /// Input 0 (op) input 1, as `emit_binary` takes them.
 void emit_operator(Builder& builder, const Node& node, TaskKind kind, const Arithmetic& arithmetic);
 

@@ -2,6 +2,7 @@
 
 #include "ethos_u/lowering/numbers/scales.hpp"
 #include "ethos_u/lowering/recipes/padding.hpp"
+#include "ethos_u/lowering/recipes/rescales.hpp"
 #include "ethos_u/lowering/rules/constraints.hpp"
 #include "ethos_u/lowering/sketch/dialect.hpp"
 
@@ -130,7 +131,49 @@ Weights joined_groups(const Weights& weights, int group_outputs, int first, int 
     return joined;
 }
 
+Constraint light_weights(LayerInputs inputs) {
+    return {fmt::format("The magnitudes of one output channel's weights add up to at most {}",
+                        max_weight_sum),
+            "Split the layer along its input channels",
+            [=](const Node& node) { return check_weight_sum(node, inputs); }};
+}
+
+Constraint short_biases(LayerInputs inputs) {
+    return {"Each bias fits in 40 bits", "Quantise the model again with representative data",
+            [=](const Node& node) { return check_bias(node, inputs.bias); }};
+}
+
+/// The multipliers and shifts go into the channels' records as they are.
+Arithmetic integer_arithmetic(const Node& node, LayerInputs inputs) {
+    const IntegerSettings& settings = node.op.integer;
+    Arithmetic arithmetic = output_stage(settings);
+    arithmetic.output_scale = {};
+    arithmetic.input_zero_point = settings.operands[0].zero_in;
+    arithmetic.wide_accumulator = node.input().type == DataType::Int16;
+    for (const int64_t bias : node.input(inputs.bias).integers()) {
+        arithmetic.channels.push_back(
+            {bias, scale_of(settings.result, arithmetic.channels.size())});
+    }
+    return arithmetic;
+}
+
 } // namespace
+
+Rule integer_layer(std::string operators, OperatorKind kind, std::string method,
+                   void (*lower)(Builder&, const Node&)) {
+    const LayerInputs inputs{.depthwise = kind == OperatorKind::IntegerDepthwise};
+    Rule rule{.operators = std::move(operators),
+              .kinds = {kind},
+              .method = std::move(method),
+              .constraints =
+                  integer_constraints({0}, {DataType::Int8, DataType::Int16}, Result::PerChannel),
+              .lower = lower};
+    rule.constraints.insert(rule.constraints.end(),
+                            {constant_input(1, "The weights"),
+                             input_type(1, "The weights", {DataType::Int8}), light_weights(inputs),
+                             constant_input(inputs.bias, "The bias"), short_biases(inputs)});
+    return rule;
+}
 
 std::vector<Constraint> layer_constraints(LayerInputs inputs) {
     return {
@@ -148,14 +191,10 @@ std::vector<Constraint> layer_constraints(LayerInputs inputs) {
                         ? ""
                         : fmt::format("they have {} along axis {}", count, quantisation.axis);
          }},
-        {fmt::format("The magnitudes of one output channel's weights add up to at most {}",
-                     max_weight_sum),
-         "Split the layer along its input channels",
-         [=](const Node& node) { return check_weight_sum(node, inputs); }},
+        light_weights(inputs),
         constant_input(inputs.bias, "The bias"),
         input_type(inputs.bias, "The bias", {DataType::Int32, DataType::Int64}),
-        {"Each bias fits in 40 bits", "Quantise the model again with representative data",
-         [=](const Node& node) { return check_bias(node, inputs.bias); }},
+        short_biases(inputs),
         clamping_activation(),
     };
 }
@@ -178,7 +217,8 @@ Weights weights_of(const Node& node, LayerInputs inputs) {
     const size_t outputs = static_cast<size_t>(weights.outputs);
     const size_t taps = weights.values.size() / outputs;
     const std::vector<int64_t> zero_points =
-        uses_weight_zero_point(node) ? tensor.quantisation.zero_points : std::vector<int64_t>{0};
+        uses_weight_zero_point(node) ? tensor.quantisation.zero_points
+                                     : std::vector<int64_t>{node.op.integer.operands[1].zero_in};
     const auto convert = tensor.type == DataType::Int8 ? widen<int8_t> : widen<uint8_t>;
     std::vector<uint8_t> column(inputs.depthwise ? taps : 0);
     for (size_t c = 0; c < outputs; ++c) {
@@ -193,6 +233,10 @@ Weights weights_of(const Node& node, LayerInputs inputs) {
 }
 
 Arithmetic layer_arithmetic(const Node& node, LayerInputs inputs) {
+    if (node.on_bare_integers()) {
+        return integer_arithmetic(node, inputs);
+    }
+
     const Tensor& input = node.input(inputs.data);
     const std::vector<float>& scales = node.input(1).quantisation.scales;
     Arithmetic arithmetic = arithmetic_between(input, node.output(), node.attributes().activation);
@@ -234,8 +278,11 @@ Kernel kernel_of(const Node& node, int height, int width) {
         const int reach = (node.output().shape[axis] - 1) * stride + span;
         return std::max(reach - node.input().shape[axis], 0) / 2;
     };
-    kernel.pad_top = pad(1, kernel.stride_y, kernel.span_y());
-    kernel.pad_left = pad(2, kernel.stride_x, kernel.span_x());
+    const bool is_stated = node.on_bare_integers();
+    kernel.pad_top =
+        is_stated ? node.op.integer.padding[0] : pad(1, kernel.stride_y, kernel.span_y());
+    kernel.pad_left =
+        is_stated ? node.op.integer.padding[2] : pad(2, kernel.stride_x, kernel.span_x());
     return kernel;
 }
 

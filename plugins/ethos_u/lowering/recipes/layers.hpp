@@ -17,6 +17,9 @@ constexpr bool fits_bias(int64_t bias) {
 }
 
 std::vector<Constraint> layer_constraints(LayerInputs inputs);
+/// The Rule for such a layer on bare integers.
+Rule integer_layer(std::string operators, OperatorKind kind, std::string method,
+                   void (*lower)(Builder&, const Node&));
 /// For `Rule::undefined`.
 std::function<Breach(const Node&)> sum_overflow(LayerInputs inputs);
 /// As [output][y][x][input], less their zero points.

@@ -35,6 +35,29 @@ View Words::multiply(const View& a, const View& b, int shift) {
     return binary(TaskKind::Multiply, a, b, shift);
 }
 
+// With a = 2^16 ah + al and al taken as signed, ah is a / 2^16 rounded. The product's low half is
+// that of al bl, and its high half is the sum of that product's high half, ah bl and al bh.
+View Words::wrapping_multiply(const View& a, const View& b) {
+    const auto half_in = [](const View& words, int index) {
+        Strided halves = strided_of(words);
+        halves.type = DataType::Int16;
+        halves.offset += int64_t{index} * size_of(DataType::Int16);
+        return halves;
+    };
+    const auto half = [&](const View& words, int index = 0) {
+        return view_or_copy(builder_, half_in(words, index), words.shape);
+    };
+    const View a_low = half(a), b_low = half(b);
+    const View low = multiply(a_low, b_low);
+    const View first = half(multiply(half(add(a, constant(0), 16)), b_low));
+    const View second = half(multiply(half(add(b, constant(0), 16)), a_low));
+    const View high = add(half(add(first, second)), half(low, 1));
+    const View result = builder_.temporary(DataType::Int32, low.shape);
+    emit_copy(builder_, half_in(low, 0), half_in(result, 0));
+    emit_copy(builder_, half_in(high, 0), half_in(result, 1));
+    return result;
+}
+
 View Words::leading_zeros(const View& a) {
     const View result = builder_.temporary(DataType::Int32, a.shape);
     emit_unary(builder_, TaskKind::CountLeadingZeros, a, result, shifting_by(0));

@@ -11,9 +11,12 @@ public:
     explicit Words(Builder& builder) : builder_(builder) {}
 
     View constant(int64_t value);
+    View binary(TaskKind kind, const View& a, const View& b, int shift = 0);
     View add(const View& a, const View& b, int shift = 0);
     View subtract(const View& a, const View& b);
     View multiply(const View& a, const View& b, int shift = 0);
+    /// The low 32 bits of the product.
+    View wrapping_multiply(const View& a, const View& b);
     /// The product of two fractions of 2^31.
     View times(const View& a, const View& b) { return multiply(a, b, 31); }
     View leading_zeros(const View& a);
@@ -26,8 +29,6 @@ public:
     void rescale(const View& a, Scale scale, const View& output, Arithmetic arithmetic);
 
 private:
-    View binary(TaskKind kind, const View& a, const View& b, int shift);
-
     Builder& builder_;
 };
 

@@ -21,6 +21,10 @@ struct Node {
     [[nodiscard]] const Tensor& input(size_t index = 0) const;
     [[nodiscard]] const Tensor& output(size_t index = 0) const;
     [[nodiscard]] const Attributes& attributes() const { return op.attributes; }
+    /// Whether it is of the kinds whose tensors are bare integers, and that have `op.integer`.
+    [[nodiscard]] bool on_bare_integers() const {
+        return op.kind >= OperatorKind::IntegerConvolution;
+    }
 };
 
 /// What breaks a constraint, such as "input 0 is float32". Empty if nothing does.
