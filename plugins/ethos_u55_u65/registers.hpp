@@ -1,9 +1,8 @@
-// The Ethos-U55 and U65 command set: opcodes, the fields of each register, and the words of the
-// driver payload. With accelerator.hpp, this is all that the code which makes binaries shares with
-// the decoder, checker and simulator.
+// The Ethos-U55 and U65 command set: opcodes and the fields of each register. With accelerator.hpp,
+// this is all that the code which makes binaries shares with the decoder, checker and simulator.
 #pragma once
 
-#include <cstdint>
+#include "ethos_u/command_format.hpp"
 
 namespace carina::ethos_u {
 
@@ -126,23 +125,8 @@ enum class LongCommand : uint16_t {
 constexpr int command_count = 0x190;
 constexpr int long_command_count = 0x094;
 
-/// Adjacent bits of a word or of a parameter.
-struct Field {
-    int shift = 0, bits = 1;
-
-    [[nodiscard]] constexpr uint32_t mask() const { return ((uint32_t{1} << bits) - 1) << shift; }
-    [[nodiscard]] constexpr uint32_t get(uint32_t word) const { return (word & mask()) >> shift; }
-    /// `value` (a number, a bool or an enumerator) in the field's place.
-    template <class T> [[nodiscard]] constexpr uint32_t put(T value) const {
-        return (static_cast<uint32_t>(value) << shift) & mask();
-    }
-};
-
 /// The fields of each register that has more than one.
 namespace field {
-
-// A command's first word.
-constexpr Field opcode{0, 10}, is_long{14, 1}, parameter{16, 16};
 
 // IFM_PRECISION. IFM2_PRECISION has the first three.
 constexpr Field ifm_signed{0, 1}, ifm_size{2, 2}, ifm_bricks{6, 1};
@@ -151,10 +135,6 @@ constexpr Field ifm_scale_mode{8, 2}, ifm_rounding{14, 2};
 // OFM_PRECISION. With `ofm_global_scale`, OFM_SCALE takes the place of the scale stream.
 constexpr Field ofm_signed{0, 1}, ofm_size{1, 2}, ofm_bricks{6, 1};
 constexpr Field ofm_global_scale{8, 1}, ofm_rounding{14, 2};
-
-// KERNEL_STRIDE: strides and dilations are minus one, and a stride's two bits lie apart.
-constexpr Field stride_x_low{0, 1}, stride_x_high{6, 1}, stride_y_low{1, 1}, stride_y_high{9, 1};
-constexpr Field part_kernel_first{2, 1}, dilation_x{3, 1}, dilation_y{4, 1}, split_4x4{5, 1};
 
 // ACTIVATION.
 constexpr Field activation_function{0, 5}, activation_clip{12, 3};
@@ -183,7 +163,6 @@ enum class Accumulator : uint8_t { Bits32, Bits40, Float16 };
 enum class Activation : uint8_t { None = 0, Tanh = 3, Sigmoid = 4, Table = 16 };
 enum class Clip : uint8_t { AsOfm = 0, UInt8 = 2, Int8 = 3, Int16 = 5 };
 
-constexpr uint16_t stop_mask = 0xFFFF;
 /// The DMA's destination region for a table: the SHRAM of both cores.
 constexpr uint16_t shram_region = 0x103;
 
@@ -192,19 +171,6 @@ constexpr uint16_t shram_region = 0x103;
 /// The two orders of a convolution's weights, in KERNEL_STRIDE and as `Block::order`. Other jobs
 /// have the first.
 constexpr int depth_first = 0, part_kernel_first = 1;
-/// A window that spans more rows or columns runs as several sub-kernels, each with its own input.
-constexpr int sub_kernel_span = 8;
-constexpr int stream_alignment = 16;   ///< Of the base and the length of a weight or scale stream.
-constexpr int scale_record_bytes = 10; ///< A channel's bias, multiplier and shift.
-
-/// The regions of a model for TFLite Micro.
-namespace region {
-
-constexpr int constants = 0, arena = 1, cache = 2;
-constexpr int count = 8;
-
-} // namespace region
-
 /// The layout of SHRAM.
 namespace shram {
 
@@ -223,43 +189,9 @@ constexpr uint32_t command_word(LongCommand command, uint32_t parameter = 0) {
     return field::opcode.put(command) | field::is_long.put(true) | field::parameter.put(parameter);
 }
 
-/// What wraps a command stream for the driver. All words are little-endian.
 namespace payload {
 
-constexpr int alignment = 16; ///< Of the stream, and so of the payload.
-constexpr int64_t max_stream_bytes = int64_t{16} << 20;
-
-// The configuration word, `Accelerator::config_word`.
-constexpr Field log2_macs{0, 4}, stream_version{4, 4}, shram_kib{8, 8}, product{28, 4};
-
-// The id word: architecture version 1.0.6.
-constexpr uint32_t id_word = 0x10066001;
-constexpr Field version_major{28, 4}, version_minor{20, 8};
-
-// COP1: the magic word, then actions. The usual ones are the configuration (with the
-// configuration word and the id word), three no-ops and the stream, which then starts at byte 32.
-constexpr uint32_t cop1_magic = 0x31504F43;
-constexpr Field action_id{0, 8}, action_high{8, 8}, action_parameter{16, 16};
-enum class Action : uint8_t { Configuration = 1, Stream = 2, NoOp = 5 };
-constexpr uint32_t configuration_action = 0x00100001, no_op_action = 0x00000005;
-
-constexpr uint32_t stream_action(uint32_t words) {
-    return action_id.put(Action::Stream) | action_high.put(words >> 16) |
-           action_parameter.put(words);
-}
-
-// COP2, in words: magic, version, the payload's bytes less 16 (two words); entry type, the
-// entry's bytes; metadata bytes, metadata magic, version, body bytes; configuration word, id word,
-// addressing, bytes of fast memory (two words); padding; then the stream, at byte 64.
-constexpr uint32_t cop2_magic = 0x32504F43;
-constexpr uint32_t cop2_version = 1; ///< Major in the low half, minor in the high.
-constexpr uint32_t cop2_header_bytes = 16;
-constexpr uint32_t cop2_stream_entry = 1;
-constexpr uint32_t cop2_metadata_bytes = 36;
-constexpr uint32_t cop2_metadata_magic = 0x4D554556; // "VEUM"
-constexpr uint32_t cop2_metadata_body_bytes = 20;
-constexpr uint32_t cop2_one_arena = 1, cop2_separate_io = 2;
-constexpr uint32_t cop2_padding = 0xFFFFFFFF;
+constexpr uint32_t id_word = 0x10066001; ///< Architecture version 1.0.6.
 
 } // namespace payload
 
