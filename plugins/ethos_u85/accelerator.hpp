@@ -3,6 +3,7 @@
 
 #include <carina/ethos_u/packed.hpp>
 #include <carina/target.hpp>
+#include <carina/values.hpp>
 
 #include <span>
 #include <string_view>
