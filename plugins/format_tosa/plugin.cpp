@@ -18,7 +18,8 @@ public:
         return read_tosa(file);
     }
     [[nodiscard]] std::vector<std::string> passes() const override {
-        return {"fuse-rescales", "fold-constants", "share-operators"};
+        // Shuffles are channels-first at first, so transposes must sink before they can be folded.
+        return {"fuse-rescales", "fold-constants", "share-operators", "sink-transposes"};
     }
     [[nodiscard]] std::string output_format() const override { return "npz"; }
 };

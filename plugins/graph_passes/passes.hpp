@@ -10,7 +10,7 @@ void fold_dilations(Graph& graph);
 void fold_permutations(Graph& graph);
 void fuse_rescales(Graph& graph);
 void share_operators(Graph& graph);
-void sink_transposes(Graph& graph);
+void sink_transposes(Graph& graph, int edition);
 /// The one exception: it changes the types of the model's inputs and outputs.
 void quantise_io(Graph& graph);
 

@@ -13,6 +13,18 @@ public:
     }
 };
 
+class SinkTransposes final : public Pass {
+public:
+    explicit SinkTransposes(const Settings& settings) : edition_(settings.edition) {}
+    [[nodiscard]] Graph run(Graph graph) const override {
+        sink_transposes(graph, edition_);
+        return graph;
+    }
+
+private:
+    int edition_;
+};
+
 } // namespace
 } // namespace carina::passes
 
@@ -33,7 +45,7 @@ CARINA_PLUGIN("graph_passes", CARINA_VERSION, registry) {
     registry.add<Pass, Rewriting<share_operators>>(
         "share-operators",
         "Keeps one of the operators that compute the same. TOSA always gets it.");
-    registry.add<Pass, Rewriting<sink_transposes>>(
+    registry.add<Pass, SinkTransposes>(
         "sink-transposes",
         "Cancels transposes, moving them past other operators where fewer bytes then move.");
     registry.add<Pass, Rewriting<quantise_io>>(

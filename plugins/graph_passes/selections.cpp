@@ -102,7 +102,65 @@ private:
     std::map<TensorId, Trace> traces_;
 };
 
+/// The axis that `op` and the two operators before it shuffle, with their input and its indices.
+std::optional<std::pair<size_t, Selection>> shuffle_ending_in(const Graph& graph, const Uses& uses,
+                                                              const Operator& op) {
+    const auto before = [&](const Operator* later) {
+        const bool is_link =
+            later != nullptr && moved_input(graph, *later) && uses.writer[later->inputs[0]];
+        return is_link ? &graph.operators[*uses.writer[later->inputs[0]]] : nullptr;
+    };
+    const Operator* middle = is_reshape(op) ? before(&op) : nullptr;
+    const Operator* first =
+        middle != nullptr && middle->kind == Kind::Transpose ? before(middle) : nullptr;
+    if (first == nullptr || !is_reshape(*first) || !moved_input(graph, *first)) {
+        return std::nullopt;
+    }
+    const Tensor &input = graph.tensors[first->inputs[0]], &output = graph.tensors[op.outputs[0]];
+    const bool alike = is_feature_map(input) && input.shape == output.shape &&
+                       input.quantisation == output.quantisation;
+    const auto walk =
+        alike ? follow(graph, *middle, 0, dense_walk(input.elements())) : std::nullopt;
+    const auto axes = walk ? by_axis(*walk, input.shape) : std::nullopt;
+    if (!axes) {
+        return std::nullopt;
+    }
+    const std::vector<Walk> plain = *by_axis(dense_walk(input.elements()), input.shape);
+    const auto [moved, unmoved] = std::ranges::mismatch(*axes, plain);
+    if (axes->end() - moved < 2 || !std::equal(moved + 1, axes->end(), unmoved + 1)) {
+        return std::nullopt;
+    }
+    Integers indices = indices_of(*moved);
+    for (int64_t& index : indices) {
+        index /= unmoved->loops[0].step;
+    }
+    return std::pair(static_cast<size_t>(moved - axes->begin()),
+                     Selection{first->inputs[0], indices});
+}
+
 } // namespace
+
+bool is_shuffle(const Operator& op) {
+    return op.kind == Kind::Gather && op.type == "SHUFFLE";
+}
+
+std::optional<Graph> with_shuffles_gathered(const Graph& graph) {
+    const Uses uses(graph);
+    std::optional<Graph> result;
+    for (const OperatorId id : graph.operators.ids()) {
+        if (const auto shuffle = shuffle_ending_in(graph, uses, graph.operators[id])) {
+            Graph& changed = result ? *result : result.emplace(graph);
+            Operator& gather = changed.operators[id] =
+                make_gather(changed, shuffle->second, graph.operators[id].outputs[0]);
+            gather.type = "SHUFFLE";
+            gather.attributes.axis = static_cast<int>(shuffle->first);
+        }
+    }
+    if (result) {
+        remove_dead_operators(*result);
+    }
+    return result;
+}
 
 bool is_feature_map(const Tensor& tensor) {
     return is_plain(tensor) && !tensor.constant() && tensor.type <= DataType::Int16 &&

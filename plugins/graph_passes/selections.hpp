@@ -22,4 +22,10 @@ Operator make_gather(Graph& graph, const Selection& selection, TensorId output);
 /// Turns each run of reshapes, transposes and slices that merely selects channels into one GATHER.
 void gather_shuffles(Graph& graph);
 
+/// A shuffle of an axis other than the last is a RESHAPE that splits it, a TRANSPOSE and a RESHAPE.
+/// Gives the graph with each as a GATHER along that axis; nothing if it has none.
+std::optional<Graph> with_shuffles_gathered(const Graph& graph);
+/// Whether it is such a GATHER.
+bool is_shuffle(const Operator& op);
+
 } // namespace carina::passes

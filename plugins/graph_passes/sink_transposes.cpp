@@ -6,6 +6,7 @@
 // wrapped in a TRANSPOSE and its inverse. Neighbouring transposes are then merged, and most cancel.
 #include "integers/integers.hpp"
 #include "passes.hpp"
+#include "selections.hpp"
 #include "walk.hpp"
 
 #include <algorithm>
@@ -130,6 +131,7 @@ std::span<const TensorId> data_inputs(const Operator& op) {
 
 /// Whether the operator can work as well on permuted operands of that rank.
 bool is_permutable(const Graph& graph, const Operator& op, size_t rank) {
+
     if (integers::is_per_channel(op.integer.result)) {
         return false;
     }
@@ -137,7 +139,7 @@ bool is_permutable(const Graph& graph, const Operator& op, size_t rank) {
                        integers::is_pointwise(op.kind) || reduces(op) ||
                        op.kind == Kind::Concatenate || op.kind == Kind::Pad ||
                        op.kind == Kind::MirrorPad || op.kind == Kind::Slice ||
-                       op.kind == Kind::Split || op.kind == Kind::SplitSizes;
+                       op.kind == Kind::Split || op.kind == Kind::SplitSizes || is_shuffle(op);
     const auto shapes = suits && is_plain(graph, op) ? output_shapes(graph, op) : std::nullopt;
     if (!shapes || !is_plain(graph.tensors[op.outputs[0]]) ||
         graph.tensors[op.outputs[0]].shape != (*shapes)[0]) {
@@ -254,7 +256,7 @@ void permute_parameters(Graph& graph, Operator& op, const Permutation& order) {
         list.origin.reset();
         op.inputs[index] = graph.tensors.add(std::move(list));
     };
-    if (op.kind == Kind::Concatenate) {
+    if (op.kind == Kind::Concatenate || op.kind == Kind::Gather) {
         op.attributes.axis = static_cast<int>(order[axis_of(op.attributes.axis, order.size())]);
         op.origin.reset();
     } else if (op.kind == Kind::Split || op.kind == Kind::SplitSizes || reduces(op)) {
@@ -342,13 +344,57 @@ bool sink_regions(Graph& graph) {
     return true;
 }
 
-} // namespace
-
-void sink_transposes(Graph& graph) {
+void sink_all(Graph& graph) {
     merge_transposes(graph);
     for (int round = 0; round < max_rounds && sink_regions(graph); ++round) {
         merge_transposes(graph);
     }
+}
+
+/// The parts of a concatenation that are inputs of the model have to be copied anyway. If a
+/// TRANSPOSE follows, that copy may as well do the transposing.
+void transpose_joined_inputs(Graph& graph) {
+    const Uses uses(graph);
+    Wrapper wrapper(graph);
+    for (const OperatorId id : graph.operators.ids()) {
+        const Operator& op = graph.operators[id];
+        const auto reader =
+            op.kind == Kind::Concatenate ? uses.only_reader(op.outputs[0]) : std::nullopt;
+        const auto order = reader ? permutation_of(graph, graph.operators[*reader]) : std::nullopt;
+        if (order && is_permutable(graph, op, order->size()) &&
+            std::ranges::none_of(op.inputs,
+                                 [&](TensorId input) { return uses.writer[input].has_value(); })) {
+            wrapper.wrap(op, inverse(*order));
+        } else {
+            wrapper.operators.push_back(op);
+        }
+    }
+    graph.operators = std::move(wrapper.operators);
+    merge_transposes(graph);
+}
+
+} // namespace
+
+void sink_transposes(Graph& graph, int edition) {
+    sink_all(graph);
+    if (edition < 2) {
+        return;
+    }
+    // A shuffle of a channels-first tensor lets a region through once it is a GATHER. But a GATHER
+    // of any axis but the last is slow, so all of them must end up there.
+    if (std::optional<Graph> gathered = with_shuffles_gathered(graph)) {
+        sink_all(*gathered);
+        const auto stays_inside = [&](const Operator& op) {
+            return is_shuffle(op) && !selection_of(*gathered, op);
+        };
+        if (std::ranges::none_of(gathered->operators, stays_inside)) {
+            graph = std::move(*gathered);
+            for (Operator& op : graph.operators) {
+                op.type = is_shuffle(op) ? "GATHER" : op.type;
+            }
+        }
+    }
+    transpose_joined_inputs(graph);
 }
 
 } // namespace carina::passes
