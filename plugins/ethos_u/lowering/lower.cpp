@@ -9,10 +9,39 @@
 #include "ethos_u/lowering/tuning/tuning.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <unordered_set>
 
 namespace carina::ethos_u {
 namespace {
+
+/// A function does not mind the order of its elements. So a transposed tensor is taken as it lies,
+/// and the result is transposed alike; its reader may well turn it back. False if that is no such
+/// tensor.
+bool apply_as_stored(Builder& builder, const Node& node, TensorId root, const Bytes& results) {
+    const Strided value = merged(builder.value(root));
+    std::vector<size_t> order(value.axes.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, std::greater{},
+                             [&](size_t axis) { return value.axes[axis].stride; });
+    Strided sorted = value;
+    std::ranges::transform(order, sorted.axes.begin(),
+                           [&](size_t axis) { return value.axes[axis]; });
+    const Shape4 shape = shape4_of(sorted.shape());
+    const std::optional<View> input = readable_view(sorted, shape);
+    if (builder.options().edition < 2 || readable_view(value, shape4_of(node.output().shape)) ||
+        !input || shape.n > 1 || sorted == value) {
+        return false;
+    }
+    const Strided made = builder.temporary_value(node.output().type, sorted.shape());
+    emit_function(builder, *input, readable_view(made, shape).value(), results);
+    Strided result = made;
+    for (size_t i = 0; i < order.size(); ++i) {
+        result.axes[order[i]] = made.axes[i];
+    }
+    builder.define(node.output_id(), result);
+    return true;
+}
 
 /// A function of one 8-bit tensor is a table, unless the operator has a task of its own that reads
 /// just that tensor. Either way the task knows the function, so that it can be fused.
@@ -23,6 +52,9 @@ void lower_function(Builder& builder, const Node& node, const Rule& rule, const 
     if (shift && shift->type == root.type && shift->offset == 0 &&
         shift->bounds == bounds_of(root.type)) {
         builder.define(node.output_id(), builder.value(trace.root));
+        return;
+    }
+    if (apply_as_stored(builder, node, trace.root, results)) {
         return;
     }
     const bool reads_root = std::ranges::all_of(node.op.inputs, [&](TensorId id) {
@@ -140,8 +172,8 @@ Lowering lower(const Graph& graph, const Target& target, const Dialect& dialect,
         1 / (target.memory.port(Memory::Constants).clock_scale * target.chip.beat_bytes);
     // A function reaches its producers once the copies between them are gone, and leaves a copy.
     for (const auto pass :
-         {drop_dead_tasks, remove_copies, fuse_functions, remove_copies, arrange_lines, fold_pixels,
-          fill_lanes, cut_oversized, drop_dead_tasks}) {
+         {drop_dead_tasks, remove_copies, split_layers, fuse_functions, remove_copies,
+          arrange_lines, fold_pixels, fill_lanes, cut_oversized, drop_dead_tasks}) {
         pass(sketch);
     }
     for (const auto pass : dialect.tuning) {

@@ -10,6 +10,8 @@ namespace carina::ethos_u {
 void drop_dead_tasks(Sketch& sketch);
 /// Lets a copy's producers write to its destination, or its readers read from its source.
 void remove_copies(Sketch& sketch);
+/// Splits a convolution whose readers take separate runs of its channels.
+void split_layers(Sketch& sketch);
 /// Hands each 8-bit function to the tasks that make its input, and leaves a copy in its place.
 void fuse_functions(Sketch& sketch);
 /// Lays out work on a single line of pixels so that it can be striped and fills the micro-blocks.
