@@ -4,7 +4,7 @@
 
 namespace carina::cascade {
 
-Schedule lean_choices(const Problem& problem, const Features& features) {
+Schedule smallest_layouts(const Problem& problem, const Features& features) {
     const Workload& workload = problem.workload();
     Schedule choices = problem.baseline();
     choices.groups.clear();
@@ -41,26 +41,26 @@ double users_cycles(Problem& problem, BufferId buffer, const Schedule& choices) 
     return cycles;
 }
 
-Schedule quick_choices(Problem& problem, Schedule lean) {
+Schedule fastest_layouts(Problem& problem, Schedule choices) {
     const Workload& workload = problem.workload();
-    const auto unstaged = lean.tasks;
-    for (TaskChoice& choice : lean.tasks) {
+    const auto unstaged = choices.tasks;
+    for (TaskChoice& choice : choices.tasks) {
         choice.staged = true;
     }
     for (const BufferId id : workload.buffers.ids()) {
-        std::optional<Layout>& layout = lean.buffers[id].layout;
+        std::optional<Layout>& layout = choices.buffers[id].layout;
         // One pixel lies the same way in both layouts.
         if (layout == Layout::Dense && workload.buffers[id].may_be_bricks &&
             workload.buffers[id].shape.elements() > workload.buffers[id].shape.c) {
-            const double dense = users_cycles(problem, id, lean);
+            const double dense = users_cycles(problem, id, choices);
             layout = Layout::Bricks;
-            layout = users_cycles(problem, id, lean) < dense * (1 - least_brick_saving)
+            layout = users_cycles(problem, id, choices) < dense * (1 - least_brick_saving)
                          ? Layout::Bricks
                          : Layout::Dense;
         }
     }
-    lean.tasks = unstaged;
-    return lean;
+    choices.tasks = unstaged;
+    return choices;
 }
 
 std::vector<CacheBid> cache_bids(const Problem& problem, const Order& order) {

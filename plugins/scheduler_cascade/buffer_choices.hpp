@@ -12,13 +12,14 @@ namespace carina::cascade {
 inline constexpr double least_brick_saving = 0.005;
 
 /// The baseline, with every buffer in the layout that needs the least memory.
-Schedule lean_choices(const Problem& problem, const Features& features);
+Schedule smallest_layouts(const Problem& problem, const Features& features);
 
 /// Gives a buffer its other layout wherever that makes its tasks quicker.
-Schedule quick_choices(Problem& problem, Schedule lean);
+Schedule fastest_layouts(Problem& problem, Schedule choices);
 
-/// A buffer that is touched often for the time that it is held earns its place first. It counts
-/// only at the cuts that it spans, since it may become a ring.
+/// Ranks the buffers for a place in the cache: one that many tasks touch in a short life comes
+/// first. A buffer counts against the cache only at the cuts that it spans, since between them it
+/// may become a ring.
 std::vector<CacheBid> cache_bids(const Problem& problem, const Order& order);
 
 /// The cycles of the tasks that touch `buffer`.

@@ -15,14 +15,20 @@
 namespace carina::cascade {
 namespace {
 
+// All of these are tuned on the benchmark's models; none is a fact of a chip.
+/// The three guesses of what a cycle of credit is worth. They stop short of 0 and 1, so that of two
+/// paths that tie on one measure, the better on the other is kept.
 constexpr std::array<double, 3> credit_values{0.02, 0.5, 0.98};
-/// A transfer of this share of the free SRAM, or more, strands as much again.
-constexpr double stranding_share = 0.125;
-/// A longer group is only tried between cuts that are lighter than their inner neighbours.
+/// A transfer needs its room in one piece, so some of the free SRAM cannot be used beside it. One
+/// that takes this share of the free SRAM, or more, is taken to waste as much again as it fills.
+constexpr double wasteful_share = 0.125;
+/// A group of more tasks than this is only tried between cuts that hold fewer bytes than their
+/// inner neighbours. A higher figure finds a few more schedules, and costs compile time.
 constexpr int short_group = 3;
-constexpr int most_long_groups =
-    6; ///< From one cut. Both limits trade the result for compile time.
+/// So many longer groups are tried from each cut. It trades the same.
+constexpr int most_long_groups = 6;
 
+/// A way to run all the tasks before some cut.
 struct Path {
     double cycles = std::numeric_limits<double>::infinity();
     double credit = 0;
@@ -34,19 +40,19 @@ using Paths = std::array<Path, credit_values.size()>;
 
 class Search {
 public:
-    Search(Groupings& groupings, const SearchLimit& room)
-        : groupings_(groupings), smallest_(room.smallest),
-          fullness_penalty_(room.fullness_penalty), route_{&groupings,
-                                                           choose_residents(groupings,
-                                                                            room.limit_bytes)},
-          maker_(groupings, route_.residents), paths_(groupings.order.tasks.size() + 1) {
+    Search(Groupings& groupings, const SearchLimit& given)
+        : groupings_(groupings), smallest_(given.smallest),
+          fullness_penalty_(given.fullness_penalty), route_{&groupings,
+                                                            choose_residents(groupings,
+                                                                             given.limit_bytes)},
+          planner_(groupings, route_.residents), paths_(groupings.order.tasks.size() + 1) {
         for (int at = 0; at < groupings.size(); ++at) {
             const int64_t needed =
                 smallest_ != nullptr
-                    ? smallest_->group_peaks[static_cast<size_t>(at)] + room.slack_bytes
+                    ? smallest_->group_peaks[static_cast<size_t>(at)] + given.slack_bytes
                     : 0;
-            limits_.push_back(std::max(room.limit_bytes, needed));
-            crowded_.push_back(maker_.is_crowded(at, limits_.back()));
+            limits_.push_back(std::max(given.limit_bytes, needed));
+            crowded_.push_back(planner_.is_crowded(at, limits_.back()));
         }
     }
 
@@ -81,7 +87,9 @@ private:
         return paths_[static_cast<size_t>(cut)][0].cycles < std::numeric_limits<double>::infinity();
     }
 
-    /// Stripes cost time, so a group only skips cuts that are in the way.
+    /// Tries the groups of several tasks that start at `begin`. Stripes cost time, so a group only
+    /// spans cuts that are in the way: beside a crowded task, or at a map that would spill to DRAM.
+    /// It ends at the latest at a cut that leaves half of the room free.
     void extend_groups(int begin) {
         const Range planned =
             smallest_ != nullptr ? smallest_->groups[static_cast<size_t>(begin)] : Range{};
@@ -120,9 +128,10 @@ private:
         }
     }
 
+    /// Adds each plan for that group to each path that ends before it, and keeps the best.
     void extend(Range positions, int64_t limit_bytes) {
         plans_.clear();
-        maker_.add(positions, limit_bytes, crowded(positions.begin), plans_);
+        planner_.add(positions, limit_bytes, crowded(positions.begin), plans_);
         const bool on_cpu =
             !groupings_.problem.workload().tasks[groupings_.task(positions.begin)].on_npu();
         for (const GroupPlan& plan : plans_) {
@@ -144,43 +153,49 @@ private:
         }
     }
 
+    /// The path with one more group, which has `room_bytes` free beside its buffers.
     [[nodiscard]] Path follow(const Path& path, const GroupPlan& plan, int64_t room_bytes) const {
-        const double rate = groupings_.problem.transfer_cycles_per_byte();
+        const double cycles_per_byte = groupings_.problem.transfer_cycles_per_byte();
         const double fetch = plan.transfer_cycles;
-        const double slice = fetch / plan.slices;
-        const double usable =
-            groupings_.features.prefetch_far ? static_cast<double>(room_bytes) * rate : slice;
-        // A transfer needs its room in one piece, so a large one strands some of the free SRAM.
-        const double stranded =
-            slice * std::min(1.0, slice / std::max(path.capacity * stranding_share, 1.0));
-        const double credit = std::max(std::min(path.credit, usable) - stranded, 0.0);
-        const double first_late = std::max(slice - credit, 0.0);
-        const double last_slice = (plan.cycles - plan.port_cycles) / plan.slices;
+        const double slice_fetch = fetch / plan.slices;
+        const double most_credit = groupings_.features.prefetch_far
+                                       ? static_cast<double>(room_bytes) * cycles_per_byte
+                                       : slice_fetch;
+        const double wasted =
+            slice_fetch *
+            std::min(1.0, slice_fetch / std::max(path.capacity * wasteful_share, 1.0));
+        const double credit = std::max(std::min(path.credit, most_credit) - wasted, 0.0);
+        // Either the jobs set the pace, once the first slice has come, or the port does, and the
+        // last slice is computed after it.
+        const double first_wait = std::max(slice_fetch - credit, 0.0);
+        const double last_compute = (plan.cycles - plan.port_cycles) / plan.slices;
         const double cycles = plan.takes_turns
                                   ? plan.cycles + fetch
-                                  : std::max(plan.cycles + first_late,
-                                             fetch + plan.port_cycles - credit + last_slice);
-        const double held =
-            static_cast<double>(std::max<int64_t>(room_bytes - plan.held_bytes, 0)) * rate;
+                                  : std::max(plan.cycles + first_wait,
+                                             fetch + plan.port_cycles - credit + last_compute);
+        const double capacity =
+            static_cast<double>(std::max<int64_t>(room_bytes - plan.held_bytes, 0)) *
+            cycles_per_byte;
         return {path.cycles + cycles,
-                std::clamp(credit + cycles - plan.port_cycles - fetch, 0.0, held), held, 0, plan};
+                std::clamp(credit + cycles - plan.port_cycles - fetch, 0.0, capacity), capacity, 0,
+                plan};
     }
 
     Groupings& groupings_;
     const SmallestCuts* smallest_;
     double fullness_penalty_;
     Route route_;
-    GroupPlanner maker_;
-    std::vector<Paths> paths_; ///< By cut.
-    std::vector<int64_t> limits_;
-    std::vector<bool> crowded_;
+    GroupPlanner planner_;
+    std::vector<Paths> paths_;    ///< By cut.
+    std::vector<int64_t> limits_; ///< By position.
+    std::vector<bool> crowded_;   ///< By position: see `GroupPlanner::is_crowded`.
     std::vector<GroupPlan> plans_;
 };
 
 } // namespace
 
-Route fastest_cuts(Groupings& groupings, const SearchLimit& room) {
-    return Search(groupings, room).run();
+Route fastest_cuts(Groupings& groupings, const SearchLimit& limit) {
+    return Search(groupings, limit).run();
 }
 
 } // namespace carina::cascade

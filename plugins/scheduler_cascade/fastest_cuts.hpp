@@ -6,6 +6,8 @@
 
 namespace carina::cascade {
 
+/// A search's answer: the groups from first to last, and how each runs. Its sizes and cycles are
+/// estimates until `make_finalist` has allocated it.
 struct Route {
     Groupings* groupings = nullptr;
     Residents residents;
@@ -15,14 +17,14 @@ struct Route {
 
 struct SearchLimit {
     int64_t limit_bytes = 0;
-    /// A group that fills the limit counts as slower by this share, which leaves the allocator
-    /// play.
+    /// A group that fills the limit counts as slower by this share, so that the search leaves the
+    /// allocator some free room.
     double fullness_penalty = 0;
-    /// A group of this plan may exceed the limit by as much as it must, and by `slack_bytes`.
+    /// A group of these cuts may exceed the limit by as much as it must, and by `slack_bytes`.
     const SmallestCuts* smallest = nullptr;
     int64_t slack_bytes = 0;
 };
 
-Route fastest_cuts(Groupings& groupings, const SearchLimit& room);
+Route fastest_cuts(Groupings& groupings, const SearchLimit& limit);
 
 } // namespace carina::cascade

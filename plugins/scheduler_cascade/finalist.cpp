@@ -8,12 +8,16 @@
 namespace carina::cascade {
 namespace {
 
+/// Bricks may not grow a group into the last 32nd of the limit. Tuned: the allocator leaves gaps,
+/// and a finalist that does not fit costs another search.
+constexpr int64_t usable_32nds = 31;
+
 Schedule schedule_of(const Route& route) {
     Groupings& groupings = *route.groupings;
-    const GroupPlanner maker(groupings, route.residents);
+    const GroupPlanner planner(groupings, route.residents);
     Schedule schedule = groupings.choices;
     for (const GroupPlan& plan : route.plans) {
-        maker.apply(plan, schedule);
+        planner.apply(plan, schedule);
         const auto tasks = groupings.order.tasks.begin();
         schedule.groups.push_back({{tasks + plan.positions.begin, tasks + plan.positions.end}});
     }
@@ -21,14 +25,14 @@ Schedule schedule_of(const Route& route) {
 }
 
 /// Gives dense buffers bricks where that is quicker and the groups still fit.
-void widen_layouts(const Route& route, int64_t limit_bytes, Schedule& schedule) {
+void use_bricks_where_quicker(const Route& route, int64_t limit_bytes, Schedule& schedule) {
     Problem& problem = route.groupings->problem;
     const Order& order = route.groupings->order;
     const std::vector<GroupPlan>& plans = route.plans;
     std::vector<int64_t> spare;
     for (const GroupPlan& plan : plans) {
-        // The allocator needs some play.
-        spare.push_back(limit_bytes * 31 / 32 - plan.peak_bytes -
+        // Of several slices, two are held at once.
+        spare.push_back(limit_bytes * usable_32nds / 32 - plan.peak_bytes -
                         plan.held_bytes * std::min(plan.slices, 2));
     }
     for (const BufferId id : problem.workload().buffers.ids()) {
@@ -66,6 +70,8 @@ void widen_layouts(const Route& route, int64_t limit_bytes, Schedule& schedule) 
     }
 }
 
+/// Runs every second one of neighbouring striped groups from the bottom up. An output starts a few
+/// rows before the input that it overwrites, so groups that all run downwards drift through memory.
 /// False if no group changes.
 bool alternate_directions(const Route& route, Schedule& schedule) {
     bool changed = false;
@@ -80,7 +86,7 @@ bool alternate_directions(const Route& route, Schedule& schedule) {
 
 } // namespace
 
-Finalist realise(const Route& route, int64_t limit_bytes) {
+Finalist make_finalist(const Route& route, int64_t limit_bytes) {
     if (std::isinf(route.cycles)) {
         return {};
     }
@@ -93,7 +99,7 @@ Finalist realise(const Route& route, int64_t limit_bytes) {
     };
     Schedule schedule = schedule_of(route);
     if (features.choose_layouts) {
-        widen_layouts(route, limit_bytes, schedule);
+        use_bricks_where_quicker(route, limit_bytes, schedule);
     }
     Finalist best = place(schedule);
     if (best.sram_bytes > limit_bytes && features.overwrite_rows &&

@@ -5,6 +5,7 @@
 
 namespace carina::cascade {
 
+/// A whole Schedule, allocated, that competes to be the scheduler's answer.
 struct Finalist {
     Schedule schedule;
     int64_t sram_bytes = INT64_MAX;
@@ -13,9 +14,9 @@ struct Finalist {
 
 /// Its size is over `limit_bytes` if the allocator or the real size of the weights does not bear
 /// out the route's count.
-Finalist realise(const Route& route, int64_t limit_bytes);
+Finalist make_finalist(const Route& route, int64_t limit_bytes);
 
-/// A goal gives up this factor of its own measure for the other.
+/// A goal gives up this factor of its own measure for the other. Users are promised the 1%.
 inline constexpr double goal_tolerance = 1.01;
 
 /// Of those within the budget: the smallest within 1% of the fewest cycles, or `for_size` the

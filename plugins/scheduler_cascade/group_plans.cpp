@@ -5,10 +5,20 @@
 namespace carina::cascade {
 namespace {
 
+// All of these are tuned on the benchmark's models; none is a fact of a chip.
 /// Below this, a slice's commands and headers cost more than its overlap gains.
 constexpr int64_t least_useful_slice_bytes = 1500;
 /// So many of the tallest stripe heights cost little to try, even where none will fit.
 constexpr int cheap_heights = 2;
+/// Packed sizes are estimates, so resident weights get one part in so many to spare.
+constexpr int64_t estimate_margin_parts = 50;
+/// Less than one part in so many of shared weights is not worth slicing all their tasks for.
+constexpr int least_resident_parts = 8;
+/// A task with one part in so many of the limit free can stage its weights without being cut.
+constexpr int64_t ample_weight_room_parts = 8;
+/// Each depth of slice that is tried is at least this many times smaller than the one before,
+/// until the room holds `ample_slices` of them. Closer ones cost compile time and differ little.
+constexpr int64_t slice_step = 3, ample_slices = 32;
 
 void add_cost(const TaskCost& cost, GroupPlan& plan) {
     plan.cycles += cost.cycles;
@@ -43,13 +53,12 @@ Residents choose_residents(Groupings& groupings, int64_t budget_bytes) {
         groupings.choices.tasks[first].staged = false;
         const Task& task = problem.workload().tasks[first];
         const int full = task.output().shape.c;
-        const int64_t bytes =
-            cost.staged_bytes + cost.staged_bytes / 50; // The size is an estimate.
+        const int64_t bytes = cost.staged_bytes + cost.staged_bytes / estimate_margin_parts;
         const int depth = bytes <= room
                               ? full
                               : static_cast<int>(full * std::max<int64_t>(room, 0) / bytes) /
                                     task.depth_granule * task.depth_granule;
-        if (depth * 8 < full) {
+        if (depth * least_resident_parts < full) {
             continue;
         }
         for (const TaskId id : tasks) {
@@ -66,10 +75,10 @@ Residents choose_residents(Groupings& groupings, int64_t budget_bytes) {
 
 GroupPlanner::GroupPlanner(Groupings& groupings, const Residents& residents)
     : groupings_(groupings), residents_(residents), stages_(groupings.stages()),
-      shares_(groupings.order.tasks.size()) {
+      shares_weights_(groupings.order.tasks.size()) {
     for (const std::vector<TaskId>& tasks : groupings.problem.weight_sharers()) {
         for (const TaskId id : tasks) {
-            shares_[id] = 1;
+            shares_weights_[id] = 1;
         }
     }
 }
@@ -95,6 +104,7 @@ void GroupPlanner::apply(const GroupPlan& plan, Schedule& schedule) const {
         const bool staged = (plan.staged >> (at - plan.positions.begin) & 1) != 0;
         choose(groupings_.task(at), staged, plan.slice_depth, schedule.tasks[groupings_.task(at)]);
     }
+    // With room for one slice only, each transfer starts at the step that reads it.
     const TaskId first = groupings_.task(plan.positions.begin);
     const int batch =
         plan.takes_turns ? groupings_.problem.workload().tasks[first].output().shape.n : 0;
@@ -113,7 +123,9 @@ bool GroupPlanner::is_crowded(int position, int64_t limit_bytes) {
     const int64_t two_slices = wanted > 0 && task.depth_granule > 0
                                    ? 2 * wanted * task.depth_granule / task.output().shape.c
                                    : 0;
-    return whole.peak_bytes + std::min(wanted, std::max(limit_bytes / 8, two_slices)) > limit_bytes;
+    return whole.peak_bytes +
+               std::min(wanted, std::max(limit_bytes / ample_weight_room_parts, two_slices)) >
+           limit_bytes;
 }
 
 GroupPlan GroupPlanner::start(Range positions, Striping striping) {
@@ -138,7 +150,7 @@ void GroupPlanner::add_whole_task(int position, int64_t limit_bytes,
     }
     const TaskId id = groupings_.task(position);
     const Task& task = groupings_.problem.workload().tasks[id];
-    const auto add_way = [&](bool staged, int depth) {
+    const auto add_plan = [&](bool staged, int depth) {
         const TaskCost cost = price(position, staged, depth, false);
         GroupPlan plan = empty;
         add_cost(cost, plan);
@@ -152,11 +164,11 @@ void GroupPlanner::add_whole_task(int position, int64_t limit_bytes,
         }
         return cost;
     };
-    const int64_t bytes = add_way(false, 0).constant_bytes;
+    const int64_t bytes = add_plan(false, 0).constant_bytes;
     if (stages_ && bytes > 0) {
-        add_way(true, 0);
+        add_plan(true, 0);
     }
-    if (stages_ && task.depth_granule > 0 && shares_[id] == 0) {
+    if (stages_ && task.depth_granule > 0 && shares_weights_[id] == 0) {
         const int full = task.output().shape.c;
         int depth = task.depth_granule;
         while (depth * 2 < full) {
@@ -168,9 +180,9 @@ void GroupPlanner::add_whole_task(int position, int64_t limit_bytes,
             const bool last = depth == task.depth_granule ||
                               slice_bytes < std::min(2 * least_useful_slice_bytes, room / 2);
             if (slice_bytes <= most || (last && slice_bytes <= room)) {
-                add_way(true, depth);
-                most = slice_bytes / 3;
-                if (last || slice_bytes * 32 < room) {
+                add_plan(true, depth);
+                most = slice_bytes / slice_step;
+                if (last || slice_bytes * ample_slices < room) {
                     break;
                 }
             }

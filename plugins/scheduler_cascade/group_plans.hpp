@@ -5,6 +5,7 @@
 
 namespace carina::cascade {
 
+/// One way to run a group, with its estimated cost.
 struct GroupPlan {
     Range positions;
     Striping striping;
@@ -24,7 +25,7 @@ struct Residents {
     std::vector<double> load_cycles; ///< By position: at the first task of each.
 };
 
-/// Those that save the most and fit beside the buffers.
+/// Takes first the weights that the most tasks share, as far as they fit beside the buffers.
 Residents choose_residents(Groupings& groupings, int64_t budget_bytes);
 
 class GroupPlanner {
@@ -36,12 +37,13 @@ public:
     void add(Range positions, int64_t limit_bytes, bool crowded, std::vector<GroupPlan>& plans);
     /// Writes the plan's choices for its tasks and rings.
     void apply(const GroupPlan& plan, Schedule& schedule) const;
-    /// Whether the task alone leaves too little room for its weights.
+    /// Whether the task, uncut, leaves too little room to stage its weights well.
     bool is_crowded(int position, int64_t limit_bytes);
 
 private:
     void choose(TaskId task, bool staged, int slice_depth, TaskChoice& choice) const;
     TaskCost price(int position, bool staged, int slice_depth, bool grouped);
+    /// A plan with the buffers and the resident weights counted, and no task priced yet.
     [[nodiscard]] GroupPlan start(Range positions, Striping striping);
     void add_whole_task(int position, int64_t limit_bytes, std::vector<GroupPlan>& plans);
     void add_striped(Range positions, Striping striping, int64_t limit_bytes,
@@ -50,7 +52,7 @@ private:
     Groupings& groupings_;
     const Residents& residents_;
     bool stages_;
-    IdVector<TaskId, uint8_t> shares_;
+    IdVector<TaskId, uint8_t> shares_weights_;
 };
 
 } // namespace carina::cascade

@@ -7,6 +7,7 @@ namespace {
 
 constexpr int longest_group = 64; ///< `GroupPlan::staged` has a bit for each task.
 /// Each stripe costs commands, so the very tall maps of 1-D networks are not cut into single rows.
+/// Tuned: more stripes save a little SRAM, and make the file larger.
 constexpr int most_stripes = 320;
 
 } // namespace
@@ -91,6 +92,8 @@ std::vector<int> Groupings::heights(Range positions) const {
     return heights;
 }
 
+// A task counts as lower below two thirds of the first one's height. That is true after a stride of
+// 2, and not after a convolution that only loses its border.
 bool Groupings::has_unequal_heights(Range positions) const {
     for (int at = positions.begin + 1; at < positions.end; ++at) {
         if (height(at) > 1 && height(at) * 3 < height(positions.begin) * 2) {

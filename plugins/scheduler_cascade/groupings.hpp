@@ -10,13 +10,15 @@
 
 namespace carina::cascade {
 
+/// How a group's tasks are cut into stripes. With 8 rows, two tasks that are 64 and 32 rows high
+/// make 8 and 4 rows at a time `in_proportion`, and otherwise 8 each.
 struct Striping {
     int rows = 0; ///< Of the group's tallest task; 0: nothing is cut.
-    /// A task of half the height makes half the rows; otherwise all make as many.
     bool in_proportion = false;
 };
 
-/// A cut is the position between two tasks: cut i is just before task i.
+/// A cut is the position between two tasks: cut i is just before task i. A cut is lighter than
+/// another if fewer bytes are alive across it.
 class Groupings {
 public:
     /// Counts the bytes of `memory`, with the layouts and memories of `choices`.

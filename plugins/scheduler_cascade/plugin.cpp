@@ -51,7 +51,7 @@ public:
         const int64_t budget =
             problem.budget_bytes().value_or(problem.target().chip.address_space_bytes);
         std::vector<Finalist> finalists;
-        if (for_size_ || !add_quick_finalists(problem, features_, orders[0], budget, finalists)) {
+        if (for_size_ || !add_fast_finalists(problem, features_, orders[0], budget, finalists)) {
             add_small_finalists(problem, features_, orders, finalists);
         }
         if (for_size_ && problem.target().memory.sram() == Memory::Cache) {
@@ -67,7 +67,7 @@ private:
     Schedule with_cache(Problem& problem, const Order& order, int64_t budget_bytes,
                         std::vector<Finalist> finalists) const {
         const int64_t uncached = problem.evaluate(finalists[0].schedule).arena_bytes;
-        add_quick_finalists(problem, features_, order, std::min(budget_bytes, uncached), finalists);
+        add_fast_finalists(problem, features_, order, std::min(budget_bytes, uncached), finalists);
         for (Finalist& finalist : finalists) {
             finalist.sram_bytes =
                 std::max(finalist.sram_bytes, problem.evaluate(finalist.schedule).arena_bytes);

@@ -12,6 +12,7 @@ struct Path {
     int from = 0;
 };
 
+/// For each cut, the cheapest way to reach it with no group above `most_bytes`.
 /// `extend(cost so far, peak, length)` must not fall as the peak rises.
 template <class Extend>
 std::vector<Path> best_paths(Groupings& groupings, int64_t most_bytes, Extend extend) {

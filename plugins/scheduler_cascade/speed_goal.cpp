@@ -13,25 +13,29 @@
 namespace carina::cascade {
 namespace {
 
+// All of these are tuned on the benchmark's models, and trade the result for compile time.
 /// By how much a finalist might beat its estimate, beyond the most that any other has.
-constexpr double most_luck = 1.04;
-/// Once there is a finalist, the lower trials mostly save SRAM. That is worth this much effort, or
-/// where SRAM is short, the second figure.
+constexpr double most_gain_over_estimate = 1.04;
+/// Once there is a finalist, the lower trials mostly save SRAM. That is worth this much effort (see
+/// `TrialSizes::effort`), or where SRAM is short, the second figure.
 constexpr int64_t most_spare_effort = 300'000, most_tight_effort = 3'000'000;
+/// SRAM counts as short below so many times the size at which no layer needs stripes.
+constexpr int64_t tight_factor = 2;
 
 } // namespace
 
-bool add_quick_finalists(Problem& problem, const Features& features, const Order& order,
-                         int64_t budget_bytes, std::vector<Finalist>& finalists) {
+bool add_fast_finalists(Problem& problem, const Features& features, const Order& order,
+                        int64_t budget_bytes, std::vector<Finalist>& finalists) {
     TrialSizes sizes(problem, features, order);
     const int top = sizes.last_trial(budget_bytes);
     double best = std::numeric_limits<double>::infinity();
-    const bool tight = sizes.bytes_of(top) < sizes.uncut_bytes() * 2;
+    const bool tight = sizes.bytes_of(top) < sizes.uncut_bytes() * tight_factor;
     double least_ratio = 1; // Of a finalist's cycles to its estimate.
     const auto is_hopeless = [&](int trial) {
-        return std::isfinite(best) &&
-               sizes.route(trial).cycles * least_ratio > best * most_luck * goal_tolerance;
+        return std::isfinite(best) && sizes.route(trial).cycles * least_ratio >
+                                          best * most_gain_over_estimate * goal_tolerance;
     };
+    // The trials are taken in batches, whose two ends tell whether any between them matters.
     constexpr int stride = round_trials / 2;
     for (int high = round_up(top, stride); high > 0; high -= stride) {
         const bool found = std::isfinite(best);

@@ -1,7 +1,8 @@
 // Each order comes from list scheduling: of the tasks that are ready, one that frees at least as
 // much as it allocates goes first, and otherwise the one of the best rank. Three rankings are
-// tried: the model's own order, depth first from the outputs with the hungriest branch first (which
-// is optimal for trees), and the shortest way to an output first (which finishes side branches).
+// tried: the model's own order, depth first from the outputs with the branch that needs the most
+// memory first (which is optimal for trees), and the shortest way to an output first (which
+// finishes side branches).
 #include "task_orders.hpp"
 
 #include <algorithm>
@@ -78,13 +79,14 @@ private:
     }
 
     [[nodiscard]] Ranks depth_first() const {
-        IdVector<TaskId, int64_t> hunger(workload_.tasks.size()); // Its branch's largest buffer.
+        IdVector<TaskId, int64_t> branch_bytes(
+            workload_.tasks.size()); // Its branch's largest buffer.
         std::vector<std::pair<TaskId, bool>> stack;
         for (const TaskId id : baseline_.tasks) {
-            hunger[id] = output_bytes(id);
+            branch_bytes[id] = output_bytes(id);
             for (const TaskId before : problem_.predecessors(id)) {
-                hunger[id] =
-                    std::max(hunger[id], successors_[before].size() == 1 ? hunger[before] : 0);
+                branch_bytes[id] = std::max(
+                    branch_bytes[id], successors_[before].size() == 1 ? branch_bytes[before] : 0);
             }
             if (successors_[id].empty()) {
                 stack.emplace_back(id, false);
@@ -101,8 +103,8 @@ private:
                 stack.emplace_back(id, true);
                 std::vector<TaskId> before = problem_.predecessors(id);
                 std::ranges::reverse(before);
-                std::ranges::stable_sort(before, {},
-                                         [&](TaskId t) { return hunger[t] - output_bytes(t); });
+                std::ranges::stable_sort(
+                    before, {}, [&](TaskId t) { return branch_bytes[t] - output_bytes(t); });
                 for (const TaskId task : before) {
                     stack.emplace_back(task, false);
                 }

@@ -21,6 +21,17 @@ constexpr size_t many_tasks = 200;
 /// a search and a finalist cost for each task, and how many bytes are packed in the time of one.
 constexpr int64_t search_effort = 8, finalist_effort = 60, bytes_per_effort = 200;
 
+/// A large model's round trial must be quicker by this factor than the one of half its size.
+constexpr double least_round_gain = 1.001;
+/// A trial's retries end once so many finalists have fitted, or one in a large model.
+constexpr int most_fitted = 3;
+/// With dedicated SRAM, whole maps may fill these percentages of the cache; the rest is for rings
+/// and weights. A cut that fills most of the cache needs its tasks to overwrite their inputs, so a
+/// half-full cache is tried too.
+constexpr std::array<int, 2> cache_percents{85, 45};
+/// So many neighbouring trials put the same maps in the cache, and so can share their `Groupings`.
+constexpr int trials_per_cache_choice = 4;
+
 /// A schedule that fills the SRAM may not fit once it is allocated, or may leave no room to fetch
 /// weights ahead. The search then runs again with each of these in turn.
 struct Retry {
@@ -29,6 +40,7 @@ struct Retry {
 };
 constexpr std::array<Retry, 5> retries{{{0, 0.3}, {1, 0.3}, {3, 0.3}, {3, 1}, {10, 1}}};
 
+/// Even steps within each doubling, such as 64, 66, 68 ... 126 and then 128, 132, 136 KiB.
 int64_t nominal_bytes(int trial) {
     return (int64_t{trials_per_doubling + trial % trials_per_doubling}
             << trial / trials_per_doubling) /
@@ -47,17 +59,18 @@ int first_trial_of(int64_t bytes) {
 
 TrialSizes::TrialSizes(Problem& problem, const Features& features, const Order& order)
     : problem_(problem), features_(features),
-      order_(order), layouts_{lean_choices(problem, features)} {
+      order_(order), layouts_{smallest_layouts(problem, features)} {
     if (features.choose_layouts) {
-        if (Schedule quick = quick_choices(problem, layouts_[0]); quick != layouts_[0]) {
-            layouts_.insert(layouts_.begin(), std::move(quick));
+        if (Schedule fastest = fastest_layouts(problem, layouts_[0]); fastest != layouts_[0]) {
+            layouts_.insert(layouts_.begin(), std::move(fastest));
         }
     }
-    Groupings lean(problem_, features_, order_, layouts_.back(), Memory::Arena);
-    for (int at = 0; at < lean.size(); ++at) {
-        uncut_bytes_ = std::max(uncut_bytes_, lean.peak_bytes({at, at + 1}, {}));
-        constant_bytes_ += problem_.price(lean.task(at), lean.choices, false).constant_bytes;
+    Groupings uncut(problem_, features_, order_, layouts_.back(), Memory::Arena);
+    for (int at = 0; at < uncut.size(); ++at) {
+        uncut_bytes_ = std::max(uncut_bytes_, uncut.peak_bytes({at, at + 1}, {}));
+        constant_bytes_ += problem_.price(uncut.task(at), uncut.choices, false).constant_bytes;
     }
+    // Room for every map in bricks and for all the constants, with some to spare. More is no use.
     ample_trial_ =
         round_up(first_trial_of(uncut_bytes_ * 3 / 2 + constant_bytes_ + (16 << 10)), round_trials);
     uncut_trial_ =
@@ -70,9 +83,9 @@ int64_t TrialSizes::bytes_of(int trial) const {
 
 bool TrialSizes::is_round(int trial) {
     const int half = std::max(trial - trials_per_doubling, 0);
-    return trial == uncut_trial_ ||
-           (trial % round_trials == 0 && (!is_large() || bytes_of(half) < uncut_bytes_ ||
-                                          route(half).cycles > route(trial).cycles * 1.001));
+    return trial == uncut_trial_ || (trial % round_trials == 0 &&
+                                     (!is_large() || bytes_of(half) < uncut_bytes_ ||
+                                      route(half).cycles > route(trial).cycles * least_round_gain));
 }
 
 int64_t TrialSizes::effort() const {
@@ -117,12 +130,13 @@ std::optional<Finalist> TrialSizes::finalist(int trial) {
     Route tried = route(trial);
     for (size_t retry = 0; std::isfinite(tried.cycles); ++retry) {
         effort_ += std::ssize(order_.tasks) * finalist_effort + constant_bytes_ / bytes_per_effort;
-        if (Finalist made = realise(tried, bytes_of(trial)); made.sram_bytes <= bytes_of(trial)) {
+        if (Finalist made = make_finalist(tried, bytes_of(trial));
+            made.sram_bytes <= bytes_of(trial)) {
             made.cycles = problem_.judge(made.schedule);
             best = best && best->cycles <= made.cycles ? best : std::move(made);
             ++fitted;
         }
-        if (retry == retries.size() || fitted == (is_large() ? 1 : 3) ||
+        if (retry == retries.size() || fitted == (is_large() ? 1 : most_fitted) ||
             (best && best->cycles < route(trial).cycles * most_overrun)) {
             break;
         }
@@ -140,7 +154,8 @@ Route TrialSizes::search(int trial, double fullness_penalty) {
     Route best;
     effort_ += std::ssize(order_.tasks) * search_effort;
     for (size_t layout = 0; layout < layouts_.size(); ++layout) {
-        for (Groupings* groupings : groupings_for(layout, bytes_of(trial / 4 * 4))) {
+        for (Groupings* groupings : groupings_for(
+                 layout, bytes_of(trial / trials_per_cache_choice * trials_per_cache_choice))) {
             if (Route next = fastest_cuts(*groupings, {bytes_of(trial), fullness_penalty});
                 next.cycles < best.cycles) {
                 best = std::move(next);
@@ -154,12 +169,10 @@ double TrialSizes::level(int trial) {
     return std::floor(std::log(route(trial).cycles + 1) / std::log(level_factor));
 }
 
-// A cut that fills most of the cache needs its tasks to overwrite their inputs, so a half-full
-// cache is tried too.
 std::vector<Groupings*> TrialSizes::groupings_for(size_t layout, int64_t limit_bytes) {
     const Memory sram = problem_.target().memory.sram();
     std::vector<Groupings*> found;
-    for (const int percent : {85, 45}) {
+    for (const int percent : cache_percents) {
         Schedule choices = layouts_[layout];
         if (sram == Memory::Cache) {
             fill_cache(problem_, cache_bids(problem_, order_), limit_bytes * percent / 100,

@@ -8,14 +8,15 @@
 
 namespace carina::cascade {
 
-/// Every such trial is round: the powers of two, and half as much again.
+/// One trial in so many is round: 64, 96, 128, 192 KiB and so on. Users tend to give such budgets,
+/// so a round trial always yields a finalist.
 inline constexpr int round_trials = 16;
 
 class TrialSizes {
 public:
     TrialSizes(Problem& problem, const Features& features, const Order& order);
 
-    /// One trial is moved down to `uncut_bytes`.
+    /// The trial just above `uncut_bytes` is moved down to it, so that this size is always tried.
     [[nodiscard]] int64_t bytes_of(int trial) const;
     /// The size at which no layer needs stripes.
     [[nodiscard]] int64_t uncut_bytes() const { return uncut_bytes_; }
@@ -27,8 +28,9 @@ public:
     [[nodiscard]] int64_t effort() const;
 
     const Route& route(int trial);
-    /// Appends the trials of (low, high] at which the level of the route's cycles changes, falling,
-    /// up to `most`. If the ends are on one level, so is all between them.
+    /// Estimates that differ by under 0.7% are on one level. This appends, from the top down, the
+    /// trials of (low, high] that reach a new level, but for those above `most`. It bisects: if the
+    /// two ends are on one level, so is all between them.
     void add_level_changes(int low, int high, int most, std::vector<int>& trials);
     /// The trial's route, and retries in less room until one is about as quick as its estimate.
     std::optional<Finalist> finalist(int trial);

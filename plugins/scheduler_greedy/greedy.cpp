@@ -9,6 +9,13 @@
 namespace carina {
 namespace {
 
+// Both are tuned, and only roughly, since this scheduler is a baseline.
+/// Buffers may fill so many eighths of a dedicated cache; the rest is for staged weights.
+constexpr int64_t buffer_eighths = 7;
+/// A schedule that does not fit is made again for one part in so many of the budget less. Below
+/// half of the budget, nothing is staged.
+constexpr int64_t back_off_parts = 16;
+
 /// The SRAM that buffers hold while each task runs.
 std::vector<int64_t> buffer_bytes(Problem& problem, const Order& order, const Schedule& schedule) {
     std::vector<int64_t> bytes = problem.live_bytes(order, schedule);
@@ -43,6 +50,7 @@ double choose_weights(Problem& problem, TaskId id, int64_t room_bytes, double hi
          slices *= 2) {
         choice = {.slice_depth = slices == 1 ? 0 : divide_up(depth, slices), .staged = true};
         const TaskCost cost = problem.price(id, schedule, false);
+        // The first slice may be late. Each later one comes while the one before it is computed.
         const double first = cost.transfer_cycles / slices;
         const double cycles = std::max(first - hidden_cycles, 0.0) + cost.cycles / slices +
                               std::max(cost.cycles, cost.transfer_cycles) * (slices - 1) / slices;
@@ -60,7 +68,8 @@ public:
     [[nodiscard]] Schedule schedule(Problem& problem) const override {
         const int64_t budget = problem.budget_bytes().value_or(INT32_MAX);
         // The sizes are estimates and the allocator leaves gaps, so back off until it does fit.
-        for (int64_t room = budget;; room = room > budget / 2 ? room - budget / 16 - 1 : 0) {
+        for (int64_t room = budget;;
+             room = room > budget / 2 ? room - budget / back_off_parts - 1 : 0) {
             Schedule schedule = within(problem, room);
             if (problem.place_transfers(schedule, room == 0 ? 0 : budget, 1) <= budget ||
                 room == 0) {
@@ -77,7 +86,7 @@ private:
             tasks.push_back(group.tasks.front());
         }
         const Order order = problem.order(tasks);
-        fill_cache(problem, cache_bids(problem, order), room_bytes * 7 / 8, schedule);
+        fill_cache(problem, cache_bids(problem, order), room_bytes * buffer_eighths / 8, schedule);
         const std::vector<int64_t> held = buffer_bytes(problem, order, schedule);
         double hidden_cycles = 0;
         for (size_t at = 0; at < tasks.size(); ++at) {
