@@ -1,6 +1,7 @@
 // Two items that are alive together forbid an interval of distances between their offsets. Where an
 // output grows while its input shrinks, that interval is short on one side: the output may start a
-// few rows below the input. Nothing else here knows about overwriting.
+// few rows below the input. For two maps of 100 rows under a 3x3 kernel, the output may not start
+// between 2 rows below the input and 100 above it. Nothing else here knows about overwriting.
 //
 // Items are placed one by one, each as low as it goes or as high as it goes below a ceiling. A few
 // plausible orders are tried first. If none reaches the bound, a seeded local search moves items
@@ -16,9 +17,11 @@
 namespace carina {
 namespace {
 
-constexpr int64_t search_work = 600'000; ///< Neighbours of placed items, before it gives up.
-constexpr int most_trials =
-    1500; ///< In one round. Both are tuned: more seldom finds a smaller size.
+/// The local search gives up after so many visits to a placed item's neighbours, or so many trials
+/// in each of so many rounds. They are tuned: more costs compile time, and seldom finds a smaller
+/// size.
+constexpr int64_t search_work = 600'000;
+constexpr int most_trials = 1500, rounds = 4;
 /// Past so many pairs of items that are alive together, their list costs too much memory and time.
 constexpr size_t most_pairs = 1 << 20, more_pairs_per_item = 64;
 
@@ -114,7 +117,8 @@ Allocation first_fit(const std::vector<Item>& items) {
     return allocation;
 }
 
-struct Recipe {
+/// What the local search changes: the order in which items are placed, and the side of each.
+struct Arrangement {
     std::vector<size_t> order;
     std::vector<bool> high; ///< By item: placed against the ceiling.
     /// By item: where it went when last placed, and whether that may have changed since.
@@ -135,22 +139,22 @@ public:
             std::ranges::min_element(items_, {}, &Item::alignment_bytes)->alignment_bytes;
         const int64_t bound = round_up(std::ranges::max(in_use), unit);
         enough_ = std::max(bound, enough_bytes);
-        Recipe start;
+        Arrangement start;
         double least_excess = 0;
-        for (Recipe& recipe : first_recipes(in_use)) {
-            const double excess = attempt(recipe, enough_);
+        for (Arrangement& arrangement : first_arrangements(in_use)) {
+            const double excess = attempt(arrangement, enough_);
             if (done()) {
                 return best_;
             }
             if (start.order.empty() || excess < least_excess) {
                 least_excess = excess;
-                start = std::move(recipe);
+                start = std::move(arrangement);
             }
         }
         // The bound may be out of reach, so later rounds aim just below the best so far.
-        for (int round = 1; round <= 4 && !done(); ++round) {
+        for (int round = 1; round <= rounds && !done(); ++round) {
             const int64_t gap = round == 1 ? 0 : (best_.size_bytes - enough_) / 2 / unit * unit;
-            improve(start, enough_ + gap, search_work * round / 4);
+            improve(start, enough_ + gap, search_work * round / rounds);
         }
         return best_;
     }
@@ -175,7 +179,8 @@ private:
         return high;
     }
 
-    [[nodiscard]] std::vector<Recipe> first_recipes(const std::vector<int64_t>& in_use) const {
+    [[nodiscard]] std::vector<Arrangement>
+    first_arrangements(const std::vector<int64_t>& in_use) const {
         const size_t count = items_.size();
         std::vector<int64_t> pressure;
         for (const Item& item : items_) {
@@ -187,6 +192,7 @@ private:
             return std::tuple(-pressure[i], -items_[i].steps.size(), by_size(i));
         };
         // An output and its input move through the middle, so what stands still goes outside.
+        // Pressures count as equal within an eighth of the size that is aimed at.
         const auto still_first = [&](size_t i) {
             return std::tuple(-pressure[i] / std::max<int64_t>(enough_ / 8, 1),
                               !items_[i].extents.empty(), by_size(i));
@@ -194,12 +200,12 @@ private:
         const auto by_time = [&](size_t i) { return std::pair(items_[i].steps.begin, by_size(i)); };
         const std::vector<bool> low(count);
         const std::vector<bool> sided = sides_for_overwriting();
-        const auto yielding_last = [&](size_t i) {
-            return std::pair(items_[i].yields, by_size(i));
+        const auto marked_last = [&](size_t i) {
+            return std::pair(items_[i].placed_last, by_size(i));
         };
-        return {{sorted_by(count, yielding_last), low}, {sorted_by(count, by_size), low},
-                {sorted_by(count, by_pressure), low},   {sorted_by(count, still_first), sided},
-                {sorted_by(count, by_size), sided},     {sorted_by(count, by_pressure), sided},
+        return {{sorted_by(count, marked_last), low}, {sorted_by(count, by_size), low},
+                {sorted_by(count, by_pressure), low}, {sorted_by(count, still_first), sided},
+                {sorted_by(count, by_size), sided},   {sorted_by(count, by_pressure), sided},
                 {sorted_by(count, by_time), sided}};
     }
 
@@ -231,34 +237,35 @@ private:
         return at;
     }
 
-    void disturb_neighbours(Recipe& recipe, size_t item) const {
+    void disturb_neighbours(Arrangement& arrangement, size_t item) const {
         for (const Conflict& conflict : conflicts_[item]) {
-            recipe.stale[conflict.other] = true;
+            arrangement.stale[conflict.other] = true;
         }
     }
 
     /// Works out only the offsets that are stale, and those that a change of theirs upsets.
-    int64_t place(Recipe& recipe, int64_t ceiling) {
-        recipe.offsets.resize(items_.size());
-        recipe.stale.resize(items_.size(), true);
+    int64_t place(Arrangement& arrangement, int64_t ceiling) {
+        arrangement.offsets.resize(items_.size());
+        arrangement.stale.resize(items_.size(), true);
         offsets_.assign(items_.size(), -1);
         int64_t size = 0;
-        for (const size_t i : recipe.order) {
+        for (const size_t i : arrangement.order) {
             work_ += std::ssize(conflicts_[i]) + 4;
-            offsets_[i] = recipe.stale[i] ? fit(i, recipe.high[i], ceiling) : recipe.offsets[i];
-            if (offsets_[i] != recipe.offsets[i]) {
-                disturb_neighbours(recipe, i);
+            offsets_[i] = arrangement.stale[i] ? fit(i, arrangement.high[i], ceiling)
+                                               : arrangement.offsets[i];
+            if (offsets_[i] != arrangement.offsets[i]) {
+                disturb_neighbours(arrangement, i);
             }
             size = std::max(size, offsets_[i] + items_[i].size_bytes);
         }
-        recipe.offsets = offsets_;
-        recipe.stale.assign(items_.size(), false);
+        arrangement.offsets = offsets_;
+        arrangement.stale.assign(items_.size(), false);
         return size;
     }
 
-    /// Gives how badly the recipe breaks the ceiling, and notes the items that do.
-    double attempt(Recipe& recipe, int64_t ceiling) {
-        const int64_t size = place(recipe, ceiling);
+    /// Gives how badly the arrangement breaks the ceiling, and notes the items that do.
+    double attempt(Arrangement& arrangement, int64_t ceiling) {
+        const int64_t size = place(arrangement, ceiling);
         double excess = 0;
         too_high_.clear();
         for (size_t i = 0; i < items_.size(); ++i) {
@@ -276,47 +283,48 @@ private:
 
     /// Lets everything sink, which leaves the free space in one piece at the top.
     void settle() {
-        Recipe by_offset{sorted_by(items_.size(), [&](size_t i) { return offsets_[i]; }),
-                         std::vector<bool>(items_.size())};
+        Arrangement by_offset{sorted_by(items_.size(), [&](size_t i) { return offsets_[i]; }),
+                              std::vector<bool>(items_.size())};
         if (const int64_t size = place(by_offset, 0); size <= best_.size_bytes) {
             best_ = {offsets_, size};
         }
     }
 
-    void mutate(Recipe& recipe, size_t culprit) {
+    /// Takes the culprit or an item near it, and changes its side, moves it forward, or both.
+    void mutate(Arrangement& arrangement, size_t culprit) {
         size_t item = culprit;
         for (auto hops = random_() % 3; hops > 0 && !conflicts_[item].empty(); --hops) {
             item = conflicts_[item][random_() % conflicts_[item].size()].other;
         }
-        recipe.stale[item] = true;
-        disturb_neighbours(recipe, item);
+        arrangement.stale[item] = true;
+        disturb_neighbours(arrangement, item);
         const auto move = random_() % 4;
         if (move <= 1) {
-            recipe.high[item] = !recipe.high[item];
+            arrangement.high[item] = !arrangement.high[item];
         }
         if (move >= 1 && !conflicts_[item].empty()) {
             const size_t other = conflicts_[item][random_() % conflicts_[item].size()].other;
-            std::erase(recipe.order, item);
+            std::erase(arrangement.order, item);
             const auto at =
-                move == 3 ? recipe.order.begin() : std::ranges::find(recipe.order, other);
-            recipe.order.insert(at, item);
+                move == 3 ? arrangement.order.begin() : std::ranges::find(arrangement.order, other);
+            arrangement.order.insert(at, item);
         }
     }
 
-    void improve(Recipe& recipe, int64_t ceiling, int64_t work_limit) {
-        recipe.stale.assign(items_.size(), true); // The ceiling is another.
-        double excess = attempt(recipe, ceiling);
+    void improve(Arrangement& arrangement, int64_t ceiling, int64_t work_limit) {
+        arrangement.stale.assign(items_.size(), true); // The ceiling is another.
+        double excess = attempt(arrangement, ceiling);
         std::vector<size_t> culprits = too_high_;
         for (int trial = 0;
              trial < most_trials && work_ < work_limit && !culprits.empty() && !done(); ++trial) {
-            Recipe next = recipe;
+            Arrangement next = arrangement;
             const size_t culprit = culprits[random_() % culprits.size()];
             for (auto changes = 1 + random_() % 3; changes > 0; --changes) {
                 mutate(next, culprit);
             }
             if (const double next_excess = attempt(next, ceiling); next_excess <= excess) {
                 excess = next_excess;
-                recipe = std::move(next);
+                arrangement = std::move(next);
                 culprits = too_high_;
             }
         }

@@ -5,7 +5,8 @@
 
 namespace carina {
 
-/// From `step` until the next extent, only these bytes of the item are in use.
+/// From `step` until the next extent, only these bytes of the item are in use. A map that is
+/// written in two stripes has two extents: its first half, and then all of it.
 struct Extent {
     int step = 0;
     ByteRange bytes;
@@ -16,8 +17,8 @@ struct Item {
     int alignment_bytes = 16;
     Range steps;
     std::vector<Extent> extents; ///< By step. Before the first, the whole item is in use.
-    /// Where there is room to spare, the others are packed as if it were not there.
-    bool yields = false;
+    /// Where there is room to spare, the others are packed first, as if it were not there.
+    bool placed_last = false;
 
     /// `step` is not below that of the last extent.
     void set_extent(int step, ByteRange bytes);

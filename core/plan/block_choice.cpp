@@ -8,15 +8,15 @@ namespace {
 
 constexpr int passes = 3; ///< Tuned: choices seldom change after the third.
 
-struct Chooser {
+struct TaskBlocks {
     std::vector<BlockOption> options;
     size_t chosen = 0;
     int jobs = 0;
     std::map<TaskId, int> neighbours; ///< How often each other task's job comes next to one of its.
 };
 
-double cost_of(const Architecture& architecture, const IdVector<TaskId, Chooser>& all,
-               const Chooser& task, const BlockOption& option) {
+double cost_of(const Architecture& architecture, const IdVector<TaskId, TaskBlocks>& all,
+               const TaskBlocks& task, const BlockOption& option) {
     double cost = option.score * task.jobs;
     for (const auto& [id, count] : task.neighbours) {
         const BlockOption& other = all[id].options[all[id].chosen];
@@ -30,7 +30,7 @@ double cost_of(const Architecture& architecture, const IdVector<TaskId, Chooser>
 } // namespace
 
 void choose_blocks(PlanContext& context, const Schedule& given, Draft& draft) {
-    IdVector<TaskId, Chooser> all(given.tasks.size());
+    IdVector<TaskId, TaskBlocks> all(given.tasks.size());
     for (const TaskId id : all.ids()) {
         int tallest = 0;
         for (const int index : draft.task_steps[id]) {
@@ -50,7 +50,7 @@ void choose_blocks(PlanContext& context, const Schedule& given, Draft& draft) {
         }
     }
     for (int pass = 0; pass < passes; ++pass) {
-        for (Chooser& task : all) {
+        for (TaskBlocks& task : all) {
             const auto best =
                 std::ranges::min_element(task.options, {}, [&](const BlockOption& option) {
                     return cost_of(context.inputs.architecture, all, task, option);

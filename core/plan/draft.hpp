@@ -36,6 +36,7 @@ struct Copy {
     bool kept = false; ///< Later tasks read it too.
 };
 
+/// Where a step reads a constant: from that copy, or without one, from where it is stored.
 struct Source {
     ConstantId constant{};
     std::optional<size_t> copy;

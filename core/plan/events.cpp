@@ -7,7 +7,7 @@ namespace carina {
 
 EventMaker::EventMaker(const PlanContext& context, const Draft& draft)
     : context_(context), draft_(draft), jobs_(draft.steps.size()), tables_(draft.steps.size()),
-      turns_(draft.copies.size()) {
+      issue_numbers_(draft.copies.size()) {
     const Target& target = context.usage.target;
     std::set<ConstantId> loaded;
     for (size_t index = 0; index < draft.steps.size(); ++index) {
@@ -47,7 +47,7 @@ void EventMaker::add_step(int index, Trace& events) {
     }
     int needed = arrived_;
     for (const Source& source : draft_.sources_of(context_.usage.workload, step)) {
-        needed = std::max(needed, source.copy ? turns_[*source.copy] : 0);
+        needed = std::max(needed, source.copy ? issue_numbers_[*source.copy] : 0);
     }
     if (const std::optional<Transfer>& table = tables_[static_cast<size_t>(index)]) {
         events.push_back({Wait{false, chip.keeps_tables ? 1 : 0}});
@@ -65,7 +65,7 @@ void EventMaker::add_step(int index, Trace& events) {
 void EventMaker::add_transfer(size_t copy, bool beside, Trace& events) {
     events.push_back({Wait{false, beside ? 1 : 0}});
     events.push_back({transfer(copy), context_.usage.target.chip.transfer_command_bytes});
-    turns_[copy] = ++issued_;
+    issue_numbers_[copy] = ++issued_;
 }
 
 std::vector<TimedStep> time_draft(const PlanContext& context, const Draft& draft) {

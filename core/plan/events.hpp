@@ -30,7 +30,7 @@ private:
     const Draft& draft_;
     std::vector<Job> jobs_;
     std::vector<std::optional<Transfer>> tables_;
-    std::vector<int> turns_; ///< By copy: how many transfers had been issued once it was.
+    std::vector<int> issue_numbers_; ///< By copy: how many transfers had been issued once it was.
     int issued_ = 0, arrived_ = 0;
 };
 

@@ -16,14 +16,14 @@ struct Feed {
     size_t writer = 0;
 };
 
-/// Progress is counted in rows from the end at which the group starts.
+/// A task of the group. Progress is counted in rows from the end at which the group starts.
 struct Member {
     TaskId task{};
     const Touch* written = nullptr;
     int height = 1, stripe = 1, granule = 1;
     int done = 0;
-    int goal = 0;           ///< For this round.
-    int hungry_readers = 0; ///< Feeds from this member to unfinished ones.
+    int goal = 0;               ///< For this round.
+    int unfinished_readers = 0; ///< Feeds from this member to unfinished ones.
     std::vector<Feed> feeds;
 };
 
@@ -65,7 +65,7 @@ private:
         for (const Touch& touch : usage_.of_task[members_.back().task]) {
             if (!touch.writes && touch.view->buffer == members_[writer].written->view->buffer) {
                 members_.back().feeds.push_back({&touch, writer});
-                ++members_[writer].hungry_readers;
+                ++members_[writer].unfinished_readers;
             }
         }
     }
@@ -110,11 +110,13 @@ private:
 
     /// Advances those of the last tasks that are furthest behind. False when all is done.
     bool set_goals() {
+        constexpr double never = 2; // A share of a task's height is at most 1.
         const auto next_share = [&](const Member& member) {
-            const bool last = member.hungry_readers == 0 && member.done < member.height;
-            return last ? static_cast<double>(stripe_end(member, member.done)) / member.height : 2;
+            const bool last = member.unfinished_readers == 0 && member.done < member.height;
+            return last ? static_cast<double>(stripe_end(member, member.done)) / member.height
+                        : never;
         };
-        double share = 2;
+        double share = never;
         for (const Member& member : members_) {
             share = std::min(share, next_share(member));
         }
@@ -153,7 +155,7 @@ private:
             while (writer.done < needed) {
                 fire(writer);
             }
-            writer.hungry_readers -= end == member.height ? 1 : 0;
+            writer.unfinished_readers -= end == member.height ? 1 : 0;
         }
         member.done = end;
         member.goal = std::max(member.goal, end);

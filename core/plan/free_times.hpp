@@ -5,6 +5,8 @@
 
 namespace carina {
 
+/// After `occupy({0, 100}, 7)`, the soonest place for 50 bytes is offset 100 from step 0, or if the
+/// memory ends there, offset 0 from step 7.
 class FreeTimes {
 public:
     struct Place {

@@ -1,9 +1,11 @@
-// The buffers are allocated first, together with a home for each copy over the least time that it
-// needs, so that there is always a place to fall back on. Then the copies are taken in the order
-// of their readers, and each moves to the free stretch of SRAM that lets it start soonest.
+// A copy is a constant that is staged in SRAM. The buffers are allocated first, together with a
+// home for each copy: a place that it has for the least time that it needs, so that there is always
+// one to fall back on. Then the copies are taken in the order of their readers, and each moves to
+// the free stretch of SRAM that lets it start soonest.
 //
 // A transfer is a command, and one that finds the queue full holds up every command behind it. So
 // a copy is only issued beside a step during which, by the guide's clock, the queue gets to it.
+// Nor is it issued early beside a job that needs the same port, which it would only slow down.
 #include "plan/prefetch.hpp"
 
 #include "plan/events.hpp"
@@ -12,6 +14,10 @@
 
 namespace carina {
 namespace {
+
+/// A job that keeps the port of the constants busy for more than this share of its time needs it.
+/// Tuned: a lower share wastes the port's idle time, and a higher one delays jobs.
+constexpr double busy_port_share = 0.3;
 
 class Prefetcher {
 public:
@@ -31,8 +37,7 @@ public:
                 find_places(next, step);
                 issue(next, step, false);
             }
-            events_.add_step(step, pending_);
-            run_pending(job_costs_[static_cast<size_t>(step)]);
+            run_step(step);
             for (; next < copies_.size() && may_start(next, step); ++next) {
                 issue(next, step, true);
             }
@@ -70,7 +75,7 @@ private:
         for (const Copy& copy : copies_) {
             fixed_.items.push_back(item_of(context_, copy, 0));
             fixed_.items.back().steps = home_steps(copy);
-            fixed_.items.back().yields = true;
+            fixed_.items.back().placed_last = true;
         }
         Allocation allocation = allocate(fixed_.items, limit_bytes);
         offsets_ = std::move(allocation.offsets);
@@ -95,7 +100,7 @@ private:
             step_time_.push_back(step_time_.back() + job_costs_.back().cycles);
         }
         for (size_t copy = 0; copy < copies_.size(); ++copy) {
-            transfer_cycles_.push_back(guide.cost(events_.transfer(copy)).cycles);
+            transfer_cycles_.push_back(context_.pricer.transfer_cycles(events_.transfer(copy)));
         }
         deadlines_.assign(copies_.size() + 1, step_time_.back());
         for (size_t i = copies_.size(); i-- > 0;) {
@@ -113,7 +118,8 @@ private:
 
     [[nodiscard]] double time_of(int step) const { return step_time_[static_cast<size_t>(step)]; }
 
-    /// Enters the areas that begin before `end`. Of one that shrinks, a few stages are enough.
+    /// Enters the areas that begin before `end`. One that shrinks is entered in a few
+    /// stages, not row by row: more would free its bytes a little sooner, and cost compile time.
     void see_areas(int end) {
         constexpr size_t stages = 8;
         const int64_t alignment = context_.usage.target.chip.alignment_bytes;
@@ -180,6 +186,13 @@ private:
                            [](const Copy& copy) { return copy.kept; });
     }
 
+    /// Whether the job needs the port, and leaves it too little idle time for that copy as well.
+    [[nodiscard]] bool would_slow(int step, size_t copy) const {
+        const double cycles = job_costs_[static_cast<size_t>(step)].cycles;
+        return port_cycles_ > cycles * busy_port_share &&
+               port_cycles_ + queued_cycles_ + transfer_cycles_[copy] > cycles;
+    }
+
     bool may_start(size_t copy, int step) {
         const int reader = copies_[copy].steps.begin;
         if (next_cpu_[static_cast<size_t>(step)] < reader ||
@@ -195,7 +208,8 @@ private:
         }
         const EventTime job = clock_.last_job();
         const double queue_end = std::max(clock_.transfers_end(), job.start);
-        if (queue_end > job.end) {
+        const bool can_wait = deadlines_[copy] >= time_of(step + 1);
+        if (queue_end > job.end || (can_wait && would_slow(step, copy))) {
             return false;
         }
         // A table would wait behind it. That is only worth it if the transfers are behind anyway.
@@ -209,17 +223,29 @@ private:
 
     void issue(size_t copy, int step, bool beside) {
         copies_[copy].start = step;
+        queued_cycles_ += transfer_cycles_[copy];
         draft_.load_of(copies_[copy]).offset = places_[copy].offset;
         used_bytes_ = std::max(used_bytes_, places_[copy].offset + size_of(copy));
         events_.add_transfer(copy, beside, pending_);
         run_pending({});
     }
 
+    void run_step(int step) {
+        const Cost& cost = job_costs_[static_cast<size_t>(step)];
+        const double transfers_end = clock_.transfers_end();
+        events_.add_step(step, pending_);
+        port_cycles_ =
+            cost.port_cycles[context_.usage.target.memory.port_index(Memory::Constants)] +
+            pending_.back().command_bytes * context_.pricer.transfer_cycles_per_byte();
+        run_pending(cost);
+        queued_cycles_ = std::max(transfers_end - clock_.last_job().start, 0.0);
+    }
+
     void run_pending(const Cost& job_cost) {
         for (const Event& event : pending_) {
             const Transfer* transfer = std::get_if<Transfer>(&event.what);
             clock_.add(event,
-                       transfer != nullptr ? context_.inputs.guide.cost(*transfer) : job_cost);
+                       transfer != nullptr ? context_.pricer.transfer_cost(*transfer) : job_cost);
         }
         pending_.clear();
     }
@@ -230,6 +256,9 @@ private:
     EventMaker events_;
     OverlapClock clock_;
     Trace pending_; ///< Made, and not yet on the clock.
+    /// What the port of the constants has to do from the last job's start: that job's reads and
+    /// commands, and the transfers that had not ended by then or were issued since.
+    double port_cycles_ = 0, queued_cycles_ = 0;
     int tasks_ahead_;
     MemoryItems fixed_; ///< The areas, then the homes.
     std::vector<int64_t> offsets_;

@@ -11,11 +11,16 @@
 namespace carina {
 namespace {
 
-/// Smaller weights are not worth a worse block to store them once.
+/// Tasks with equal weights must pack them for equal blocks to store them once. Tuned: smaller
+/// weights are not worth a worse block.
 constexpr int64_t least_shared_bytes = 256;
 /// Of two blocks that take as long, the one that leaves a port freer lets transfers run sooner. So
 /// a cycle of each port's time counts as this share of a cycle. Tuned; the second port is scarcer.
 constexpr std::array<double, 2> port_weights{0.02, 0.2};
+
+/// The job before is not known here, and often shares rows or internal buffers with this one. So
+/// only a job of at least so many blocks is taken to overlap it, and by one block. Tuned.
+constexpr int64_t least_blocks_to_overlap = 4;
 
 Access access_for(const Usage& usage, const Schedule& choices, const View& view) {
     const Buffer& buffer = usage.workload.buffers[view.buffer];
@@ -55,9 +60,10 @@ int32_t place_code(Memory memory, Layout layout) {
 } // namespace
 
 Pricer::Pricer(const PlanInputs& inputs, const Usage& usage)
-    : inputs_(inputs), usage_(usage), first_sharer_(inputs.workload.tasks.size()),
-      prices_(inputs.workload.tasks.size()) {
-    constexpr int64_t sample_bytes = 1 << 16;
+    : inputs_(inputs), usage_(usage),
+      transfers_in_flight_(inputs.guide.issue().transfers_in_flight),
+      first_sharer_(inputs.workload.tasks.size()), prices_(inputs.workload.tasks.size()) {
+    constexpr int64_t sample_bytes = 1 << 16; // So long that its start hardly counts.
     const auto cycles = [&](int64_t size) {
         return inputs.guide.cost(Transfer{Memory::Constants, Memory::Internal, size})
             .port_cycles[inputs.target.memory.port_index(Memory::Constants)];
@@ -127,17 +133,16 @@ Job Pricer::job_for(const Schedule& choices, const Step& step) const {
     return job;
 }
 
-// The job before is not known here, and often shares rows or internal buffers with this one. So
-// only a job of several blocks is taken to overlap it, and by one block.
 void Pricer::set_block(const Task& task, const Block& block, Job& job) const {
     const Shape4& shape = job.output.shape;
     const int64_t blocks = int64_t{divide_up(shape.h, block.height)} *
                            divide_up(shape.w, block.width) * divide_up(shape.c, block.depth);
     job.block = block;
-    job.overlap_blocks = blocks >= 4 ? 1 : 0;
+    job.overlap_blocks = blocks >= least_blocks_to_overlap ? 1 : 0;
     inputs_.architecture.describe(task, job);
 }
 
+// A block is kept beside the best only if it could win where the best collides with its neighbours.
 std::vector<BlockOption> Pricer::rank(const Task& task, Job& job,
                                       const std::vector<Block>& blocks) const {
     const auto score = [&] {
@@ -269,11 +274,16 @@ StepCost Pricer::step_cost(const Schedule& choices, const Step& step, bool repea
     return {std::max(cost.cycles, port_cycles), port_cycles};
 }
 
-double Pricer::transfer_cycles(Memory from, Memory to, int64_t size_bytes) const {
-    // Transfers that are in flight together wait out their latencies together.
-    const double cycles = inputs_.guide.cost(Transfer{from, to, size_bytes}).cycles;
-    const double flowing = std::min(cycles, cycles_per_byte_ * static_cast<double>(size_bytes));
-    return flowing + (cycles - flowing) / usage_.target.chip.transfers_in_flight +
+Cost Pricer::transfer_cost(const Transfer& transfer) const {
+    Cost cost = inputs_.guide.cost(transfer);
+    const double flowing =
+        std::min(cost.cycles, cycles_per_byte_ * static_cast<double>(transfer.size_bytes));
+    cost.cycles = flowing + (cost.cycles - flowing) / transfers_in_flight_;
+    return cost;
+}
+
+double Pricer::transfer_cycles(const Transfer& transfer) const {
+    return transfer_cost(transfer).cycles +
            cycles_per_byte_ * usage_.target.chip.transfer_command_bytes;
 }
 
@@ -300,13 +310,13 @@ void Pricer::add_constants(const Schedule& choices, TaskId id, bool grouped, Tas
             if (mode == LoadMode::Staged) {
                 slice_bytes += need.estimated_bytes;
                 cost.transfer_cycles +=
-                    transfer_cycles(Memory::Constants, sram, need.estimated_bytes);
+                    transfer_cycles({Memory::Constants, sram, need.estimated_bytes});
             }
             if (need.role == ConstantRole::Table) {
                 const bool direct = mode == LoadMode::Direct;
                 const bool reloads = grouped && !usage_.target.chip.keeps_tables;
-                const double cycles = transfer_cycles(direct ? Memory::Constants : sram,
-                                                      Memory::Internal, need.estimated_bytes) *
+                const double cycles = transfer_cycles({direct ? Memory::Constants : sram,
+                                                       Memory::Internal, need.estimated_bytes}) *
                                       (reloads ? cost.jobs : 1);
                 cost.cycles += usage_.target.chip.keeps_tables ? 0 : cycles;
                 cost.port_cycles += direct ? cycles : 0;

@@ -30,6 +30,11 @@ public:
     /// The step, with its block, as the guide is asked about it.
     [[nodiscard]] Job job_of(const Schedule& choices, const Step& step) const;
     [[nodiscard]] double transfer_cycles_per_byte() const { return cycles_per_byte_; }
+    /// By the guide, for one of a series: those in flight together wait out their latencies
+    /// together.
+    [[nodiscard]] Cost transfer_cost(const Transfer& transfer) const;
+    /// The same with its commands.
+    [[nodiscard]] double transfer_cycles(const Transfer& transfer) const;
     TaskCost price(const Schedule& choices, TaskId task, bool grouped);
 
     [[nodiscard]] const std::vector<std::vector<TaskId>>& weight_sharers() const {
@@ -48,7 +53,6 @@ private:
     void find_sharers();
     /// `repeats`: the job before it is of the same task.
     [[nodiscard]] StepCost step_cost(const Schedule& choices, const Step& step, bool repeats) const;
-    [[nodiscard]] double transfer_cycles(Memory from, Memory to, int64_t size_bytes) const;
     [[nodiscard]] Job job_for(const Schedule& choices, const Step& step) const;
     void set_block(const Task& task, const Block& block, Job& job) const;
     const std::vector<BlockOption>& best_blocks(const Task& task, Job job,
@@ -60,6 +64,7 @@ private:
 
     const PlanInputs& inputs_;
     const Usage& usage_;
+    int transfers_in_flight_;
     double cycles_per_byte_ = 0;
     std::vector<std::vector<TaskId>> sharers_;
     /// For a task that shares its weights, the first task that has them.

@@ -2,6 +2,9 @@
 // in use lie within both the span of all touches so far and the span of all touches to come. The
 // widest such overlap is the height of a ring. A buffer that outlives the group, or precedes it,
 // stays whole, but grows or shrinks by the same rule, and the allocator may use the rest.
+//
+// For example, a 3x3 convolution that makes its row 5 reads rows 4 to 6. Rows 0 to 6 have been
+// touched by then, and rows from 4 on are still to be read, so the ring needs 3 rows.
 #include "plan/storage.hpp"
 
 namespace carina {

@@ -23,9 +23,8 @@ public:
         return result;
     }
 
-    [[nodiscard]] Timing time(const Trace& trace) const override {
-        return time_with_overlap(*this, trace,
-                                 {.transfers_in_flight = target_.chip.transfers_in_flight});
+    [[nodiscard]] Issue issue() const override {
+        return {.transfers_in_flight = target_.chip.transfers_in_flight};
     }
 
 private:

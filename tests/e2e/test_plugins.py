@@ -126,6 +126,19 @@ def test_random_schedules_are_refused_or_right(carina, small_network, faulty, tm
     assert right >= 10
 
 
+def test_the_search_knows_of_time_only_what_its_models_say(carina, small_network, faulty, tmp_path):
+    def files(*flags):
+        found = set()
+        for clock_scale, latency in ((1, 8), (0.01, 900)):
+            flash = f"--set=memory.axi1={{clock_scale: {clock_scale}, read_latency: {latency}}}"
+            carina("compile", small_network, "--sram-budget=28KiB", flash, *flags, "-o", "t.tflite")
+            found.add((tmp_path / "t.tflite").read_bytes())
+        return found
+
+    assert len(files()) == 2
+    assert len(files(faulty(), "--set=performance={guide: blind, judge: blind}")) == 1
+
+
 def test_conformance_says_what_a_plugin_got_wrong(carina, faulty):
     flags = ["conformance", "--count=2", "--operator=CONV_2D", "--pipeline=greedy", faulty()]
     carina(*flags, "--set=scheduler=nonsense")

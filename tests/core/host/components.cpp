@@ -34,6 +34,20 @@ struct SenselessModel : ThrowingModel {
     [[nodiscard]] Timing time(const Trace& /*trace*/) const override { return {}; }
 };
 
+/// It is no fault, but it knows nothing of the board: a port always moves one byte a cycle.
+struct BlindModel : PerformanceModel {
+    [[nodiscard]] Cost cost(const Job& job) const override {
+        const auto fetch =
+            static_cast<double>(job.weight_memory == Memory::Constants ? job.weight_bytes : 0);
+        return {
+            2 * fetch + static_cast<double>(useful_operations(job)) / 64, Cause::Mac, {0, fetch}};
+    }
+    [[nodiscard]] Cost cost(const Transfer& transfer) const override {
+        const auto cycles = static_cast<double>(transfer.size_bytes);
+        return {cycles, Cause::TransferWait, {0, cycles}};
+    }
+};
+
 struct BreakingPass : Pass {
     [[nodiscard]] Graph run(Graph graph) const override {
         graph.operators.front().inputs.front() = TensorId{1 << 20};
@@ -68,6 +82,7 @@ CARINA_PLUGIN("faulty", "1", registry) {
     registry.add<Scheduler, StillbornScheduler>("throws-early", "Throws from its constructor.");
     registry.add<PerformanceModel, ThrowingModel>("throws", "Throws.");
     registry.add<PerformanceModel, SenselessModel>("senseless", "Gives no number and no events.");
+    registry.add<PerformanceModel, BlindModel>("blind", "Ignores the board's timing.");
     registry.add<Pass, BreakingPass>("breaks", "Points an operator at no tensor.");
     registry.add<Pass, ShiftingPass>("shifts", "Changes what the model computes.");
     registry.add<Exporter, ThrowingExporter>("throws", "Throws.");
