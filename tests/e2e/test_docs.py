@@ -1,7 +1,9 @@
 """The manual against the product: its links lead somewhere, and its samples run."""
 
+import os
 import re
 import shutil
+import subprocess
 from pathlib import Path
 
 from carina.testing.builder import Builder
@@ -48,3 +50,12 @@ def test_the_yaml_samples_compile(carina, checkout, model_file, tmp_path):
     ):
         (tmp_path / "sample.yaml").write_text(text)
         assert outcome in carina("compile", model, flag, "sample.yaml", "--dump=program").stdout
+
+
+def test_the_guides_lowering_compiles(checkout):
+    (sample,) = samples(checkout / "docs/adding-an-operator.md", "cpp")
+    folders = ("core/include", "plugins", "plugins/ethos_u/include")
+    command = [os.environ.get("CXX", "c++"), "-std=c++20", "-fsyntax-only", "-xc++", "-"]
+    command += [f"-I{checkout / folder}" for folder in folders]
+    done = subprocess.run(command, input=sample, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr

@@ -4,6 +4,7 @@ It runs in a child process, because a failed check in a LiteRT kernel aborts its
 scheduler under test may hang.
 """
 
+import faulthandler
 import math
 import multiprocessing
 import os
@@ -143,6 +144,7 @@ def _steps(make: Callable[[], bytes], settings: Settings, folder: Path) -> Itera
 def _child(make: Callable[[], bytes], settings: Settings, folder: Path, pipe: Connection) -> None:
     os.setpgid(0, 0)
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # LiteRT's own logging.
+    faulthandler.disable()  # An abort is an outcome here, and needs no traceback.
     tempfile.tempdir = str(folder)
     now = Outcome()
     try:
