@@ -2,9 +2,29 @@
 #include "format_tosa/translation.hpp"
 
 namespace carina::tosa {
+namespace {
+
+using Kind = OperatorKind;
+
+/// Constant indices are counted through the whole batch, so that one list serves.
+void gather(Translation& t) {
+    const Shape values = t.shape(t.input(0), 3), lists = t.shape(t.input(1), 2);
+    if (!t.is_constant(t.input(1)) || lists[0] != values[0]) {
+        t.add(Kind::Gather, {t.input(0), t.input(1)}, t.output(), {}, {.axis = 1, .batch_axes = 1});
+        return;
+    }
+    Integers indices = t.values(1, "list of indices", static_cast<size_t>(lists[0]) * lists[1]);
+    for (size_t i = 0; i < indices.size(); ++i) {
+        indices[i] = within(indices[i], "an index", 0, values[1] - 1) +
+                     static_cast<int64_t>(i) / lists[1] * values[1];
+    }
+    const TensorId rows = t.reshaped(t.input(0), {values[0] * values[1], values[2]});
+    t.add(Kind::Gather, {rows, t.constant(DataType::Int32, lists, indices)}, t.output());
+}
+
+} // namespace
 
 bool translate_movement(Translation& t) {
-    using Kind = OperatorKind;
     using file::Code;
     const auto rank = [&] { return t.shape(t.input(0)).size(); };
     const auto per_axis = [&](size_t index, const char* role) {
@@ -41,9 +61,7 @@ bool translate_movement(Translation& t) {
         t.add(Kind::Transpose, {t.input(0), t.list({order.begin(), order.end()})}, t.output());
         break;
     }
-    case Code::GATHER:
-        t.add(Kind::Gather, {t.input(0), t.input(1)}, t.output(), {}, {.axis = 1, .batch_axes = 1});
-        break;
+    case Code::GATHER: gather(t); break;
     case Code::SCATTER:
         t.add(Kind::Scatter, {t.input(0), t.input(1), t.input(2)}, t.output());
         break;

@@ -25,6 +25,7 @@ public:
     [[nodiscard]] const std::vector<TensorId>& inputs() const { return source_.inputs; }
     [[nodiscard]] TensorId input(size_t index) const;
     [[nodiscard]] TensorId output() const;
+    [[nodiscard]] bool is_constant(TensorId id) const { return graph_.tensors[id].constant(); }
     [[nodiscard]] DataType type(TensorId id) const { return graph_.tensors[id].type; }
     [[nodiscard]] Shape shape(TensorId id) const { return graph_.tensors[id].shape; }
     [[nodiscard]] Shape shape(TensorId id, size_t rank) const;
