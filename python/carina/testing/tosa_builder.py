@@ -74,7 +74,8 @@ class TosaBuilder:
     def __init__(self, seed: int = 0) -> None:
         self.graph = tosa.Graph()
         self.rng = np.random.default_rng(seed)
-        self._samples: dict[str, Array] = {}
+        #: What the inputs, and the tensors that have been sampled, hold.
+        self.samples: dict[str, Array] = {}
         self._count = 0
 
     def _add(self, stem: str, tensor: tosa.Tensor) -> str:
@@ -92,7 +93,7 @@ class TosaBuilder:
         name = self._add("input", tosa.Tensor(tuple(shape), dtype))
         self.graph.inputs.append(name)
         if dtype in tosa_oracle.EDGE_TYPES:
-            self._samples[name] = self.noise(shape, bounds).astype(dtype)
+            self.samples[name] = self.noise(shape, bounds).astype(dtype)
         return Value(name, tuple(shape), dtype, bounds, zero_point)
 
     def constant(self, content: npt.ArrayLike, dtype: str, zero_point: int = 0) -> Value:
@@ -135,18 +136,18 @@ class TosaBuilder:
             coarse = self.sample(self.rescale(x, 1 / step, "int32"))
             del self.graph.operators[count:]
             return np.asarray(coarse * step)
-        if x.name not in self._samples:
+        if x.name not in self.samples:
             wanted, needed = {x.name}, []
             for operator in reversed(self.graph.operators):
                 if operator.outputs[0] in wanted:
-                    wanted.update(set(operator.inputs) - self._samples.keys())
+                    wanted.update(set(operator.inputs) - self.samples.keys())
                     needed.append(operator)
             part = tosa.extract(self.graph, needed[::-1], [x.name])
-            inputs = [self._samples[name] for name in part.inputs]
-            (self._samples[x.name],) = tosa_oracle.run(
+            inputs = [self.samples[name] for name in part.inputs]
+            (self.samples[x.name],) = tosa_oracle.run(
                 tosa.serialise(part), inputs, [part.tensors[x.name]]
             )
-        return self._samples[x.name].astype(np.int64)
+        return self.samples[x.name].astype(np.int64)
 
     def rescale(
         self,

@@ -202,7 +202,7 @@ MOVES = (
     Move("CONV3D", partial(_conv, "CONV3D"), ranks=[5], weight=2),
     Move("DEPTHWISE_CONV2D", partial(_conv, "DEPTHWISE_CONV2D"), ranks=[4], weight=4, streams=True),
     Move("TRANSPOSE_CONV2D", _transpose_conv, ranks=[4], weight=2, streams=True),
-    Move("MATMUL", _matmul, ranks=[3], weight=3),
+    Move("MATMUL", _matmul, ["int8"], [3], weight=3),
     Move("AVG_POOL2D", partial(_pool, "AVG_POOL2D"), ranks=[4], weight=2, streams=True),
     Move("MAX_POOL2D", partial(_pool, "MAX_POOL2D"), ranks=[4], weight=2, streams=True),
     Move("RESIZE", _resize, ranks=[4], weight=2, streams=True),
