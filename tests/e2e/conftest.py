@@ -21,6 +21,7 @@ from carina import tflite
 from carina.program import find_program
 from carina.testing.accelerators import ACCELERATORS, accelerator_flags
 from carina.testing.builder import Builder
+from carina.testing.tosa_builder import TosaBuilder
 from carina.verification import Verification, verify
 
 
@@ -157,6 +158,35 @@ def small_network(tmp_path_factory) -> Path:
     path = tmp_path_factory.mktemp("small") / "net.tflite"
     path.write_bytes(b.build(b.op("DEQUANTIZE", x, dtype="float32")))
     return path
+
+
+@pytest.fixture(scope="session")
+def tosa_network(tmp_path_factory) -> Path:
+    """Convolutions in TOSA with PyTorch's layout at both ends, and large inner maps."""
+    b = TosaBuilder()
+    x = b.transpose(b.input((1, 3, 32, 32), zero_point=-128), (0, 2, 3, 1))
+    x = b.narrow(b.conv("CONV2D", x, 32, (3, 3), pad=[1] * 4), zero_point=-128)
+    x = b.narrow(b.conv("DEPTHWISE_CONV2D", x, 1, (3, 3), pad=[1] * 4))
+    x = b.clamp(b.narrow(b.conv("CONV2D", x, 4, (2, 2), stride=(2, 2))), -100, 127)
+    path = tmp_path_factory.mktemp("tosa") / "net.tosa"
+    path.write_bytes(b.build(b.transpose(x, (0, 3, 1, 2))))
+    return path
+
+
+@pytest.fixture
+def compile_tosa(carina, tmp_path):
+    """Compiles the bytes of a TOSA graph, which must come out exact, and returns the .npz."""
+    numbers = itertools.count()
+
+    def run(content: bytes, *flags) -> Path:
+        source = tmp_path / f"graph{next(numbers)}.tosa"
+        source.write_bytes(content)
+        carina("compile", source, *flags, "-o", compiled := source.with_suffix(".npz"))
+        result = verify(source, compiled, inferences=7)
+        assert result.exact, str(result)
+        return compiled
+
+    return run
 
 
 @pytest.fixture

@@ -15,6 +15,7 @@ from carina.program import run_program
 from carina.testing.accelerators import ACCELERATORS, accelerator_flags
 from carina.testing.builder import Builder
 from carina.testing.generator import OPERATORS, generate
+from carina.testing.tosa_generator import TOSA_OPERATORS, generate_tosa
 
 ROOT = Path(__file__).resolve().parents[2]
 LARGEST_MODEL = 8192
@@ -32,6 +33,14 @@ def models(_: Path, seeds_each: int = 3) -> Iterator[bytes]:
                     continue
                 if len(content) <= LARGEST_MODEL:
                     yield content
+
+
+def sources(folder: Path) -> Iterator[bytes]:
+    """Yields those, and small TOSA graphs of each operator."""
+    yield from models(folder)
+    for seed, operator in enumerate(TOSA_OPERATORS * 3):
+        if len(content := generate_tosa(seed, [operator])) <= LARGEST_MODEL:
+            yield content
 
 
 def streams(folder: Path) -> Iterator[bytes]:
@@ -93,7 +102,7 @@ def pipelines(folder: Path) -> Iterator[bytes]:
 TARGETS = {
     "stream": streams,
     "weights": weights,
-    "model": models,
+    "model": sources,
     "schedule": schedules,
     "pipeline": pipelines,
 }
