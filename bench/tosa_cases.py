@@ -1,11 +1,13 @@
 """Runs the cases of Arm's TOSA conformance generator for every operator that Carina compiles.
 
-Each case is one operator with its own inputs. Two kinds are adapted to what Carina claims: an int48
-result gets a RESCALE, and the indices of a GATHER become a constant.
+Each case is one operator with its own inputs. Two kinds are adapted to what Carina claims. An int48
+result gets a RESCALE, and a smaller bias, since one of 48 random bits drowns the sum. The indices
+of a GATHER become a constant.
 """
 
 import json
 import random
+import re
 import subprocess
 import sys
 import tempfile
@@ -24,7 +26,6 @@ from carina.program import run_program
 from carina.testing.accelerators import ACCELERATORS, accelerator_flags
 from carina.testing.tosa_builder import TosaBuilder, Value, limits
 from carina.testing.tosa_generator import TOSA_OPERATORS
-from carina.testing.trial import Outcome
 from carina.tflite import Array
 from carina.verification import compare, parse_source
 
@@ -75,9 +76,12 @@ def _adapted(content: bytes, inputs: dict[str, Array]) -> bytes:
         graph.tensors[indices] = tosa.constant(inputs[indices], "int32")
         return b.build(result)
     if result.dtype == "int48" and operator.kind != "IDENTITY":
+        if "CONV" in operator.kind:
+            shape = graph.tensors[bias := operator.inputs[2]].shape
+            graph.tensors[bias] = tosa.constant(b.noise(shape, (-(2**24), 2**24)), "int48")
         b.samples |= inputs
         reach = int(np.abs(b.sample(result)).max()) + 2**18  # The sample lacks so many low bits.
-        return b.build(b.rescale(replace(result, bounds=(-reach, reach)), 2**24 / reach, "int32"))
+        return b.build(b.rescale(replace(result, bounds=(-reach, reach)), 2**15 / reach, "int16"))
     return content
 
 
@@ -102,9 +106,8 @@ def _verdict(case: Path, flags: Sequence[str]) -> str:
     try:
         run_program("compile", source, *flags, "-o", compiled)
     except ProgramError as error:
-        # A refusal names the operator. Any other error is a fault.
-        refused = error.exit_code == 1 and "internal error" not in str(error)
-        return f"{'refused' if refused else 'FAILED'}: {error}"
+        constraint = re.search(r"Constraint: (.*)\. Found", str(error))
+        return f"refused: {constraint[1]}" if constraint else f"FAILED: {error}"
     try:
         result = compare(reference, compiled)
     except CarinaError as error:
@@ -141,7 +144,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             if stage == "FAILED":
                 print(f"{case.name}, {target}: {verdict}", flush=True)
             elif message:
-                others.setdefault(Outcome(stage, message).kind, []).append(case.name)
+                others.setdefault(verdict, []).append(case.name)
     for kind, names in others.items():
         print(f"{len(names)} {kind}\n  such as {names[0]}")
     print(f"total: {tally(total)}")

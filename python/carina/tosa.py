@@ -82,6 +82,8 @@ class Operator:
     attributes: dict[str, Any] = field(default_factory=dict)
     #: Where in the framework's source it came from.
     location: str = ""
+    #: Its place in the file that it was read from, where the constants count too.
+    number: int = 0
 
 
 @dataclass
@@ -172,13 +174,13 @@ def _read_attribute(fields: _Fields, number: int, name: str) -> Any:
     return fields.data(number) if name in _BYTES else fields.scalar(number, "i?"[name in _FLAGS])
 
 
-def _read_operator(fields: _Fields) -> Operator:
+def _read_operator(number: int, fields: _Fields) -> Operator:
     kind = _named(OPERATORS, fields.scalar(0, "I"), "operator")
     attribute, location = fields.table(2), fields.table(5)
     names = enumerate(ATTRIBUTES.get(kind, ()))
     attributes = {x: _read_attribute(attribute, at, x) for at, x in names} if attribute else {}
     where = location.text(0) if location else ""
-    return Operator(kind, fields.texts(3), fields.texts(4), attributes, where)
+    return Operator(kind, fields.texts(3), fields.texts(4), attributes, where, number)
 
 
 def _main(tables: list[_Fields]) -> _Fields:
@@ -200,7 +202,7 @@ def _read_graph(content: bytes, label: str) -> Graph:
     if major != 1:
         raise CarinaError(f"{label} is TOSA {major}.{minor}, and only 1.x is read: export it again")
     block = _main_block(root)
-    operators = [_read_operator(each) for each in block.tables(1)]
+    operators = [_read_operator(*each) for each in enumerate(block.tables(1))]
     constants = {name for op in operators if op.kind in _CONSTANTS for name in op.outputs}
     graph = Graph(inputs=block.texts(3), outputs=block.texts(4))
     graph.version = major, minor, patch, bool(version.scalar(3, "?", True))

@@ -35,7 +35,9 @@ def outline(content: bytes, label: str = "the model") -> Model:
         indices[name] = tflite.add_tensor(model, name, tensor.shape, dtype)
     main.inputs = [indices[name] for name in graph.inputs]
     main.outputs = [indices[name] for name in graph.outputs]
-    for each in graph.operators:
+    by_number = {each.number: each for each in graph.operators}
+    for number in range(max(by_number, default=-1) + 1):  # So the program's errors number them.
+        each = by_number.get(number, tosa.Operator("CONST", [], []))
         operator = schema.OperatorT()
         operator.opcodeIndex = tflite.code_index(model, each.kind)
         operator.inputs = [indices[name] for name in each.inputs if name in indices]

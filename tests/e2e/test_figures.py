@@ -30,15 +30,20 @@ def measure(carina, folder, model, board, pipeline):
 
 
 @pytest.mark.parametrize(("board", "pipeline"), SETTINGS)
-@pytest.mark.parametrize("models", ["generated", "corpus"])
+@pytest.mark.parametrize("models", ["generated", "corpus", "tosa"])
 def test_no_figure_gets_worse(carina, request, tmp_path, models, board, pipeline):
-    if models == "corpus":
-        folder = request.getfixturevalue("shared") / "models"
+    if models == "generated":
+        files = RECORD.parent.glob("released/0.1/models/*.tflite")
+    elif models == "corpus":
+        files = request.getfixturevalue("shared").glob("models/*.tflite")
     else:
-        folder = RECORD.parent / "released/0.1/models"
+        exports = request.getfixturevalue("shared").glob("tosa/networks/*.tosa")
+        files = (each for each in exports if not each.stem.endswith("_u85"))
     now = {
-        (model.stem, board, pipeline): measure(carina, tmp_path, model, board, pipeline)
-        for model in sorted(folder.glob("*.tflite"))
+        (model.name.removesuffix(".tflite"), board, pipeline): measure(
+            carina, tmp_path, model, board, pipeline
+        )
+        for model in sorted(files)
     }
     if os.environ.get("CARINA_RECORD"):
         rows = [COLUMNS, *((*key, *values) for key, values in sorted((recorded() | now).items()))]
@@ -50,5 +55,5 @@ def test_no_figure_gets_worse(carina, request, tmp_path, models, board, pipeline
         for column, old, new in zip(COLUMNS[3:], before[key], now[key], strict=True)
         if new > old * TOLERANCE
     ]
-    assert len(now.keys() & before.keys()) > 40
+    assert len(now.keys() & before.keys()) > (20 if models == "tosa" else 40)
     assert sorted(worse) == []

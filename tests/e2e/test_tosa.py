@@ -1,6 +1,6 @@
 """TOSA graphs compile exactly: ExecuTorch's exports, random graphs, Arm's cases, and fusions."""
 
-import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -156,7 +156,7 @@ def bilinear(b, x):
         (convolution, "int16", 1),
         (transposed_convolution, "int8", 4),
         (addition, "int8", 1),
-        (broadcast_difference, "int8", 1),
+        (broadcast_difference, "int8", 2),
         (product, "int8", 1),
         (product, "int16", 1),
         (square, "int8", 1),
@@ -173,5 +173,6 @@ def test_a_pattern_is_fused(carina, compile_tosa, pattern, dtype, most_jobs):
     b = TosaBuilder()
     x = b.input((1, 32, 32, 8), dtype, 3 if dtype == "int8" else 0)
     compiled = compile_tosa(b.build(pattern(b, x)), "--pipeline", "greedy")
-    listing = json.loads(carina("inspect", compiled, "--json").stdout)
-    print(listing)
+    listing = carina("inspect", compiled).stdout
+    assert "int32" not in listing
+    assert 1 <= len(re.findall("^ +OFM ", listing, re.MULTILINE)) <= most_jobs, listing

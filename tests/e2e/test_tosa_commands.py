@@ -1,7 +1,9 @@
 """Every command and the Python API on TOSA, and on raw output, Vela's too."""
 
+import csv
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -88,9 +90,11 @@ def test_reports_schedules_and_studies(carina, tosa_network, tmp_path):
     carina("compile", tosa_network, "--pipeline", "size", "--schedule", "s.yaml", "-o", "b.npz")
     a, b = (np.load(tmp_path / name)["cmd_data"] for name in ("a.npz", "b.npz"))
     assert a == b
-    assert "CONV2D" in carina("inspect", "--model", tosa_network).stdout
-    print(carina("explore", tosa_network).stdout)
-    print(carina("compare", "--help").stdout)
+    points = json.loads(carina("explore", tosa_network, "--json").stdout)["points"]
+    assert points[0]["sram_bytes"] == report["memory"]["sram_bytes"] < points[-1]["sram_bytes"]
+    variants = "--variant", "size", "--variant", "raw:a.npz", "--model", "timeline"
+    rows = csv.DictReader(carina("compare", tosa_network, *variants, "--csv").stdout.splitlines())
+    assert [int(row["cycles"]) for row in rows] == [report["performance"]["cycles"]] * 2
 
 
 def test_the_api_compiles_files_and_bytes(tosa_network, tmp_path):
@@ -132,7 +136,8 @@ def test_verify_finds_and_places_a_wrong_layer(carina, compile_tosa, tmp_path):
     done = carina("verify", "other.tosa", compile_tosa(two_layers(1)), check=False)
     assert done.returncode == 1
     assert "MISMATCH" in done.stdout
-    print(done.stdout)
+    second = tosa.parse(two_layers(2)).operators[3]
+    assert f"RESCALE {second.outputs[0]!r}, operator {second.number} of the source" in done.stdout
 
 
 def test_verify_runs_the_checker(carina, tosa_network, tmp_path):
@@ -170,8 +175,7 @@ def test_an_undefined_result_is_no_verdict(carina, error_of, tmp_path):
     np.save(tmp_path / "large.npy", np.full(4, 2**30, np.int32))
     carina("compile", "sum.tosa", "-o", "sum.npz")
     message = error_of("verify", "sum.tosa", "sum.npz", "--input", "large.npy")
-    assert "undefined" in message
-    print(message)
+    assert re.search("undefined: .*overflow", message)
 
 
 def test_a_missing_reference_names_the_command(monkeypatch, tmp_path):

@@ -123,10 +123,14 @@ def test_data_may_be_longer_than_its_shape_but_not_shorter(compile_tosa, refused
     )
 
 
-def test_operators_may_come_in_any_order(compile_tosa):
+def test_operators_may_come_in_any_order(carina, tmp_path):
+    """Arm's reference model crashes on such a file, so the ordered one stands for it."""
     graph = layer()
+    (tmp_path / "ordered.tosa").write_bytes(tosa.serialise(graph))
     graph.operators.reverse()
-    compile_tosa(tosa.serialise(graph))
+    (tmp_path / "reversed.tosa").write_bytes(tosa.serialise(graph))
+    carina("compile", "reversed.tosa")
+    carina("verify", "ordered.tosa", "reversed_carina.npz", "--inferences", "2")
 
 
 def test_edges_keep_their_number_and_order(compile_tosa):
@@ -232,6 +236,6 @@ def test_a_refusal_names_the_operator_its_place_and_a_remedy(refused, make):
     b = TosaBuilder()
     graph = first_operator(tosa.parse(b.build(make(b))), location="net.py:41")
     culprit, message = graph.operators[0], refused(graph)
-    print(message)
     assert culprit.kind in message
     assert re.search(r"operator \d+ of the source \(net.py:41\)", message)
+    assert re.search(r"Found: \S.*\n +Remedy: \S", message)
