@@ -131,6 +131,8 @@ class Results:
     #: Of those that passed, how many had work for the NPU.
     on_npu: int = 0
     skipped: list[int] = field(default_factory=list)
+    #: The TOSA graphs that `proven_only` rules out.
+    declined: int = 0
     failures: dict[str, Failure] = field(default_factory=dict)
     #: The seeds that passed, by how they agreed with their source in TFLite Micro.
     in_micro: dict[str, list[int]] = field(default_factory=dict)
@@ -141,7 +143,7 @@ class Results:
         return (
             f"{self.passed} passed ({self.on_npu} using the NPU), {failed} failed, "
             f"{len(self.skipped)} skipped because the reference cannot run them"
-        )
+        ) + (f", {self.declined} refused under proven_only" if self.declined else "")
 
 
 def _operators(outcome: Outcome) -> str:
@@ -160,6 +162,8 @@ def run_campaign(
         outcome = run_trial(partial(campaign.model, seed), settings)
         if outcome.skipped:
             results.skipped.append(seed)
+        elif outcome.stage == "declined":
+            results.declined += 1
         elif outcome.failed:
             kind = outcome.kind
             seen[kind] += 1

@@ -3,7 +3,7 @@
 import math
 import random
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -33,6 +33,8 @@ class RandomTosa(TosaBuilder):
         self.dice = random.Random(seed)
         #: The tensors that later moves may read.
         self.maps: list[Value] = []
+        #: Those that may only be outputs.
+        self.final: list[Value] = []
         #: The chance of a choice that ExecuTorch would not make.
         self.wildness = self.dice.choice((0, 0, 0.1, 0.1, 0.35))
         #: Graphs that are converted from TFLite round twice.
@@ -151,8 +153,8 @@ class RandomTosa(TosaBuilder):
             for each, length in zip(lists, lengths, strict=True):
                 del each[length:]
             return False
-        # Only a RESCALE can be told that a tensor is unsigned; to all else its bits are signed.
-        self.maps.append(replace(y, zero_point=0, unsigned=False) if y.unsigned else y)
+        # Arm's model lets later operators see an unsigned result's value, where TOSA has its bits.
+        (self.final if y.unsigned else self.maps).append(y)
         return True
 
 

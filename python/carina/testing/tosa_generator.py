@@ -54,7 +54,8 @@ def _choose_outputs(g: RandomTosa, tall: bool) -> list[Value]:
     """Returns what nothing reads and a few inner tensors; now and then an odd list."""
     read = {name for operator in g.graph.operators for name in operator.inputs}
     inner = g.dice.choice((0, 0, 0.15, 0.5))
-    outputs = [y for y in g.maps[1:] if g.chance(inner if y.name in read else 0.97)] or g.maps[-1:]
+    outputs = [y for y in g.maps[1:] if g.chance(inner if y.name in read else 0.97)]
+    outputs = outputs + g.final or g.maps[-1:]
     if tall and g.chance(0.5):
         outputs = [g.transpose(y, (0, 3, 1, 2)) for y in outputs]
     rare = g.wildness / 4
@@ -85,7 +86,7 @@ def generate_tosa(seed: int, operators: Collection[str] = ()) -> bytes:
 
     wanted = g.dice.randint(2, 7) if tall else g.dice.randint(1, 6)
     wanted *= 3 if g.chance(0.05) else 1
-    while len(g.maps) < 2:
+    while len(g.maps) + len(g.final) < 2:
         g = RandomTosa(g.dice.getrandbits(48))
         if move := draw():
             g.maps.append(_add_input(g, move, tall))

@@ -19,7 +19,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 
 from carina import raw, tflite, tosa, values
-from carina.errors import BudgetError, CarinaError
+from carina.errors import BudgetError, CarinaError, ProgramError
 from carina.program import run_program
 from carina.reference import Reference
 from carina.testing.micro_trial import KEEP_INPUTS, HeaderArena, judge_in_micro
@@ -30,6 +30,8 @@ _BUDGET_STEP = 1.3
 _BUDGET_TRIES = 4
 # State that one inference loses may take two more to show in the outputs.
 _MICRO_INFERENCES = 3
+# What the pipeline `conservative` would leave to the CPU, it must refuse in a TOSA graph.
+_UNPROVEN = "Constraint: With `proven_only: true`"
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,8 @@ class Settings:
 class Outcome:
     """How far a trial came."""
 
-    #: "generate", "reference", "compile", "check", "simulate", "compare", "micro" or "passed".
+    #: "generate", "reference", "compile", "check", "simulate", "compare", "micro" or "passed";
+    #: or "declined", for a graph that the pipeline rules out.
     stage: str = "generate"
     message: str = ""
     model: bytes = b""
@@ -68,7 +71,7 @@ class Outcome:
     @property
     def failed(self) -> bool:
         """Whether the compiler is at fault."""
-        return not self.skipped and self.stage != "passed"
+        return not self.skipped and self.stage not in ("passed", "declined")
 
     @property
     def kind(self) -> str:
@@ -123,6 +126,11 @@ def _steps(make: Callable[[], bytes], settings: Settings, folder: Path) -> Itera
         except BudgetError:
             if not budget:
                 raise
+        except ProgramError as error:
+            if _UNPROVEN not in str(error):
+                raise
+            yield replace(now, stage="declined")
+            return
     calls = tflite.operator_types(raw.load_compiled(compiled)).count(tflite.NPU_OPERATOR)
     yield (now := replace(now, stage="check", npu_operators=calls))
     if calls:

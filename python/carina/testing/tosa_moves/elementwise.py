@@ -121,7 +121,8 @@ def _unsigned(g: RandomTosa, x: Value) -> Value:
     if from_unsigned:
         x = replace(x, zero_point=zero_point, unsigned=True)
         return rescale(x, zero_point=g.zero_point(dtype))
-    return rescale(x, zero_point=zero_point, unsigned=True)
+    y = rescale(x, zero_point=zero_point, unsigned=True)
+    return g.rescale(y, 1, dtype, g.zero_point(dtype)) if g.chance(0.3) else y
 
 
 def _select(g: RandomTosa, x: Value) -> Value:

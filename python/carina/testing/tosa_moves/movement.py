@@ -75,7 +75,7 @@ def _tile(g: RandomTosa, x: Value) -> Value:
 
 def _gather(g: RandomTosa, x: Value) -> Value:
     (batch, rows, depth), count = x.shape, g.dice.randint(1, 12)
-    require(batch == 1 and count * depth <= MOST_ELEMENTS)
+    require(batch * count * depth <= MOST_ELEMENTS)
     indices = g.random_constant((batch, count), "int32", (0, rows - 1))
     return g.op("GATHER", x, indices, shape=(batch, count, depth))
 
