@@ -13,3 +13,7 @@ list(FILTER sources EXCLUDE REGEX "model_builder.cpp$")
 add_library(ethos_u STATIC ${sources})
 target_include_directories(ethos_u PUBLIC ${PROJECT_SOURCE_DIR}/plugins)
 target_link_libraries(ethos_u PUBLIC Carina::ethos_u carina_integers fmt::fmt)
+
+# The simulator's inner loops are several times faster when vectorised.
+set_source_files_properties(instruments/weighted_sums.cpp instruments/memory.cpp instruments/filter.cpp
+                            PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)

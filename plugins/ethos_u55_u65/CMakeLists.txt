@@ -2,6 +2,5 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(ethos_u55_u65 STATIC ${sources})
 target_link_libraries(ethos_u55_u65 PUBLIC ethos_u)
 
-# The simulator's inner loops are several times faster when vectorised.
-set_source_files_properties(simulator/convolution.cpp simulator/memory.cpp decoder/filter.cpp
-                            PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+# Putting weights in their places is several times faster when vectorised.
+set_source_files_properties(decoder/filter.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)

@@ -1,7 +1,6 @@
 // The Decoder and Simulator components of both chips.
 #include "ethos_u55_u65/checker/checker.hpp"
 #include "ethos_u55_u65/components.hpp"
-#include "ethos_u55_u65/decoder/calls.hpp"
 #include "ethos_u55_u65/decoder/disassembler.hpp"
 #include "ethos_u55_u65/decoder/trace.hpp"
 #include "ethos_u55_u65/simulator/simulator.hpp"

@@ -1,7 +1,6 @@
 // The stream decoder, with all that reads its operations: disassembler, trace, checker, simulator.
 // An input is a compiled model or a payload; failing that, its words are taken for commands.
 #include "ethos_u55_u65/checker/checker.hpp"
-#include "ethos_u55_u65/decoder/calls.hpp"
 #include "ethos_u55_u65/decoder/disassembler.hpp"
 #include "ethos_u55_u65/decoder/trace.hpp"
 #include "ethos_u55_u65/registers.hpp"

@@ -1,7 +1,7 @@
 // The weight decoder. An input's first two bytes are a count, and the rest a stream to decode. The
 // same bytes are then taken for a filter, which must come back from Carina's own compressor.
+#include "ethos_u/instruments/weight_decoder.hpp"
 #include "ethos_u55_u65/decoder/filter.hpp"
-#include "ethos_u55_u65/decoder/weight_decoder.hpp"
 #include "ethos_u55_u65/weights/weight_stream.hpp"
 
 #include <carina/error.hpp>

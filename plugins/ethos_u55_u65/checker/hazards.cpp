@@ -16,7 +16,7 @@ constexpr int kernels_in_flight = 2, max_block_dependency = 3;
 /// the kernel's own if that is safe.
 int safe_dependency(const KernelOperation& previous, const KernelOperation& kernel,
                     const FeatureMap& input, int slice) {
-    const BlockOrder written(previous), made(kernel);
+    const BlockWalk written = blocks_of(previous), made = blocks_of(kernel);
     int safe = kernel.block_dependency;
     const int last_count = static_cast<int>(std::min<int64_t>(safe, written.count()));
     std::array<Footprint, max_block_dependency> last_blocks;
@@ -78,7 +78,7 @@ std::string_view Hazards::conflict(const KernelOperation& kernel, const KernelBy
         if (destroys_tables(accelerator_, kernel)) {
             return "writes banks that a kernel without a table may use";
         }
-        return kernel.table_slots().meets(slots_under(accelerator_, to))
+        return kernel.table_slots().meets(slots_holding(table_start(accelerator_, to), to.length))
                    ? "writes the kernel's table"
                    : "";
     }

@@ -3,9 +3,9 @@
 // operations that may still be running, and compares each new one with them, byte for byte.
 #pragma once
 
+#include "ethos_u/instruments/findings.hpp"
 #include "ethos_u55_u65/accelerator.hpp"
-#include "ethos_u55_u65/checker/footprint.hpp"
-#include "ethos_u55_u65/decoder/findings.hpp"
+#include "ethos_u55_u65/checker/kernel_bytes.hpp"
 
 namespace carina::ethos_u::decoded {
 

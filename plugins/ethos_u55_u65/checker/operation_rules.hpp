@@ -2,8 +2,8 @@
 // first two groups, so the simulator applies those too.
 #pragma once
 
-#include "ethos_u55_u65/checker/footprint.hpp"
-#include "ethos_u55_u65/decoder/findings.hpp"
+#include "ethos_u/instruments/address_checks.hpp"
+#include "ethos_u55_u65/checker/kernel_bytes.hpp"
 #include "ethos_u55_u65/decoder/payload.hpp"
 
 namespace carina::ethos_u::decoded {
@@ -11,11 +11,6 @@ namespace carina::ethos_u::decoded {
 /// Windows, blocks, types, scales and activations: all within the limits, and of known effect.
 void check_fields(const Accelerator& accelerator, const KernelOperation& kernel,
                   Findings& findings);
-
-/// The bytes of each region that a call may touch.
-using RegionSizes = std::array<int64_t, region::count>;
-/// A bare payload may use any address.
-RegionSizes region_sizes(const Accelerator& accelerator, const Call& call);
 
 /// Alignment, the bounds of regions, and outputs that lie on the operation's own inputs.
 void check_addresses(const Accelerator& accelerator, const RegionSizes& sizes,

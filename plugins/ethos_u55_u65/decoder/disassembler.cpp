@@ -1,5 +1,6 @@
 #include "ethos_u55_u65/decoder/disassembler.hpp"
 
+#include "ethos_u/instruments/listing.hpp"
 #include "ethos_u55_u65/decoder/stream_reader.hpp"
 
 #include <fmt/core.h>
@@ -7,60 +8,10 @@
 namespace carina::ethos_u::decoded {
 namespace {
 
-std::string heading(const Payload& payload) {
-    const int64_t fast = payload.fast_memory_bytes;
-    return fmt::format(
-        "{}, COP{}, {}{} bytes of commands\n", payload.accelerator->name, payload.version,
-        fast == 0 ? "" : fmt::format("{} bytes of fast memory, ", fast), payload.stream.size());
-}
-
-std::string detail(std::string_view label, std::string_view text) {
-    return fmt::format("{:10}{:8}{}\n", "", label, text);
-}
-
-std::string text_of(const Extent& extent) {
-    return fmt::format("region {} at {:#x}, {} bytes", extent.region, extent.base, extent.length);
-}
-
-std::string text_of(Scaling scaling) {
-    return fmt::format("{} >> {}", scaling.multiplier, scaling.shift);
-}
-
-std::string text_of(const FeatureMap& map) {
-    std::string text = fmt::format(
-        "{}x{}x{} {} {}, zero point {}, region {} at {:#x}, strides y {} x {}", map.height,
-        map.width, map.depth, type_name(map), map.bricks ? "NHCWB16" : "NHWC", map.zero_point,
-        map.region, map.bases[0], map.stride_y, map.stride_x);
-    if (map.bricks) {
-        text += fmt::format(" c {}", map.stride_c);
-    }
-    const std::array rows{0, 0, map.height0, map.height1};
-    for (int tile = 1; tile < 4; ++tile) {
-        if (map.uses_tile(tile)) {
-            text += fmt::format(", from ({}, {}) at {:#x}", rows[tile], tile % 2 * map.width0,
-                                map.bases[tile]);
-        }
-    }
-    return text;
-}
-
 std::string window_text(const KernelOperation& kernel) {
-    const Axis &y = kernel.y, &x = kernel.x;
-    std::string text = fmt::format(" {}x{}, stride {}x{}", y.taps(), x.taps(), y.stride, x.stride);
-    if (y.dilation != 1 || x.dilation != 1) {
-        text += fmt::format(", dilation {}x{}", y.dilation, x.dilation);
-    }
-    if (kernel.padded()) {
-        text += fmt::format(", padding top {} left {} bottom {} right {}", y.pad_before,
-                            x.pad_before, y.pad_after, x.pad_after);
-    }
-    if (kernel.upscale != Upscale::None) {
-        text += kernel.upscale == Upscale::Nearest ? ", upscaled" : ", upscaled with zeros";
-    }
-    if (kernel.kind == TaskKind::Convolution) {
-        text += kernel.part_kernel_first ? ", part-kernel-first" : ", depth-first";
-    }
-    return text;
+    const char* order = kernel.part_kernel_first ? ", part-kernel-first" : ", depth-first";
+    return text_of(static_cast<const Window&>(kernel)) +
+           (kernel.kind == TaskKind::Convolution ? order : "");
 }
 
 std::string operand_scaling_text(const KernelOperation& kernel) {
@@ -132,13 +83,13 @@ std::string entry(const DmaOperation& dma) {
 }
 
 std::string entry(const WaitOperation& wait) {
-    return fmt::format("{} {}\n", wait.for_dma ? "DMA_WAIT" : "KERNEL_WAIT", wait.remaining);
+    return text_of(wait);
 }
 
 } // namespace
 
 std::string list_operations(const Payload& payload) {
-    std::string text = heading(payload);
+    std::string text = heading(payload.accelerator->name, payload);
     Findings findings;
     StreamReader reader(payload, findings);
     while (const Operation* operation = reader.next()) {
@@ -150,22 +101,7 @@ std::string list_operations(const Payload& payload) {
 }
 
 std::string list_commands(const Payload& payload) {
-    std::string text = heading(payload);
-    for (size_t offset = 0; offset < payload.stream.size();) {
-        const RawCommand command = command_at(payload.stream, offset);
-        const char* name = command.info().name;
-        text += fmt::format("{:#08x}  ", offset);
-        if (name == nullptr) {
-            text +=
-                fmt::format("{:18} {:#010x}\n", "(no command)", word_at(payload.stream, offset));
-        } else if (command.size_bytes == 8) {
-            text += fmt::format("{:18} {:<5} {:#010x}\n", name, command.parameter, command.payload);
-        } else {
-            text += fmt::format("{:18} {}\n", name, command.parameter);
-        }
-        offset += command.size_bytes;
-    }
-    return text;
+    return heading(payload.accelerator->name, payload) + list_words(command_table, payload.stream);
 }
 
 } // namespace carina::ethos_u::decoded

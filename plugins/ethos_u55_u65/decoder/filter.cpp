@@ -3,7 +3,7 @@
 // by 4 or 8 output channels. Whatever falls outside the filter is padding, and is zero.
 #include "ethos_u55_u65/decoder/filter.hpp"
 
-#include "ethos_u55_u65/decoder/weight_decoder.hpp"
+#include "ethos_u/instruments/weight_decoder.hpp"
 
 #include <carina/error.hpp>
 
@@ -17,9 +17,6 @@ namespace {
 
 constexpr int group_depth = 8;
 constexpr int64_t max_magnitude_sum = int64_t{127} * 65536;
-/// Far above any network that fits these chips; it bounds the memory that a bad stream can claim.
-constexpr int64_t max_weights = int64_t{1} << 27;
-constexpr size_t max_known_bytes = size_t{256} << 20;
 
 /// All that the order depends on. It has no padding bytes, so that they can serve as a key.
 struct Order {
@@ -98,11 +95,7 @@ private:
         const int64_t count =
             outputs * taps *
             round_up(order_.inputs, order_.part_kernel_first ? group_depth : order_.slice_depth);
-        if (count > max_weights) {
-            throw Error(fmt::format("the operation takes {} weights; at most {} can be decoded",
-                                    count, max_weights));
-        }
-        return static_cast<size_t>(count);
+        return decodable(count);
     }
 
     /// Part-kernel-first walks the slice's groups outside the taps, and depth-first inside them.
@@ -129,16 +122,9 @@ private:
             const int real = is_real ? std::min(length, order_.inputs - input) : 0;
             if (is_real) {
                 const size_t channel = static_cast<size_t>(output) * cores_ + core_;
-                const size_t place = order_.depthwise
-                                         ? tap * filter_.row_length + channel
-                                         : channel * filter_.row_length +
-                                               static_cast<size_t>(tap) * order_.inputs + input;
-                std::copy_n(next_, real, &filter_.values[place]);
+                std::copy_n(next_, real, filter_.at(channel, tap, input));
             }
-            if (std::any_of(next_ + real, next_ + length, [](int16_t value) { return value; })) {
-                throw Error("the weight stream has a weight where the operation expects padding, "
-                            "so it was ordered for another block depth or traversal");
-            }
+            require_padding({next_ + real, next_ + length});
             next_ += length;
         }
     }
@@ -150,37 +136,14 @@ private:
     const int16_t* next_ = nullptr;
 };
 
-int64_t largest_magnitude_sum(const Order& order, const Filter& filter) {
-    std::vector<int64_t> sums(order.depthwise ? filter.row_length
-                                              : filter.values.size() / filter.row_length);
-    for (size_t row = 0; row * filter.row_length < filter.values.size(); ++row) {
-        for (size_t column = 0; column < filter.row_length; ++column) {
-            sums[order.depthwise ? column : row] += std::abs(filter.row(row)[column]);
-        }
-    }
-    return std::ranges::max(sums);
-}
-
 Filter decode_filter(const Accelerator& accelerator, const Order& order,
                      const CoreStreams& streams) {
-    const int64_t taps = int64_t{order.height} * order.width;
-    const int64_t rows = round_up(order.depthwise ? taps : order.outputs, Filter::rows_multiple);
-    const int64_t length =
-        round_up(order.depthwise ? order.outputs : taps * order.inputs, Filter::length_multiple);
-    if (length > max_weights / rows) {
-        throw Error(fmt::format("the operation takes more than the {} weights that can be decoded",
-                                max_weights));
-    }
-    Filter filter{static_cast<size_t>(length), std::vector<int16_t>(rows * length)};
+    Filter filter(order.depthwise != 0, order.outputs, int64_t{order.height} * order.width,
+                  order.inputs);
     for (int core = 0; core < std::min(accelerator.cores, order.outputs); ++core) {
         Unscrambler(accelerator, order, core, filter).run(streams[core]);
     }
-    filter.largest_sum = largest_magnitude_sum(order, filter);
-    if (filter.largest_sum > max_magnitude_sum) {
-        throw Error(fmt::format("the magnitudes of one channel's weights add up to {}; the limit "
-                                "is {}",
-                                filter.largest_sum, max_magnitude_sum));
-    }
+    filter.add_up(max_magnitude_sum);
     return filter;
 }
 
@@ -188,21 +151,7 @@ Filter decode_filter(const Accelerator& accelerator, const Order& order,
 
 const Filter& FilterReader::read(const KernelOperation& kernel, const CoreStreams& streams) {
     const Order order = order_of(accelerator_, kernel);
-    std::string key(reinterpret_cast<const char*>(&order), sizeof order);
-    for (const std::span<const uint8_t> stream : streams) {
-        key += std::to_string(stream.size()) + ':';
-        key.append(reinterpret_cast<const char*>(stream.data()), stream.size());
-    }
-    if (const auto found = known_.find(key); found != known_.end()) {
-        return found->second;
-    }
-    if (known_bytes_ > max_known_bytes) {
-        known_.clear();
-        known_bytes_ = 0;
-    }
-    Filter filter = decode_filter(accelerator_, order, streams);
-    known_bytes_ += key.size() + std::span(filter.values).size_bytes();
-    return known_.emplace(std::move(key), std::move(filter)).first->second;
+    return known_.find(order, streams, [&] { return decode_filter(accelerator_, order, streams); });
 }
 
 std::vector<ChannelRecord> read_channel_records(const Accelerator& accelerator, int depth,

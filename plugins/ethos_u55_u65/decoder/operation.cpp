@@ -25,8 +25,4 @@ std::string_view operation_name(TaskKind kind) {
     return "CPU";
 }
 
-std::string type_name(const FeatureMap& map) {
-    return (map.is_signed ? "int" : "uint") + std::to_string(map.bits());
-}
-
 } // namespace carina::ethos_u::decoded

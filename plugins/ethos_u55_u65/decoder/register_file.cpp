@@ -2,60 +2,10 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 namespace carina::ethos_u::decoded {
 
-struct RegisterFile::MapRegisters {
-    Command region, width0, height0, height1;
-    LongCommand base0, stride_x, stride_y, stride_c;
-};
-
 RegisterFile::RegisterFile(const Accelerator& accelerator, Findings& findings)
-    : accelerator_(accelerator), findings_(findings) {
-    values_.fill(unset);
-}
-
-template <class Opcode> inline uint64_t RegisterFile::raw(Opcode opcode, int after) {
-    const size_t index = command_index(opcode) + after;
-    if (values_[index] == unset) [[unlikely]] {
-        report_unset(index);
-    }
-    return values_[index];
-}
-
-void RegisterFile::report_unset(size_t index) {
-    findings_.add(Rule::UnsetRegister,
-                  fmt::format("{} is used before it is set", command_table[index].name));
-    values_[index] = 0;
-}
-
-void RegisterFile::report_undefined(std::string_view what, uint32_t value) {
-    findings_.add(Rule::BadCommand, fmt::format("{} {} has no known meaning", what, value));
-    defined_ = false;
-}
-
-template <class Enum> Enum RegisterFile::choice(uint32_t value, Enum last, std::string_view what) {
-    if (value > static_cast<uint32_t>(last)) [[unlikely]] {
-        report_undefined(what, value);
-        return last;
-    }
-    return static_cast<Enum>(value);
-}
-
-int RegisterFile::sixteen_bits(Command command, bool is_signed) {
-    return is_signed ? static_cast<int16_t>(get(command)) : number(command);
-}
-
-int64_t RegisterFile::address(LongCommand command, int after) {
-    return static_cast<int64_t>(raw(command, after) &
-                                ((uint64_t{1} << accelerator_.address_bits) - 1));
-}
-
-int64_t RegisterFile::stride(LongCommand command) {
-    const int spare_bits = 64 - accelerator_.address_bits;
-    return static_cast<int64_t>(raw(command) << spare_bits) >> spare_bits;
-}
+    : Registers(command_table, accelerator.address_bits, findings), accelerator_(accelerator) {}
 
 Scaling RegisterFile::scaling(LongCommand command) {
     const uint64_t value = raw(command);
@@ -71,19 +21,6 @@ void RegisterFile::read_input_type(Command precision, Command zero_point, Featur
     map.zero_point = sixteen_bits(zero_point, map.is_signed);
 }
 
-inline void RegisterFile::read_tiles(const MapRegisters& registers, FeatureMap& map) {
-    map.region = number(registers.region);
-    map.width0 = number(registers.width0) + 1;
-    map.height0 = number(registers.height0) + 1;
-    map.height1 = number(registers.height1) + 1;
-    for (int tile = 0; tile < 4; ++tile) {
-        map.bases[tile] = address(registers.base0, tile);
-    }
-    map.stride_x = stride(registers.stride_x);
-    map.stride_y = stride(registers.stride_y);
-    map.stride_c = stride(registers.stride_c);
-}
-
 void RegisterFile::read_output(KernelOperation& kernel) {
     FeatureMap& ofm = kernel.ofm;
     const uint32_t bits = get(Command::OfmPrecision);
@@ -95,10 +32,7 @@ void RegisterFile::read_output(KernelOperation& kernel) {
     ofm.height = number(Command::OfmHeightM1) + 1;
     ofm.width = number(Command::OfmWidthM1) + 1;
     ofm.depth = number(Command::OfmDepthM1) + 1;
-    read_tiles({Command::OfmRegion, Command::OfmWidth0M1, Command::OfmHeight0M1,
-                Command::OfmHeight1M1, LongCommand::OfmBase0, LongCommand::OfmStrideX,
-                LongCommand::OfmStrideY, LongCommand::OfmStrideC},
-               ofm);
+    read_tiles(ofm_tiles, ofm);
     kernel.global_scale = field::ofm_global_scale.get(bits) != 0;
     kernel.rounding = choice(field::ofm_rounding.get(bits), code::Rounding::Natural, "rounding");
     kernel.block_height = number(Command::OfmBlockHeightM1) + 1;
@@ -127,40 +61,13 @@ void RegisterFile::read_activation(KernelOperation& kernel) {
     kernel.clamp_max = sixteen_bits(Command::ActivationMax, kernel.ofm.is_signed);
 }
 
-void RegisterFile::read_window(KernelOperation& kernel) {
-    const uint32_t bits = get(Command::KernelStride);
-    const auto value = [bits](Field part) { return static_cast<int>(part.get(bits)); };
-    kernel.y = {.span = number(Command::KernelHeightM1) + 1,
-                .stride = 1 + value(field::stride_y_low) + 2 * value(field::stride_y_high),
-                .dilation = 1 + value(field::dilation_y),
-                .pad_before = number(Command::IfmPadTop),
-                .pad_after = number(Command::IfmPadBottom)};
-    kernel.x = {.span = number(Command::KernelWidthM1) + 1,
-                .stride = 1 + value(field::stride_x_low) + 2 * value(field::stride_x_high),
-                .dilation = 1 + value(field::dilation_x),
-                .pad_before = number(Command::IfmPadLeft),
-                .pad_after = number(Command::IfmPadRight)};
-    kernel.part_kernel_first = value(field::part_kernel_first) != 0;
-    kernel.split_4x4 = value(field::split_4x4) != 0;
-}
-
 void RegisterFile::read_input(KernelOperation& kernel) {
     FeatureMap& ifm = kernel.ifm;
     read_input_type(Command::IfmPrecision, Command::IfmZeroPoint, ifm);
-    read_tiles({Command::IfmRegion, Command::IfmWidth0M1, Command::IfmHeight0M1,
-                Command::IfmHeight1M1, LongCommand::IfmBase0, LongCommand::IfmStrideX,
-                LongCommand::IfmStrideY, LongCommand::IfmStrideC},
-               ifm);
+    read_tiles(ifm_tiles, ifm);
     static_assert(index_of(Upscale::Zeros) == index_of(code::Upscale::Zeros));
     kernel.upscale = choice(get(Command::IfmUpscale), Upscale::Zeros, "upscaling mode");
-
-    // No register holds the input's height or width.
-    const auto implied_size = [&](Axis& axis, int outputs) {
-        axis.extent = (outputs - 1) * axis.stride + axis.span - axis.pad_before - axis.pad_after;
-        return std::max(1, kernel.upscale == Upscale::None ? axis.extent : (axis.extent + 1) / 2);
-    };
-    ifm.height = implied_size(kernel.y, kernel.ofm.height);
-    ifm.width = implied_size(kernel.x, kernel.ofm.width);
+    imply_input_size(kernel, kernel.ofm.height, kernel.ofm.width, ifm);
     ifm.depth = number(Command::IfmDepthM1) + 1;
 }
 
@@ -177,10 +84,7 @@ void RegisterFile::read_second_input(KernelOperation& kernel) {
     ifm2.height = field::broadcast_height.get(bits) != 0 ? 1 : kernel.ofm.height;
     ifm2.width = field::broadcast_width.get(bits) != 0 ? 1 : kernel.ofm.width;
     ifm2.depth = field::broadcast_depth.get(bits) != 0 ? 1 : kernel.ofm.depth;
-    read_tiles({Command::Ifm2Region, Command::Ifm2Width0M1, Command::Ifm2Height0M1,
-                Command::Ifm2Height1M1, LongCommand::Ifm2Base0, LongCommand::Ifm2StrideX,
-                LongCommand::Ifm2StrideY, LongCommand::Ifm2StrideC},
-               ifm2);
+    read_tiles(ifm2_tiles, ifm2);
     kernel.ifm2_ib_start = number(Command::Ifm2IbStart);
 }
 

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <utility>
-
 namespace carina::ethos_u::decoded {
 namespace {
 
@@ -19,43 +17,23 @@ constexpr std::array elementwise_kinds{
 } // namespace
 
 StreamReader::StreamReader(const Payload& payload, Findings& findings)
-    : accelerator_(*payload.accelerator), stream_(payload.stream), findings_(findings),
+    : accelerator_(*payload.accelerator), findings_(findings),
+      commands_(command_table, accelerator_.address_bits, payload.stream, findings),
       registers_(accelerator_, findings) {}
 
 const Operation* StreamReader::next() {
-    const uint32_t high_address_bits = (1U << (accelerator_.address_bits - 32)) - 1;
-    while (!stopped_ && offset_ < stream_.size()) {
-        const size_t start = offset_;
-        RawCommand command = command_at(stream_, start);
-        offset_ += command.size_bytes;
-        findings_.move_to(static_cast<int64_t>(start));
-
-        const CommandInfo& info = command.info();
-        if (info.name == nullptr) [[unlikely]] {
-            findings_.add(Rule::BadCommand,
-                          fmt::format("{:#010x} is not a command", word_at(stream_, start)));
-            continue;
-        }
-        const uint32_t allowed = info.is_address ? high_address_bits : info.parameter_bits;
-        if ((command.parameter & ~allowed) != 0) [[unlikely]] {
-            findings_.add(Rule::ReservedBits,
-                          fmt::format("the parameter of {} is {:#x}; only bits {:#x} may be set",
-                                      info.name, command.parameter, allowed));
-            command.parameter &= allowed;
-        }
-        if (command.index >= command_index(Command::IfmPadTop)) {
-            registers_.set(command);
-            if (command.is(Command::ParallelMode) && !accelerator_.has_parallel_mode) {
+    while (const std::optional<RawCommand> command = commands_.next()) {
+        if (command->index >= first_register) {
+            registers_.set(*command);
+            if (command->index == index_of(Command::ParallelMode) &&
+                !accelerator_.has_parallel_mode) {
                 findings_.add(Rule::BadCommand,
                               fmt::format("an {} has no PARALLEL_MODE", accelerator_.family));
             }
-        } else if (issue(command)) {
-            operation_.offset = static_cast<int64_t>(start);
+        } else if (issue(*command)) {
+            operation_.offset = commands_.offset();
             return &operation_;
         }
-    }
-    if (!std::exchange(stopped_, true)) {
-        findings_.add(Rule::Stop, "the stream does not end with STOP");
     }
     return nullptr;
 }
@@ -76,34 +54,19 @@ bool StreamReader::issue(const RawCommand& command) {
         operation_.what = WaitOperation{true, remaining};
         return true;
     case Command::KernelWait: operation_.what = WaitOperation{false, remaining}; return true;
-    case Command::Stop: stop(command); return false;
-    case Command::Irq:
-        findings_.add(Rule::Stop, "the driver takes IRQ for the end of the stream");
-        return false;
     default: return false; // PMU_MASK changes no result.
     }
 }
 
 bool StreamReader::issue_kernel(std::span<const TaskKind> kinds, const RawCommand& command) {
     if (command.parameter >= kinds.size()) {
-        findings_.add(Rule::BadCommand,
-                      fmt::format("{} has no mode {}", command.info().name, command.parameter));
+        findings_.add(
+            Rule::BadCommand,
+            fmt::format("{} has no mode {}", command_table[command.index].name, command.parameter));
         return false;
     }
     return registers_.read_kernel(kinds[command.parameter],
                                   operation_.what.emplace<KernelOperation>());
-}
-
-void StreamReader::stop(const RawCommand& command) {
-    stopped_ = true;
-    if (offset_ < stream_.size()) {
-        findings_.add(Rule::Stop, fmt::format("{} bytes follow STOP; the driver fails unless the "
-                                              "whole stream is consumed",
-                                              stream_.size() - offset_));
-    } else if (command.parameter != code::stop_mask) {
-        findings_.add(Rule::Stop, fmt::format("STOP has the mask {:#x}; expected {:#x}",
-                                              command.parameter, code::stop_mask));
-    }
 }
 
 } // namespace carina::ethos_u::decoded

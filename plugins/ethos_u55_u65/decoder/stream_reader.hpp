@@ -18,15 +18,12 @@ private:
     /// Whether `operation_` now holds an operation.
     bool issue(const RawCommand& command);
     bool issue_kernel(std::span<const TaskKind> kinds, const RawCommand& command);
-    void stop(const RawCommand& command);
 
     const Accelerator& accelerator_;
-    std::span<const uint8_t> stream_;
     Findings& findings_;
+    CommandCursor commands_;
     RegisterFile registers_;
     Operation operation_;
-    size_t offset_ = 0;
-    bool stopped_ = false;
 };
 
 } // namespace carina::ethos_u::decoded

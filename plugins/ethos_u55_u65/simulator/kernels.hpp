@@ -3,6 +3,7 @@
 // reference states, such as an accumulator's overflow.
 #pragma once
 
+#include "ethos_u/instruments/filter.hpp"
 #include "ethos_u55_u65/simulator/output_stage.hpp"
 
 namespace carina::ethos_u::decoded {

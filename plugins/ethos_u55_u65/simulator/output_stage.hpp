@@ -1,7 +1,8 @@
 // The end of every kernel: scaling, the zero point, the clamp, a table or curve, and the write.
 #pragma once
 
-#include "ethos_u55_u65/simulator/memory.hpp"
+#include "ethos_u/instruments/memory.hpp"
+#include "ethos_u55_u65/decoder/operation.hpp"
 
 #include <algorithm>
 

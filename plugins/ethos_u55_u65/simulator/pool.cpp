@@ -1,5 +1,5 @@
+#include "ethos_u/instruments/window.hpp"
 #include "ethos_u55_u65/simulator/kernels.hpp"
-#include "ethos_u55_u65/simulator/window.hpp"
 
 #include <numeric>
 
@@ -29,7 +29,7 @@ void take_average(const KernelOperation& kernel, const Values<int32_t>& input, i
         ++count;
     });
     for (int64_t& result : results) {
-        const int64_t sum = accumulated(kernel, result);
+        const int64_t sum = accumulated(kernel.accumulator_bits(), result);
         result = kernel.padded() ? (sum + (sum < 0 ? -count : count) / 2) / count
                                  : scale(sum, kernel.ofm_scale, kernel.rounding);
     }
@@ -39,7 +39,8 @@ void sum_channels(const KernelOperation& kernel, const Values<int32_t>& input, i
                   std::span<int64_t> results) {
     for_each_tap(kernel, input, y, x, [&](size_t /*tap*/, const int32_t* pixel) {
         const int64_t sum = std::accumulate(pixel, pixel + input.depth, int64_t{0});
-        results[0] = scale(accumulated(kernel, sum), kernel.ofm_scale, kernel.rounding);
+        results[0] =
+            scale(accumulated(kernel.accumulator_bits(), sum), kernel.ofm_scale, kernel.rounding);
     });
 }
 

@@ -1,10 +1,11 @@
 #include "ethos_u55_u65/simulator/simulator.hpp"
 
+#include "ethos_u/instruments/store_follower.hpp"
 #include "ethos_u55_u65/checker/operation_rules.hpp"
 #include "ethos_u55_u65/checker/tables.hpp"
+#include "ethos_u55_u65/decoder/filter.hpp"
 #include "ethos_u55_u65/decoder/stream_reader.hpp"
 #include "ethos_u55_u65/simulator/kernels.hpp"
-#include "ethos_u55_u65/simulator/store_follower.hpp"
 
 #include <carina/error.hpp>
 
@@ -13,37 +14,20 @@
 namespace carina::ethos_u::decoded {
 namespace {
 
-/// An input's rows may lie on one another, so its region does not bound its size.
-constexpr int64_t max_input_elements = int64_t{1} << 28;
-
-std::span<uint8_t> part_for(const Call& call, std::span<uint8_t> arena) {
-    if (!call.arena_bytes) {
-        throw Error("a bare payload has no constants and no memory plan, so it cannot be run; "
-                    "give the compiled model");
-    }
-    if (call.arena_offset < 0 || call.arena_offset + *call.arena_bytes > std::ssize(arena)) {
-        throw Error(fmt::format("the arena has {} bytes, but the NPU's operator uses {}..{}",
-                                arena.size(), call.arena_offset,
-                                call.arena_offset + *call.arena_bytes));
-    }
-    return arena.subspan(call.arena_offset, *call.arena_bytes);
-}
-
 /// Runs one operation after another on a call's memory.
 class Executor {
 public:
     Executor(const Accelerator& accelerator, const Call& call, std::span<uint8_t> arena,
              Observations* observations)
-        : accelerator_(accelerator), memory_(accelerator, call, part_for(call, arena)),
-          filters_(accelerator), observations_(observations) {}
+        : accelerator_(accelerator), memory_(call, arena), filters_(accelerator),
+          observations_(observations) {}
 
     void run(const KernelOperation& kernel) {
         OutputStage output(kernel, memory_, observe());
         const Values<int32_t> input = memory_.read(kernel.ifm);
         if (has_weights(kernel.kind)) {
-            convolve(kernel, input, filters_.read(kernel, memory_.streams(kernel.weights)),
-                     read_channel_records(accelerator_, kernel.ofm.depth,
-                                          memory_.streams(kernel.scales)),
+            convolve(kernel, input, filters_.read(kernel, streams(kernel.weights)),
+                     read_channel_records(accelerator_, kernel.ofm.depth, streams(kernel.scales)),
                      output);
         } else if (!is_elementwise(kernel.kind)) {
             pool(kernel, input, output);
@@ -60,12 +44,20 @@ public:
 
     void run(const DmaOperation& dma) {
         observe();
-        memory_.copy(dma);
+        if (dma.to_shram) {
+            memory_.load_table(dma.source, table_start(accelerator_, dma.destination));
+        } else {
+            memory_.copy(dma.source, dma.destination);
+        }
     }
 
     void run(const WaitOperation& /*wait*/) {}
 
 private:
+    CoreStreams streams(const std::array<Extent, 2>& extents) {
+        return {memory_.bytes(extents[0]), memory_.bytes(extents[1])};
+    }
+
     std::vector<int32_t>* observe() {
         return observations_ == nullptr ? nullptr : &observations_->emplace_back();
     }
@@ -74,6 +66,25 @@ private:
     CallMemory memory_;
     FilterReader filters_;
     Observations* observations_;
+};
+
+struct Follower {
+    StoreFollower stores;
+
+    void run(const KernelOperation& kernel) {
+        stores.read(kernel.ifm);
+        if (kernel.reads_ifm2) {
+            stores.read(kernel.ifm2);
+        }
+        stores.store(kernel.ofm);
+    }
+    void run(const DmaOperation& dma) {
+        if (!dma.to_shram) {
+            stores.overwrite(dma.destination);
+        }
+        stores.store_nothing();
+    }
+    void run(const WaitOperation& /*wait*/) {}
 };
 
 void check_operation(const Accelerator& accelerator, const RegionSizes& sizes,
@@ -95,7 +106,7 @@ void check_operation(const Accelerator& accelerator, const RegionSizes& sizes,
 
 /// Gives `runner` each operation once its fields and addresses are known to be legal.
 template <class Runner> void run_stream(const Call& call, const Payload& payload, Runner& runner) {
-    const RegionSizes sizes = region_sizes(*payload.accelerator, call);
+    const RegionSizes sizes = region_sizes(payload.accelerator->address_bits, call);
     Findings findings;
     StreamReader reader(payload, findings);
     while (const Operation* operation = reader.next()) {
@@ -118,9 +129,9 @@ void simulate(const Call& call, std::span<uint8_t> arena, Observations* observat
 }
 
 std::vector<JobStores> follow_stores(const Call& call, std::span<const int32_t> layers) {
-    StoreFollower follower(layers);
+    Follower follower{StoreFollower(layers)};
     run_stream(call, unwrap(call.payload.span()), follower);
-    return std::move(follower).jobs();
+    return std::move(follower.stores).jobs();
 }
 
 } // namespace carina::ethos_u::decoded

@@ -1,10 +1,10 @@
 // Payloads, traces, and weight and scale streams.
 #include "stream.hpp"
 
+#include "ethos_u/instruments/weight_decoder.hpp"
 #include "ethos_u55_u65/decoder/disassembler.hpp"
 #include "ethos_u55_u65/decoder/filter.hpp"
 #include "ethos_u55_u65/decoder/trace.hpp"
-#include "ethos_u55_u65/decoder/weight_decoder.hpp"
 #include "ethos_u55_u65/weights/weight_stream.hpp"
 
 #include <carina/error.hpp>

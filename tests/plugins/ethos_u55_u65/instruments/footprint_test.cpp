@@ -1,5 +1,5 @@
 // Footprints against sets of bytes that are listed one by one, on seeded random maps.
-#include "ethos_u55_u65/checker/footprint.hpp"
+#include "ethos_u/instruments/footprint.hpp"
 
 #include <gtest/gtest.h>
 

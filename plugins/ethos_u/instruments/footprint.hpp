@@ -4,7 +4,7 @@
 // all lie within one another's bounds.
 #pragma once
 
-#include "ethos_u55_u65/decoder/operation.hpp"
+#include "ethos_u/instruments/operands.hpp"
 
 namespace carina::ethos_u::decoded {
 
@@ -36,6 +36,8 @@ class Footprint {
 public:
     Footprint() = default;
     explicit Footprint(const Extent& extent);
+    /// The repeats may have any strides, in any order.
+    Footprint(const Extent& first, Lattice::Repeat rows, Lattice::Repeat planes);
     /// NHCWB16 counts in whole bricks.
     Footprint(const FeatureMap& map, const Box& box);
 
@@ -76,25 +78,16 @@ inline bool meet(const Extent& a, const Extent& b) {
 /// Whether two elements of a map share a byte.
 bool folds_over_itself(const FeatureMap& map);
 
-/// The feature maps of a kernel.
-struct KernelBytes {
-    Footprint ifm, ifm2, ofm;
-
-    KernelBytes() = default;
-    explicit KernelBytes(const KernelOperation& kernel)
-        : ifm(kernel.ifm, whole(kernel.ifm)),
-          ifm2(kernel.reads_ifm2 ? Footprint(kernel.ifm2, whole(kernel.ifm2)) : Footprint()),
-          ofm(kernel.ofm, whole(kernel.ofm)) {}
-};
-
 /// The blocks of an OFM in the order in which they are made: depth first, then across, then down.
-class BlockOrder {
+class BlockWalk {
 public:
-    BlockOrder() = default;
-    explicit BlockOrder(const KernelOperation& kernel);
+    BlockWalk(const Shape4& output, const Shape4& block);
 
     [[nodiscard]] int64_t count() const { return int64_t{down_} * across_ * deep_; }
     [[nodiscard]] Box operator[](int64_t index) const;
+    [[nodiscard]] Box all() const { return {{0, height_}, {0, width_}, {0, depth_}}; }
+    /// Of the blocks at one position.
+    [[nodiscard]] int deep() const { return deep_; }
 
 private:
     int height_ = 1, width_ = 1, depth_ = 1;
@@ -102,7 +95,10 @@ private:
     int down_ = 1, across_ = 1, deep_ = 1;
 };
 
-/// The part of `input`, the kernel's IFM or IFM2, under a part of its OFM: the whole window.
-Box box_under(const KernelOperation& kernel, const FeatureMap& input, const Box& output);
+/// The input rows (or columns) that the windows of some outputs reach, without padding.
+Range rows_under(const Axis& axis, Upscale upscale, Range outputs);
+
+/// Whether the two maps have each element in the same bytes.
+bool lies_exactly_on(const FeatureMap& ofm, const FeatureMap& input);
 
 } // namespace carina::ethos_u::decoded

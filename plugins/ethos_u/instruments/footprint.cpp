@@ -1,4 +1,4 @@
-#include "ethos_u55_u65/checker/footprint.hpp"
+#include "ethos_u/instruments/footprint.hpp"
 
 #include <algorithm>
 
@@ -74,17 +74,6 @@ Range side_of(Range range, int split, bool second) {
                   : Range{range.begin, std::min(range.end, split)};
 }
 
-Range rows_under(const Axis& axis, Upscale upscale, Range outputs) {
-    if (outputs.empty()) {
-        return {};
-    }
-    const Range rows{
-        std::max(outputs.begin * axis.stride - axis.pad_before, 0),
-        std::min((outputs.end - 1) * axis.stride + axis.span - axis.pad_before, axis.extent)};
-    return upscale == Upscale::None || rows.empty() ? rows
-                                                    : Range{rows.begin / 2, (rows.end + 1) / 2};
-}
-
 /// Rows differ only by a shift, and so do columns and bricks, so it is enough to compare the first
 /// of each with the rest.
 bool tile_folds(const FeatureMap& map, const Box& tile) {
@@ -114,6 +103,12 @@ bool is_orderly(const FeatureMap& map) {
 Footprint::Footprint(const Extent& extent) : region_(extent.region) {
     if (extent.length > 0) {
         add({extent.base, extent.length, {}, {}});
+    }
+}
+
+Footprint::Footprint(const Extent& first, Repeat rows, Repeat planes) : region_(first.region) {
+    if (first.length > 0 && rows.count > 0 && planes.count > 0) {
+        add(simplified(first.base, first.length, planes, rows));
     }
 }
 
@@ -187,13 +182,12 @@ bool folds_over_itself(const FeatureMap& map) {
     return false;
 }
 
-BlockOrder::BlockOrder(const KernelOperation& kernel)
-    : height_(kernel.ofm.height), width_(kernel.ofm.width), depth_(kernel.ofm.depth),
-      block_height_(kernel.block_height), block_width_(kernel.block_width),
-      block_depth_(kernel.block_depth), down_(divide_up(height_, block_height_)),
+BlockWalk::BlockWalk(const Shape4& output, const Shape4& block)
+    : height_(output.h), width_(output.w), depth_(output.c), block_height_(block.h),
+      block_width_(block.w), block_depth_(block.c), down_(divide_up(height_, block_height_)),
       across_(divide_up(width_, block_width_)), deep_(divide_up(depth_, block_depth_)) {}
 
-Box BlockOrder::operator[](int64_t index) const {
+Box BlockWalk::operator[](int64_t index) const {
     const auto part = [](int64_t block, int size, int total) {
         const int begin = static_cast<int>(block) * size;
         return Range{begin, std::min(begin + size, total)};
@@ -204,17 +198,34 @@ Box BlockOrder::operator[](int64_t index) const {
             part(index % deep_, block_depth_, depth_)};
 }
 
-Box box_under(const KernelOperation& kernel, const FeatureMap& input, const Box& output) {
-    if (is_elementwise(kernel.kind)) {
-        const auto broadcast = [](Range range, int size) {
-            return size == 1 && !range.empty() ? Range{0, 1} : range;
-        };
-        return {broadcast(output.y, input.height), broadcast(output.x, input.width),
-                broadcast(output.c, input.depth)};
+Range rows_under(const Axis& axis, Upscale upscale, Range outputs) {
+    if (outputs.empty()) {
+        return {};
     }
-    return {rows_under(kernel.y, kernel.upscale, output.y),
-            rows_under(kernel.x, kernel.upscale, output.x),
-            sums_depth(kernel.kind) && !output.c.empty() ? Range{0, input.depth} : output.c};
+    const Range rows{
+        std::max(outputs.begin * axis.stride - axis.pad_before, 0),
+        std::min((outputs.end - 1) * axis.stride + axis.span - axis.pad_before, axis.extent)};
+    return upscale == Upscale::None || rows.empty() ? rows
+                                                    : Range{rows.begin / 2, (rows.end + 1) / 2};
+}
+
+bool lies_exactly_on(const FeatureMap& ofm, const FeatureMap& input) {
+    if (input.height != ofm.height || input.width != ofm.width || input.depth != ofm.depth ||
+        input.element_bytes != ofm.element_bytes || input.bricks != ofm.bricks ||
+        (ofm.height > 1 && input.stride_y != ofm.stride_y) ||
+        (ofm.width > 1 && input.stride_x != ofm.stride_x) ||
+        (ofm.bricks && ofm.depth > brick_depth && input.stride_c != ofm.stride_c)) {
+        return false;
+    }
+    // With equal strides, the two agree everywhere if they do wherever either starts a tile.
+    for (const int x : {0, input.width0, ofm.width0}) {
+        for (const int y : {0, input.height0, input.height1, ofm.height0, ofm.height1}) {
+            if (x < ofm.width && y < ofm.height && input.address(y, x) != ofm.address(y, x)) {
+                return false;
+            }
+        }
+    }
+    return true;
 }
 
 } // namespace carina::ethos_u::decoded

@@ -1,7 +1,7 @@
 // A stream is a sequence of slices. Each has a header, perhaps a palette, and then chunks, which
 // interleave the unary quotients and the binary remainders of two sequences: the indices of the
 // weights, and the lengths of the runs of zeros between them. Remainders come one chunk late.
-#include "ethos_u55_u65/decoder/weight_decoder.hpp"
+#include "ethos_u/instruments/weight_decoder.hpp"
 
 #include <carina/error.hpp>
 

@@ -1,8 +1,9 @@
-// What a call can reach: its regions, and the tables in SHRAM. Addresses are trusted here, because
+// What a call can reach: its regions, and the chip's tables. Addresses are trusted here, because
 // the simulator has checked each operation against the regions' sizes.
 #pragma once
 
-#include "ethos_u55_u65/decoder/filter.hpp"
+#include "ethos_u/instruments/operands.hpp"
+#include "ethos_u/instruments/table_slots.hpp"
 
 #include <carina/binary.hpp>
 
@@ -29,20 +30,28 @@ template <class Visit> void for_each_run(const FeatureMap& map, int y, int x, Vi
     }
 }
 
+/// An input's rows may lie on one another, so its region does not bound its size.
+inline constexpr int64_t max_input_elements = int64_t{1} << 28;
+
 class CallMemory {
 public:
-    /// `arena` is the call's own part. The cache and the tables start as junk.
-    CallMemory(const Accelerator& accelerator, const Call& call, std::span<uint8_t> arena);
+    /// `arena` is the whole model's. The cache and the tables start as junk. Throws `Error` for a
+    /// bare payload, and if the arena is too small.
+    CallMemory(const Call& call, std::span<uint8_t> arena);
 
+    /// Throws `Error` if the map is too large to simulate. Only the second takes 64-bit elements.
     [[nodiscard]] Values<int32_t> read(const FeatureMap& map);
+    [[nodiscard]] Values<int64_t> read_wide(const FeatureMap& map);
     /// All the channels of one pixel. The rest of its last brick becomes junk.
     void write(const FeatureMap& map, int y, int x, std::span<const int32_t> values);
+    void write(const FeatureMap& map, int y, int x, std::span<const int64_t> values);
 
-    [[nodiscard]] CoreStreams streams(const std::array<Extent, 2>& extents);
-    void copy(const DmaOperation& dma);
+    [[nodiscard]] std::span<const uint8_t> bytes(const Extent& extent);
+    void copy(const Extent& from, const Extent& to);
 
+    void load_table(const Extent& from, int64_t start);
     [[nodiscard]] const uint8_t* table(int slot) const {
-        return &tables_[static_cast<size_t>(slot) * shram::table_slot_bytes];
+        return &tables_[static_cast<size_t>(slot) * table_slot_size];
     }
     void spoil_tables();
 
@@ -50,11 +59,11 @@ private:
     const uint8_t* readable(int region);
     uint8_t* writable(int region);
 
-    int64_t table_address_, cache_bytes_;
+    int64_t cache_bytes_;
     std::span<const uint8_t> constants_;
     std::span<uint8_t> arena_;
     std::vector<uint8_t> cache_; ///< Made on first use.
-    std::array<uint8_t, size_t{shram::table_slots} * shram::table_slot_bytes> tables_{};
+    std::array<uint8_t, size_t{table_slot_count} * table_slot_size> tables_{};
 };
 
 } // namespace carina::ethos_u::decoded

@@ -1,7 +1,7 @@
 // The window of input under an output pixel, and the accumulators that add it up.
 #pragma once
 
-#include "ethos_u55_u65/simulator/memory.hpp"
+#include "ethos_u/instruments/memory.hpp"
 
 #include <carina/error.hpp>
 
@@ -19,21 +19,20 @@ inline int source_of(const Axis& axis, Upscale upscale, int output, int tap) {
 
 /// Calls `visit(tap, pixel)` for each tap that lies on a real pixel. Taps count along the rows.
 template <class Value, class Visit>
-void for_each_tap(const KernelOperation& kernel, const Values<Value>& input, int y, int x,
-                  Visit visit) {
-    const int height = kernel.y.taps(), width = kernel.x.taps();
+void for_each_tap(const Window& window, const Values<Value>& input, int y, int x, Visit visit) {
+    const int height = window.y.taps(), width = window.x.taps();
     for (int tap_y = 0; tap_y < height; ++tap_y) {
-        const int row = source_of(kernel.y, kernel.upscale, y, tap_y);
+        const int row = source_of(window.y, window.upscale, y, tap_y);
         for (int tap_x = 0; tap_x < width && row >= 0; ++tap_x) {
-            if (const int column = source_of(kernel.x, kernel.upscale, x, tap_x); column >= 0) {
+            if (const int column = source_of(window.x, window.upscale, x, tap_x); column >= 0) {
                 visit(static_cast<size_t>(tap_y) * width + tap_x, input.pixel(row, column));
             }
         }
     }
 }
 
-inline int64_t accumulated(const KernelOperation& kernel, int64_t sum) {
-    const int64_t limit = int64_t{1} << (kernel.accumulator == code::Accumulator::Bits40 ? 39 : 31);
+inline int64_t accumulated(int bits, int64_t sum) {
+    const int64_t limit = int64_t{1} << (bits - 1);
     if (sum < -limit || sum >= limit) [[unlikely]] {
         throw Error("an accumulator overflows, and the result is not known");
     }

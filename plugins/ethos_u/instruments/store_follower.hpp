@@ -2,7 +2,7 @@
 // but where that keeps a value at each address, this keeps which job stored it.
 #pragma once
 
-#include "ethos_u55_u65/decoder/operation.hpp"
+#include "ethos_u/instruments/operands.hpp"
 
 #include <carina/binary.hpp>
 
@@ -16,9 +16,13 @@ public:
     /// `layers` numbers the layer of each kernel and DMA.
     explicit StoreFollower(std::span<const int32_t> layers) : layers_(layers) {}
 
-    void run(const KernelOperation& kernel);
-    void run(const DmaOperation& dma);
-    void run(const WaitOperation& /*wait*/) {}
+    /// What the present job or transfer reads, and what a transfer writes.
+    void read(const FeatureMap& map);
+    void read(const Extent& extent);
+    void overwrite(const Extent& extent);
+    /// Each ends it. An element of 64 bits counts as two of 32.
+    void store(const FeatureMap& map);
+    void store_nothing() { jobs_.emplace_back(); }
 
     std::vector<JobStores> jobs() && { return std::move(jobs_); }
 
@@ -29,6 +33,7 @@ private:
     };
 
     [[nodiscard]] int32_t layer_of(size_t job) const;
+    void hand_on(const Origin& origin);
     std::span<Origin> origins(int region, int64_t address, int64_t size_bytes);
     template <class Visit> void for_each_byte(const FeatureMap& map, Visit visit);
 

@@ -27,14 +27,18 @@ enum class Rule : uint8_t {
     MissingKernelWait,
     BlockDependency,
     StaleTable,
+    Chain,
+    KeptAccumulators,
+    Branch,
     // The rest are doubtful: the references leave it open whether the chip minds.
     TallKernel,
     WindowDependency,
     PartialOverlap,
     ReduceSumLayout,
     SecondInputBuffer,
+    LostRegister,
 };
-inline constexpr size_t rule_count = index_of(Rule::SecondInputBuffer) + 1;
+inline constexpr size_t rule_count = index_of(Rule::LostRegister) + 1;
 
 std::string_view name_of(Rule rule);
 

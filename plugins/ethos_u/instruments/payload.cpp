@@ -1,6 +1,6 @@
-#include "ethos_u55_u65/decoder/payload.hpp"
+#include "ethos_u/instruments/payload.hpp"
 
-#include "ethos_u55_u65/registers.hpp"
+#include "ethos_u/command_format.hpp"
 
 #include <carina/error.hpp>
 
@@ -9,7 +9,7 @@
 namespace carina::ethos_u::decoded {
 namespace {
 
-/// What either kind of payload says, before it is matched with an accelerator.
+/// A `Wrapping` whose parts may be missing.
 struct Contents {
     std::optional<uint32_t> config_word;
     uint32_t id_word = 0;
@@ -100,31 +100,6 @@ Contents read_cop2(Cursor whole) {
     return contents;
 }
 
-/// The driver compares the product and the MACs, and then the versions.
-const Accelerator* accelerator_for(const Contents& contents) {
-    constexpr uint32_t identity = payload::product.mask() | payload::log2_macs.mask();
-    for (const Accelerator& accelerator : accelerators()) {
-        if ((accelerator.config_word & identity) != (*contents.config_word & identity)) {
-            continue;
-        }
-        if (accelerator.config_word != *contents.config_word) {
-            throw Error(fmt::format("the configuration word is {:#010x}; an {} has {:#010x}",
-                                    *contents.config_word, accelerator.name,
-                                    accelerator.config_word));
-        }
-        constexpr uint32_t version = payload::version_major.mask() | payload::version_minor.mask();
-        if ((contents.id_word & version) != (payload::id_word & version)) {
-            throw Error(fmt::format("the payload is for architecture version {}.{}; the driver "
-                                    "accepts only 1.0 on every {}",
-                                    payload::version_major.get(contents.id_word),
-                                    payload::version_minor.get(contents.id_word),
-                                    accelerator.family));
-        }
-        return &accelerator;
-    }
-    return nullptr;
-}
-
 void check_stream(std::span<const uint8_t> stream, std::span<const uint8_t> bytes) {
     if (const auto start = stream.data() - bytes.data(); start % payload::alignment != 0) {
         throw Error(fmt::format("the command stream starts at byte {} of the payload; the driver "
@@ -140,7 +115,7 @@ void check_stream(std::span<const uint8_t> stream, std::span<const uint8_t> byte
 
 } // namespace
 
-std::optional<Payload> try_unwrap(std::span<const uint8_t> bytes) {
+std::optional<Wrapping> read_wrapping(std::span<const uint8_t> bytes) {
     const uint32_t magic = bytes.size() < 4 ? 0 : word_at(bytes, 0);
     if (magic != payload::cop1_magic && magic != payload::cop2_magic) {
         return std::nullopt;
@@ -152,20 +127,31 @@ std::optional<Payload> try_unwrap(std::span<const uint8_t> bytes) {
         throw Error(fmt::format("the driver payload has no {}",
                                 contents.stream ? "configuration" : "command stream"));
     }
-    const Accelerator* accelerator = accelerator_for(contents);
-    if (accelerator == nullptr) {
-        return std::nullopt;
-    }
-    check_stream(*contents.stream, bytes);
-    return Payload{accelerator, version, *contents.stream, contents.fast_memory_bytes};
+    return Wrapping{version, *contents.config_word, contents.id_word, *contents.stream,
+                    contents.fast_memory_bytes};
 }
 
-Payload unwrap(std::span<const uint8_t> bytes) {
-    if (const std::optional<Payload> payload = try_unwrap(bytes)) {
-        return *payload;
+/// The driver compares the product and the MACs, and then the versions.
+bool is_for(const Identity& chip, const Wrapping& wrapping, std::span<const uint8_t> bytes) {
+    using payload::version_major, payload::version_minor;
+    constexpr uint32_t identity = payload::product.mask() | payload::log2_macs.mask();
+    if ((chip.config_word & identity) != (wrapping.config_word & identity)) {
+        return false;
     }
-    throw Error(
-        fmt::format("the bytes are not a driver payload for an {}", accelerators().front().family));
+    if (chip.config_word != wrapping.config_word) {
+        throw Error(fmt::format("the configuration word is {:#010x}; an {} has {:#010x}",
+                                wrapping.config_word, chip.name, chip.config_word));
+    }
+    constexpr uint32_t version = version_major.mask() | version_minor.mask();
+    if ((wrapping.id_word & version) != (chip.id_word & version)) {
+        throw Error(fmt::format(
+            "the payload is for architecture version {}.{}; the driver accepts only {}.{} on every "
+            "{}",
+            version_major.get(wrapping.id_word), version_minor.get(wrapping.id_word),
+            version_major.get(chip.id_word), version_minor.get(chip.id_word), chip.family));
+    }
+    check_stream(wrapping.stream, bytes);
+    return true;
 }
 
 } // namespace carina::ethos_u::decoded

@@ -1,4 +1,4 @@
-#include "ethos_u55_u65/checker/staged_streams.hpp"
+#include "ethos_u/instruments/constant_copies.hpp"
 
 #include <carina/error.hpp>
 
@@ -49,15 +49,13 @@ void forget(Stretches& stretches, const Lattice& written) {
 
 } // namespace
 
-StagedStreams::StagedStreams(const Accelerator& accelerator, std::span<const uint8_t> constants,
-                             Findings& findings)
-    : accelerator_(accelerator), findings_(findings), filters_(accelerator) {
+ConstantCopies::ConstantCopies(std::span<const uint8_t> constants) {
     if (!constants.empty()) {
         regions_[region::constants].emplace(0, constants);
     }
 }
 
-std::vector<uint8_t> StagedStreams::bytes_at(const Extent& extent, std::string_view what) {
+std::vector<uint8_t> ConstantCopies::bytes_at(const Extent& extent, std::string_view what) {
     const int64_t end = extent.base + extent.length;
     std::vector<uint8_t> bytes;
     for (auto [at, last] = within(regions_[extent.region], extent.base, end); at != last; ++at) {
@@ -72,33 +70,13 @@ std::vector<uint8_t> StagedStreams::bytes_at(const Extent& extent, std::string_v
     return bytes;
 }
 
-void StagedStreams::decode(const KernelOperation& kernel) {
-    const std::array weights{bytes_at(kernel.weights[0], "weights"),
-                             bytes_at(kernel.weights[1], "weights")};
-    filters_.read(kernel, {weights[0], weights[1]});
-    const std::array scales{bytes_at(kernel.scales[0], "scales"),
-                            bytes_at(kernel.scales[1], "scales")};
-    read_channel_records(accelerator_, kernel.ofm.depth, {scales[0], scales[1]});
-}
-
-void StagedStreams::issue(const KernelOperation& kernel, const Footprint& output) {
-    if (has_weights(kernel.kind) && !findings_.full(Rule::WeightStream)) {
-        try {
-            decode(kernel);
-        } catch (const Error& error) {
-            findings_.add(Rule::WeightStream, error.what());
-        }
-    }
-    for (const Lattice& lattice : output.lattices()) {
-        forget(regions_[output.region()], lattice);
+void ConstantCopies::overwrite(const Footprint& bytes) {
+    for (const Lattice& lattice : bytes.lattices()) {
+        forget(regions_[bytes.region()], lattice);
     }
 }
 
-void StagedStreams::issue(const DmaOperation& dma) {
-    if (dma.to_shram) {
-        return;
-    }
-    const Extent &from = dma.source, &to = dma.destination;
+void ConstantCopies::copy(const Extent& from, const Extent& to) {
     const auto [first, last] = within(regions_[from.region], from.base, from.base + from.length);
     const Stretches moved(first, last);
     forget(regions_[to.region], to.base, to.base + to.length);

@@ -1,4 +1,4 @@
-#include "ethos_u55_u65/decoder/findings.hpp"
+#include "ethos_u/instruments/findings.hpp"
 
 #include <carina/error.hpp>
 
@@ -28,13 +28,17 @@ std::string_view name_of(Rule rule) {
     case Rule::MissingKernelWait: return "missing-kernel-wait";
     case Rule::BlockDependency: return "block-dependency";
     case Rule::StaleTable: return "stale-table";
+    case Rule::Chain: return "chain";
+    case Rule::KeptAccumulators: return "kept-accumulators";
+    case Rule::Branch: return "branch";
     case Rule::TallKernel: return "tall-kernel";
     case Rule::WindowDependency: return "window-dependency";
     case Rule::PartialOverlap: return "partial-overlap";
     case Rule::ReduceSumLayout: return "reduce-sum-layout";
-    case Rule::SecondInputBuffer: break;
+    case Rule::SecondInputBuffer: return "second-input-buffer";
+    case Rule::LostRegister: break;
     }
-    return "second-input-buffer";
+    return "lost-register";
 }
 
 void Findings::add(Rule rule, std::string message) {

@@ -1,7 +1,6 @@
-#include "ethos_u55_u65/decoder/calls.hpp"
+#include "ethos_u/instruments/calls.hpp"
 
-#include "ethos_u55_u65/decoder/payload.hpp"
-#include "ethos_u55_u65/registers.hpp"
+#include "ethos_u/command_format.hpp"
 
 #include <carina/error.hpp>
 
@@ -71,7 +70,7 @@ void check_operand(const Graph& model, const Tensor& tensor, const Call& call, b
     }
 }
 
-std::optional<Call> call_of(const Graph& model, OperatorId id) {
+std::optional<Call> call_of(const Graph& model, OperatorId id, PayloadTest is_wanted) {
     const Operator& op = model.operators[id];
     std::vector<TensorId> operands = op.inputs;
     operands.insert(operands.end(), op.outputs.begin(), op.outputs.end());
@@ -82,8 +81,7 @@ std::optional<Call> call_of(const Graph& model, OperatorId id) {
     const auto tensor = [&](size_t index) -> const Tensor& {
         return model.tensors[operands[index]];
     };
-    const std::optional<Payload> payload = try_unwrap(tensor(Commands).data.span());
-    if (!payload) {
+    if (!is_wanted(tensor(Commands).data)) {
         return std::nullopt;
     }
     if (op.custom_options.text() != operator_options) {
@@ -110,14 +108,14 @@ std::optional<Call> call_of(const Graph& model, OperatorId id) {
 
 } // namespace
 
-std::vector<Call> calls_in(const Graph& model) {
+std::vector<Call> calls_where(const Graph& model, PayloadTest is_wanted) {
     std::vector<Call> calls;
     for (const OperatorId id : model.operators.ids()) {
         if (model.operators[id].type != operator_code) {
             continue;
         }
         try {
-            if (std::optional<Call> call = call_of(model, id)) {
+            if (std::optional<Call> call = call_of(model, id, is_wanted)) {
                 calls.push_back(std::move(*call));
             }
         } catch (const Error& error) {
