@@ -32,6 +32,8 @@ constexpr Field part_kernel_first{2, 1}, dilation_x{3, 1}, dilation_y{4, 1}, spl
 namespace code {
 
 constexpr uint16_t stop_mask = 0xFFFF;
+/// The DMA's destination region for a table. Where there are two cores, it names both.
+constexpr uint16_t table_region = 0x103;
 
 } // namespace code
 
@@ -39,6 +41,9 @@ constexpr uint16_t stop_mask = 0xFFFF;
 constexpr int sub_kernel_span = 8;
 constexpr int stream_alignment = 16;   ///< Of the base and the length of a weight or scale stream.
 constexpr int scale_record_bytes = 10; ///< A channel's bias, multiplier and shift.
+
+/// The 2 KiB that hold tables are counted in slots.
+constexpr int table_slot_count = 8, table_slot_bytes = 256;
 
 /// The regions of a model for TFLite Micro.
 namespace region {

@@ -5,8 +5,7 @@ namespace carina::ethos_u {
 void register_components(Registry& registry) {
     register_architecture(registry);
     register_encoder(registry);
-    register_analytic(registry);
-    register_timeline(registry);
+    register_models(registry);
     register_instruments(registry);
 }
 

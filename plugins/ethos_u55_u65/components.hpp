@@ -9,8 +9,7 @@ void register_components(Registry& registry);
 
 void register_architecture(Registry& registry);
 void register_encoder(Registry& registry);
-void register_analytic(Registry& registry);
-void register_timeline(Registry& registry);
+void register_models(Registry& registry);      ///< `analytic` and `timeline`.
 void register_instruments(Registry& registry); ///< The decoder and the simulator.
 
 } // namespace carina::ethos_u

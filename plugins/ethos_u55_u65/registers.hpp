@@ -121,10 +121,6 @@ enum class LongCommand : uint16_t {
     Scale1Length = 0x093,
 };
 
-/// One more than the largest opcode of each kind.
-constexpr int command_count = 0x190;
-constexpr int long_command_count = 0x094;
-
 /// The fields of each register that has more than one.
 namespace field {
 
@@ -163,9 +159,6 @@ enum class Accumulator : uint8_t { Bits32, Bits40, Float16 };
 enum class Activation : uint8_t { None = 0, Tanh = 3, Sigmoid = 4, Table = 16 };
 enum class Clip : uint8_t { AsOfm = 0, UInt8 = 2, Int8 = 3, Int16 = 5 };
 
-/// The DMA's destination region for a table: the SHRAM of both cores.
-constexpr uint16_t shram_region = 0x103;
-
 } // namespace code
 
 /// The two orders of a convolution's weights, in KERNEL_STRIDE and as `Block::order`. Other jobs
@@ -176,7 +169,6 @@ namespace shram {
 
 constexpr int bank_bytes = 1024;
 constexpr int output_banks = 2; ///< The first two; input buffers follow.
-constexpr int table_slots = 8, table_slot_bytes = 256;
 
 } // namespace shram
 

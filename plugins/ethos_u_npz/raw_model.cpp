@@ -1,6 +1,6 @@
 #include "raw_model.hpp"
 
-#include "ethos_u55_u65/registers.hpp"
+#include "ethos_u/command_format.hpp"
 
 #include <carina/error.hpp>
 

@@ -1,6 +1,6 @@
-#include "ethos_u/instruments/calls.hpp"
-
+// Finds the NPU's operators in a compiled model, as TFLite Micro and the driver would.
 #include "ethos_u/command_format.hpp"
+#include "ethos_u/instruments/components.hpp"
 
 #include <carina/error.hpp>
 
@@ -70,7 +70,7 @@ void check_operand(const Graph& model, const Tensor& tensor, const Call& call, b
     }
 }
 
-std::optional<Call> call_of(const Graph& model, OperatorId id, PayloadTest is_wanted) {
+std::optional<Call> call_of(const Graph& model, OperatorId id, const Instruments& chips) {
     const Operator& op = model.operators[id];
     std::vector<TensorId> operands = op.inputs;
     operands.insert(operands.end(), op.outputs.begin(), op.outputs.end());
@@ -81,7 +81,7 @@ std::optional<Call> call_of(const Graph& model, OperatorId id, PayloadTest is_wa
     const auto tensor = [&](size_t index) -> const Tensor& {
         return model.tensors[operands[index]];
     };
-    if (!is_wanted(tensor(Commands).data)) {
+    if (!chips.identify(tensor(Commands).data)) {
         return std::nullopt;
     }
     if (op.custom_options.text() != operator_options) {
@@ -108,14 +108,14 @@ std::optional<Call> call_of(const Graph& model, OperatorId id, PayloadTest is_wa
 
 } // namespace
 
-std::vector<Call> calls_where(const Graph& model, PayloadTest is_wanted) {
+std::vector<Call> calls_for(const Instruments& chips, const Graph& model) {
     std::vector<Call> calls;
     for (const OperatorId id : model.operators.ids()) {
         if (model.operators[id].type != operator_code) {
             continue;
         }
         try {
-            if (std::optional<Call> call = call_of(model, id, is_wanted)) {
+            if (std::optional<Call> call = call_of(model, id, chips)) {
                 calls.push_back(std::move(*call));
             }
         } catch (const Error& error) {

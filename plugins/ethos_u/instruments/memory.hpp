@@ -51,7 +51,7 @@ public:
 
     void load_table(const Extent& from, int64_t start);
     [[nodiscard]] const uint8_t* table(int slot) const {
-        return &tables_[static_cast<size_t>(slot) * table_slot_size];
+        return &tables_[static_cast<size_t>(slot) * table_slot_bytes];
     }
     void spoil_tables();
 
@@ -63,7 +63,7 @@ private:
     std::span<const uint8_t> constants_;
     std::span<uint8_t> arena_;
     std::vector<uint8_t> cache_; ///< Made on first use.
-    std::array<uint8_t, size_t{table_slot_count} * table_slot_size> tables_{};
+    std::array<uint8_t, size_t{table_slot_count} * table_slot_bytes> tables_{};
 };
 
 } // namespace carina::ethos_u::decoded

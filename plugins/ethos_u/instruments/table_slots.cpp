@@ -9,9 +9,9 @@ namespace carina::ethos_u::decoded {
 Range slots_holding(int64_t start, int64_t length) {
     const auto inside = [](int64_t address) {
         return static_cast<int>(
-            std::clamp<int64_t>(address, 0, int64_t{table_slot_count} * table_slot_size));
+            std::clamp<int64_t>(address, 0, int64_t{table_slot_count} * table_slot_bytes));
     };
-    return {inside(start) / table_slot_size, divide_up(inside(start + length), table_slot_size)};
+    return {inside(start) / table_slot_bytes, divide_up(inside(start + length), table_slot_bytes)};
 }
 
 void LoadedTables::destroy(int64_t offset) {
@@ -46,9 +46,9 @@ void LoadedTables::use(Range used) {
 void LoadedTables::load(int64_t offset, int64_t start, int64_t length) {
     const Range written = slots_holding(start, length);
     for (int index = written.begin; index < written.end; ++index) {
-        const int64_t first = int64_t{index} * table_slot_size;
+        const int64_t first = int64_t{index} * table_slot_bytes;
         slots_[index] = {.writer = offset,
-                         .loaded = start <= first && start + length >= first + table_slot_size};
+                         .loaded = start <= first && start + length >= first + table_slot_bytes};
     }
 }
 

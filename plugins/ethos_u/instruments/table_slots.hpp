@@ -2,11 +2,10 @@
 // table that was never loaded, or that something has overwritten since.
 #pragma once
 
+#include "ethos_u/command_format.hpp"
 #include "ethos_u/instruments/findings.hpp"
 
 namespace carina::ethos_u::decoded {
-
-inline constexpr int table_slot_count = 8, table_slot_size = 256;
 
 /// The slots that hold any of `length` bytes from `start`, which counts from the first slot.
 Range slots_holding(int64_t start, int64_t length);

@@ -176,7 +176,7 @@ Lowering lower(const Graph& graph, const Target& target, const Dialect& dialect,
           arrange_lines, fold_pixels, fill_lanes, cut_oversized, drop_dead_tasks}) {
         pass(sketch);
     }
-    for (const auto pass : dialect.tuning) {
+    for (const auto& pass : dialect.tuning) {
         pass(sketch);
     }
     shape_buffers(sketch);

@@ -5,9 +5,9 @@
 // stream of its own, four values at a time, and the chunks are then cut from those streams.
 #include "ethos_u/weights/compress.hpp"
 
+#include "ethos_u/command_format.hpp"
 #include "ethos_u/weights/bit_stream.hpp"
 #include "ethos_u/weights/section.hpp"
-#include "ethos_u55_u65/registers.hpp"
 
 #include <carina/values.hpp>
 

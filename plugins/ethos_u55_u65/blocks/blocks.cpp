@@ -1,4 +1,5 @@
 #include "ethos_u55_u65/blocks/blocks.hpp"
+#include "ethos_u/architecture/architecture.hpp"
 
 #include <fmt/core.h>
 
@@ -44,19 +45,6 @@ BufferNeeds needs_of(const Job& job) {
             .accumulator_bits = job.accumulator_bits,
             .scalar = has_two_operands(job.kind) && !job.second,
             .table = job.table};
-}
-
-/// Falling sizes that cut `extent` into nearly equal parts, in steps of about a quarter. Sizes that
-/// leave no remainder are never passed over.
-std::vector<int> even_sizes(int extent, int unit, int largest) {
-    std::vector<int> sizes;
-    for (int size = std::min(round_up(extent, unit), largest); size > 0; size -= unit) {
-        const bool even = round_up(divide_up(extent, divide_up(extent, size)), unit) == size;
-        if (even && (sizes.empty() || extent % size == 0 || size * 4 <= sizes.back() * 3)) {
-            sizes.push_back(size);
-        }
-    }
-    return sizes;
 }
 
 /// An order that multiplies much more padding than the other is not worth pricing.

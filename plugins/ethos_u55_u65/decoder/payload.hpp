@@ -1,7 +1,6 @@
-// The driver payloads for `accelerators()`, and the calls of a model that have one.
+// The driver payloads for `accelerators()`.
 #pragma once
 
-#include "ethos_u/instruments/calls.hpp"
 #include "ethos_u/instruments/payload.hpp"
 #include "ethos_u55_u65/accelerator.hpp"
 #include "ethos_u55_u65/registers.hpp"
@@ -16,11 +15,6 @@ inline std::optional<Payload> try_unwrap(std::span<const uint8_t> bytes) {
 
 inline Payload unwrap(std::span<const uint8_t> bytes) {
     return required(try_unwrap(bytes), accelerators().front().family);
-}
-
-inline std::vector<Call> calls_in(const Graph& model) {
-    return calls_where(model,
-                       [](const Bytes& bytes) { return try_unwrap(bytes.span()).has_value(); });
 }
 
 } // namespace carina::ethos_u::decoded

@@ -45,7 +45,7 @@ void RegisterFile::read_activation(KernelOperation& kernel) {
     const uint32_t bits = get(Command::Activation);
     const uint32_t function = field::activation_function.get(bits);
     kernel.activation = static_cast<Activation>(function);
-    if (const uint32_t slot = function - index_of(Activation::Table); slot < shram::table_slots) {
+    if (const uint32_t slot = function - index_of(Activation::Table); slot < table_slot_count) {
         kernel.activation = Activation::Table;
         kernel.table_slot = static_cast<int>(slot);
     } else if (kernel.activation != Activation::None && kernel.activation != Activation::Tanh &&

@@ -2,12 +2,9 @@
 // no reference states; races between operations are for the checker to find.
 #pragma once
 
-#include <carina/binary.hpp>
+#include "ethos_u/instruments/components.hpp"
 
 namespace carina::ethos_u::decoded {
-
-/// For each kernel and DMA, the values that it stored in its OFM.
-using Observations = std::vector<std::vector<int32_t>>;
 
 /// `arena` is the whole model's. `observations` may be null.
 void simulate(const Call& call, std::span<uint8_t> arena, Observations* observations = nullptr);

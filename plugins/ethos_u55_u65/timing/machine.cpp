@@ -5,12 +5,9 @@
 namespace carina::ethos_u::timing {
 namespace {
 
-struct Constant {
-    const char* name;
-    double Calibration::*field;
-    double minimum, maximum;
-    const char* help;
-};
+using Constant = Fitted<Calibration>;
+
+constexpr int burst_beats = 8;
 
 constexpr std::array constants{
     Constant{"stage_conflict", &Calibration::stage_conflict, 0, 1,
@@ -36,39 +33,37 @@ Direction direction_of(const Port& port, int latency, int stated_limit, int driv
                        int beat_bytes, const Calibration& calibration) {
     const int outstanding = stated_limit > 0 ? stated_limit : driver_limit;
     const int least_beats =
-        stated_limit > 0 ? 1 : std::min(port.burst_bytes / beat_bytes, Direction::burst_beats);
+        stated_limit > 0 ? 1 : std::min(port.burst_bytes / beat_bytes, burst_beats);
     Direction direction{.round_trip = latency + calibration.round_trip_cycles,
-                        .beat_shift = std::countr_zero(static_cast<unsigned>(beat_bytes))};
-    for (int beats = 1; beats <= Direction::burst_beats; ++beats) {
+                        .beat_shift = std::countr_zero(static_cast<unsigned>(beat_bytes)),
+                        .burst_shift = std::countr_zero(unsigned{burst_beats})};
+    for (int beats = 1; beats <= burst_beats; ++beats) {
         const double charged = std::max(beats, least_beats);
         const double bus = charged / port.clock_scale;
         const double in_flight = static_cast<double>(latency + beats) / outstanding;
         direction.burst[beats] = {std::max({charged, bus, in_flight}), bus,
                                   static_cast<double>(beats * beat_bytes)};
     }
-    direction.streamed_byte = direction.burst.back() * (1 / direction.burst.back().bytes);
+    direction.streamed_byte =
+        direction.burst[burst_beats] * (1 / direction.burst[burst_beats].bytes);
     return direction;
 }
 
 } // namespace
 
 std::vector<OptionSpec> calibration_options() {
-    std::vector<OptionSpec> options;
-    for (const Constant& constant : constants) {
-        options.push_back({.name = constant.name,
-                           .default_value = Calibration{}.*constant.field,
-                           .help = constant.help,
-                           .minimum = constant.minimum,
-                           .maximum = constant.maximum});
-    }
-    return options;
+    return options_of(constants);
 }
 
 Machine::Machine(const Settings& settings)
-    : accelerator(accelerator_of(settings.target.chip)), memory(settings.target.memory) {
-    for (const Constant& constant : constants) {
-        calibration.*constant.field = settings.options.number(constant.name);
-    }
+    : accelerator(accelerator_of(settings.target.chip)),
+      calibration(calibration_in(settings.options, constants)) {
+    memory = settings.target.memory;
+    transfers_in_flight = accelerator.transfers_in_flight;
+    transfer_setup_cycles = calibration.transfer_setup_cycles;
+    round_trip_cycles = calibration.round_trip_cycles;
+    commands_ahead_bytes = 256; // Assumed.
+    stage_conflict = calibration.stage_conflict;
     for (size_t index = 0; index < memory.ports.size(); ++index) {
         const Port& port = memory.ports[index];
         port_reads[index] =
@@ -81,27 +76,6 @@ Machine::Machine(const Settings& settings)
     per_core = 1.0 / accelerator.cores;
     cycles_per_weight = 1 / calibration.decoded_weights_per_cycle;
     per_weight_ahead = per_core / calibration.weights_ahead_bytes;
-}
-
-TransferProfile Machine::profile(const Transfer& transfer) const {
-    const auto bytes = static_cast<double>(transfer.size_bytes);
-    TransferProfile result{.setup =
-                               calibration.transfer_setup_cycles + reads(transfer.from).round_trip,
-                           .finish = calibration.round_trip_cycles};
-    result.load[port(transfer.from)].add_read(reads(transfer.from).streamed_byte * bytes);
-    if (transfer.to != Memory::Internal) {
-        result.load[port(transfer.to)].add_write(writes(transfer.to).streamed_byte * bytes);
-        result.finish = writes(transfer.to).round_trip;
-    }
-    result.stream = std::max(result.load[0].cycles(), result.load[1].cycles());
-    return result;
-}
-
-Cost Machine::cost(const Transfer& transfer) const {
-    const TransferProfile alone = profile(transfer);
-    return {.cycles = alone.setup + alone.stream + alone.finish,
-            .cause = Cause::TransferWait,
-            .port_cycles = {alone.load[0].cycles(), alone.load[1].cycles()}};
 }
 
 } // namespace carina::ethos_u::timing

@@ -20,7 +20,27 @@ void append_bytes(std::vector<uint8_t>& stream, uint64_t value, int count) {
     }
 }
 
+WeightOrder least_padded_order(const Weights& weights) {
+    const auto count = [&](Traversal traversal) {
+        return padded_weight_count({}, weights, {traversal}, weights.outputs);
+    };
+    return {count(Traversal::PartKernelFirst) <= count(Traversal::DepthFirst)
+                ? Traversal::PartKernelFirst
+                : Traversal::DepthFirst};
+}
+
 } // namespace
+
+WeightDensity estimate_density(const Weights& weights, bool depthwise) {
+    const WeightOrder order =
+        depthwise ? WeightOrder{Traversal::Depthwise} : least_padded_order(weights);
+    return estimate_density(
+        weights, depthwise,
+        {[&](const Weights& some) { return padded_weight_count({}, some, order, some.outputs); },
+         [&](const Weights& some) {
+             return ordered_weights({}, some, order, {0, some.outputs}, 0);
+         }});
+}
 
 std::vector<uint8_t> weight_stream(const Accelerator& accelerator, const Weights& weights,
                                    const WeightOrder& order, Range channels, int core) {

@@ -1,6 +1,7 @@
 // Weight and scale streams, as these chips order them.
 #pragma once
 
+#include "ethos_u/weights/density.hpp"
 #include "ethos_u55_u65/accelerator.hpp"
 
 #include <carina/ethos_u/arithmetic.hpp>
@@ -20,6 +21,9 @@ struct WeightOrder {
 /// The weights, padding included, in all cores' streams for `outputs` output channels.
 int64_t padded_weight_count(const Accelerator& accelerator, const Weights& weights,
                             const WeightOrder& order, int outputs);
+
+/// For the order that pads them least.
+WeightDensity estimate_density(const Weights& weights, bool depthwise);
 
 /// One core's stream for a job that makes `channels`: a multiple of 16 bytes, or none if the core
 /// has no channel.

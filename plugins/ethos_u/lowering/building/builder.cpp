@@ -199,6 +199,9 @@ SketchTask& Builder::emit(TaskKind kind, const Kernel& kernel, std::vector<View>
         input = may_read(sketch_, input) ? input : copy_in_order(*this, input);
     }
     SketchTask task{kind, current_, kernel, std::move(inputs), {output}, std::move(arithmetic)};
+    if (dialect().admit != nullptr) {
+        dialect().admit(task);
+    }
     if (options().proven_only && has_16_bit_zero_point(task)) {
         refuse_unproven("it needs a zero point on 16-bit values");
     }

@@ -20,6 +20,11 @@ public:
     [[nodiscard]] const Dialect& dialect() const { return *sketch_.dialect; }
     [[nodiscard]] const LoweringOptions& options() const { return sketch_.options; }
 
+    /// Whether a 16-bit map may have a zero point.
+    [[nodiscard]] bool has_wide_zero_points() const {
+        return dialect().has_wide_zero_points && !options().proven_only;
+    }
+
     /// A tensor (a constant too) as an input of any shape with as many elements. The view need
     /// not be dense, and a copy is made only if no view will do.
     View read(TensorId tensor, Shape4 shape);

@@ -45,8 +45,8 @@ void emit_binary(Builder& builder, TaskKind kind, const View& a, const View& b, 
         std::swap(arithmetic.input_zero_point, arithmetic.second_zero_point);
         arithmetic.swapped = !arithmetic.swapped;
     }
-    const bool is_scalar =
-        is_constant(second) && second.shape.elements() == 1 && size_of(second.type) <= 2;
+    const bool is_scalar = is_constant(second) && second.shape.elements() == 1 &&
+                           size_of(second.type) <= builder.dialect().scalar_bytes;
     if (first.shape != output.shape || (is_constant(first) && is_constant(second) && !is_scalar)) {
         first = expanded(builder, first, output.shape);
     }

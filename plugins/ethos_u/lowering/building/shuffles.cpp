@@ -193,12 +193,17 @@ void emit_move(Builder& builder, const Strided& from, const Strided& to) {
     Strided source = from;
     Strided target = to;
     target.type = source.type;
-    if ((is_8_bit(from.type) || from.type == DataType::Int16) && align(source, target)) {
+    if (align(source, target)) {
         Nest nest = nest_of(source, target);
         const bool repeats =
             take_loop(nest, [](const Loop& loop) { return loop.from == 0; }).size > 1;
-        if (!repeats && (stream_image(builder, nest, to.elements()) ||
-                         emit_gather(builder, nest, to.elements()))) {
+        const auto own_way = builder.dialect().emit_move;
+        if (!repeats && own_way != nullptr && own_way(builder, nest)) {
+            return;
+        }
+        if (!repeats && (is_8_bit(from.type) || from.type == DataType::Int16) &&
+            (stream_image(builder, nest, to.elements()) ||
+             emit_gather(builder, nest, to.elements()))) {
             return;
         }
     }

@@ -87,7 +87,8 @@ void lower_add(Builder& builder, const Node& node) {
         emit_shifted(builder, node, kind, arithmetic, *shifts);
         return;
     }
-    emit_operator(builder, node, kind, arithmetic_of(addition_of(node), node.output().elements()));
+    emit_operator(builder, node, kind,
+                  arithmetic_of(builder.dialect(), addition_of(node), node.output().elements()));
 }
 
 } // namespace

@@ -68,8 +68,8 @@ std::optional<Arithmetic> with_whole_factors(const Node& node, Arithmetic stage)
     return std::max(*a, *b) >> common <= INT16_MAX ? std::optional(stage) : std::nullopt;
 }
 
-std::optional<Arithmetic> with_one_scaled(const Node& node, TaskKind kind, Arithmetic stage,
-                                          DataType output) {
+std::optional<Arithmetic> with_one_scaled(const Dialect& dialect, const Node& node, TaskKind kind,
+                                          Arithmetic stage, DataType output) {
     const auto& rescales = node.op.integer.operands;
     const size_t finer = whole_factor(rescales[1]) == coarse_factor ? 0 : 1;
     const auto [multiplier, shift] = scale_of(rescales[finer]);
@@ -84,7 +84,7 @@ std::optional<Arithmetic> with_one_scaled(const Node& node, TaskKind kind, Arith
     Addition addition{
         node.input().type, kind == TaskKind::Subtract, {Scale{1, 1}, Scale{1, 1}}, finer, stage};
     addition.operands[finer] = {multiplier, shift + addition.left_shift()};
-    return arithmetic_of(addition, node.output().elements());
+    return arithmetic_of(dialect, addition, node.output().elements());
 }
 
 /// Writes the sum or difference of the operands, through the result and clamp of `settings`.
@@ -93,7 +93,9 @@ void emit_sum(Builder& builder, const Node& node, TaskKind kind, const Broadcast
     Arithmetic stage = output_stage(settings);
     if (are_narrow_alike(node)) {
         std::optional<Arithmetic> job = with_whole_factors(node, with_zero_points(node, stage));
-        job = job ? job : with_one_scaled(node, kind, with_zero_points(node, stage), output.type);
+        job = job ? job
+                  : with_one_scaled(builder.dialect(), node, kind, with_zero_points(node, stage),
+                                    output.type);
         if (job) {
             emit_binary(builder, kind, operands.inputs[0], operands.inputs[1], output, *job);
             return;

@@ -24,7 +24,7 @@ std::pair<View, View> split_sum(Words& words, const View& sums) {
     const View zeros_if_smaller = words.leading_zeros(words.times(sums, root_half));
     const View plain = words.multiply(sums, words.power_of_two(zeros), 1);
     const View lowered = words.times(plain, root_half);
-    const View rise = words.subtract(words.add(lowered, lowered), plain);
+    const View rise = words.subtract(words.doubled(lowered), plain);
     const View rises = words.subtract(zeros_if_smaller, zeros);
     const View mantissa = words.add(words.multiply(rise, rises), plain);
     const View halves = words.add(zeros, zeros_if_smaller);
@@ -52,7 +52,7 @@ View logarithm(Builder& builder, const View& sums) {
     const View main_term = words.times(p, words.add(linear, by(square, root / 20)));
     const View excess = words.add(main_term, by(q, root / 4));
     const View half = words.reciprocal(words.add(excess, words.constant(INT32_MAX), 1));
-    const View reciprocal = words.add(half, half);
+    const View reciprocal = words.doubled(half);
 
     // Doubling and halving put the rounding of a division by 64 where ties go away from zero.
     const View narrowed = builder.temporary(DataType::Int32, sums.shape);

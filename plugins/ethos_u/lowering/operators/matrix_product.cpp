@@ -1,8 +1,8 @@
 // BATCH_MATMUL, MATMUL, and FULLY_CONNECTED with weights that are not constant.
 //
-// With one constant operand it is a convolution. Otherwise the MAC array is of no use, since it
-// takes weights only as a compressed stream: the products are made elementwise, several rows of
-// the result at a time, and summed over the depth.
+// With one constant operand it is a convolution. Otherwise it is the chip's own product. A MAC
+// array that takes weights only as a compressed stream is of no use here: the products are then
+// made elementwise, several rows of the result at a time, and summed over the depth.
 #include "ethos_u/lowering/numbers/scales.hpp"
 #include "ethos_u/lowering/operators/rules.hpp"
 #include "ethos_u/lowering/recipes/rescales.hpp"
@@ -108,17 +108,53 @@ View stacked(Builder& builder, const Strided& matrix, int copies) {
     return stack;
 }
 
+/// Each batch is a task, which can be striped, unless there are many and they are evenly spaced.
+void multiply_on_chip(Builder& builder, const Product& product, const View& result) {
+    constexpr int most_tasks = 16;
+    Arithmetic arithmetic = result.type == DataType::Int32 ? Arithmetic() : product.output_stage;
+    arithmetic.input_zero_point = product.left.zero_point;
+    arithmetic.second_zero_point = product.right.zero_point;
+    arithmetic.wide_accumulator = product.left.value.type == DataType::Int16;
+    const int count = product.batch_count();
+    const auto views_of = [&](int batch) {
+        return std::array{rows_of(product.left.at(batch, product.batches)),
+                          rows_of(product.right.at(batch, product.batches)),
+                          dense_as(sub_view(result, {batch, 0, 0, 0}, {}),
+                                   {1, 1, result.shape.h, result.shape.w})};
+    };
+    for (int first = 0, end = 1; first < count; first = end++) {
+        std::array<View, 3> views = views_of(first);
+        const auto continues = [&](const View& view, const View& next) {
+            return end == first + 1 ? next.offset >= view.offset
+                                    : next.offset == view.offset + (end - first) * view.stride_n;
+        };
+        for (; count > most_tasks && end < count &&
+               std::ranges::equal(views, views_of(end), continues);
+             ++end) {
+            for (size_t i = 0; i < views.size(); ++i) {
+                views[i].stride_n = (views_of(end)[i].offset - views[i].offset) / (end - first);
+                views[i].shape.n = views[i].stride_n == 0 ? 1 : end + 1 - first;
+            }
+        }
+        builder.dialect().emit_product(builder, views[0], views[1], views[2], arithmetic);
+    }
+}
+
 /// `result` is [batches, rows, columns, 1]. As words, it takes the plain sums.
 void multiply_and_sum(Builder& builder, Product product, const View& result) {
     make_readable(builder, product.left);
     make_readable(builder, product.right);
+    if (builder.dialect().emit_product != nullptr) {
+        multiply_on_chip(builder, product, result);
+        return;
+    }
     const int rows = product.left.rows(), piece = rows_per_piece(builder, product);
     Arithmetic multiply;
     multiply.input_zero_point = product.right.zero_point;
     multiply.second_zero_point = product.left.zero_point;
     multiply.output_zero_point = product_zero_point(product.left, product.right);
     // Without a zero point, the products need words, and the sum of those cannot be scaled.
-    const bool in_words = multiply.output_zero_point != 0 && builder.options().proven_only;
+    const bool in_words = multiply.output_zero_point != 0 && !builder.has_wide_zero_points();
     if (in_words && result.type != DataType::Int32) {
         const View sums = builder.temporary(DataType::Int32, result.shape);
         multiply_and_sum(builder, product, sums);
@@ -190,9 +226,15 @@ Product product_of(const Node& node, Strided left, Strided right) {
                     {std::move(right), &b, zero_point_of(b)},
                     {},
                     arithmetic_between(a, node.output(), node.attributes().activation)};
-    product.output_stage.output_scale =
-        checked_scale(quantise_scale(double{scale_of(a) * scale_of(b)} / scale_of(node.output())),
-                      product.left.depth() * magnitude_of(a) * magnitude_of(b));
+    Arithmetic& stage = product.output_stage;
+    stage.output_scale =
+        quantise_scale(double{scale_of(a) * scale_of(b)} / scale_of(node.output()));
+    if (a.type == DataType::Int16) { // Its sums have 64 bits, as a convolution's do.
+        stage.output_scale = narrowed_scale(stage.output_scale);
+        stage.rounding = Rounding::Natural;
+    } else {
+        checked_scale(stage.output_scale, product.left.depth() * magnitude_of(a) * magnitude_of(b));
+    }
     return product;
 }
 
@@ -211,9 +253,10 @@ void lower_batches(Builder& builder, const Node& node) {
     product.batches.assign(shape.begin(), shape.end() - 2);
     const int count = product.batch_count(), rows = product.left.rows();
     const int columns = product.right.rows();
-    if (node.input(1).constant()) {
+    const bool fits_weights = is_8_bit(node.input(1).type);
+    if (fits_weights && node.input(1).constant()) {
         convolve(builder, product, builder.write(node.output_id(), {1, count, rows, columns}));
-    } else if (node.input(0).constant()) {
+    } else if (fits_weights && node.input(0).constant()) {
         std::swap(product.left, product.right);
         const View turned = builder.temporary(node.output().type, {1, count, columns, rows});
         convolve(builder, product, turned);

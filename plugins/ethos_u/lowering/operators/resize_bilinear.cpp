@@ -16,6 +16,8 @@
 namespace carina::ethos_u {
 namespace {
 
+constexpr int max_phases = 64; ///< Each is a task.
+
 /// Along one axis, `period` results advance by `step` input pixels.
 struct Sampling {
     int from = 1, to = 1;
@@ -186,7 +188,10 @@ void lower(Builder& builder, const Node& node) {
         const View input = result;
         result = builder.temporary(input.type, {input.shape.n, rows.to, columns.to, input.shape.c});
         const int factor = pooled_factor(rows, columns, input.type);
-        if (factor == 0) {
+        if (!builder.dialect().upscales && rows.period * columns.period > max_phases) {
+            refuse_size(fmt::format("it has {} phases", rows.period * columns.period));
+        }
+        if (factor == 0 || !builder.dialect().upscales) {
             interleave(builder, input, rows, columns, result);
         } else if (factor <= 4 || input.type == DataType::Int16) {
             enlarge_and_average(builder, input, factor, result);
@@ -246,7 +251,7 @@ void lower_integers(Builder& builder, const Node& node) {
     const Sampling rows = integer_sampling(node, 1), columns = integer_sampling(node, 2);
     const View input = builder.read(node.input_id());
     const std::optional<int> y = largest_weight(rows), x = largest_weight(columns);
-    if (y && x && *y * *x <= UINT8_MAX && rows.period * columns.period <= 64) {
+    if (y && x && *y * *x <= UINT8_MAX && rows.period * columns.period <= max_phases) {
         interleave(builder, input, rows, columns, builder.write(node.output_id()),
                    {rows.unit * columns.unit, output_stage(node.op.integer)});
         return;
@@ -268,7 +273,7 @@ Breach check_factors(const Node& node) {
     };
     const auto strides = [](const Sampling& s) { return s.step <= 3; };
     const bool shrinks = rows.period == 1 && columns.period == 1;
-    const bool few = rows.period * int64_t{columns.period} <= 64 &&
+    const bool few = rows.period * int64_t{columns.period} <= max_phases &&
                      (shrinks || (strides(rows) && strides(columns)));
     if (exact(rows) && exact(columns) &&
         (few || pooled_factor(rows, columns, node.input().type) != 0)) {

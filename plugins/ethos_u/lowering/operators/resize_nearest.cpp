@@ -7,29 +7,8 @@
 #include "ethos_u/lowering/rules/constraints.hpp"
 
 #include <algorithm>
-#include <cmath>
-
 namespace carina::ethos_u {
 namespace {
-
-std::vector<int> sources_of(const Node& node, size_t axis) {
-    if (node.on_bare_integers()) {
-        return integer_sources(node, axis, node.op.integer.sampling[axis - 1].unit / 2);
-    }
-    const int from = node.input().shape[axis], to = node.output().shape[axis];
-    const Attributes& attributes = node.attributes();
-
-    const int corner = attributes.align_corners && to > 1 ? 1 : 0;
-    const float step = static_cast<float>(from - corner) / static_cast<float>(to - corner);
-    std::vector<int> sources(to);
-    for (int i = 0; i < to; ++i) {
-        const float at =
-            (static_cast<float>(i) + (attributes.half_pixel_centres ? 0.5F : 0)) * step;
-        sources[i] =
-            std::min(static_cast<int>(attributes.align_corners ? std::round(at) : at), from - 1);
-    }
-    return sources;
-}
 
 /// Whether the sources are those of an enlargement by `factor`, from its pixel `skip` on.
 bool enlarges(const std::vector<int>& sources, int factor, int skip) {
@@ -44,9 +23,9 @@ bool enlarges(const std::vector<int>& sources, int factor, int skip) {
 Strided resized(Builder& builder, const Node& node) {
     const std::vector<int>& from = node.input().shape;
     const std::vector<int>& to = node.output().shape;
-    const std::vector<int> rows = sources_of(node, 1);
-    const std::vector<int> columns = sources_of(node, 2);
-    for (int factor = 2; factor <= to[1]; factor *= 2) {
+    const std::vector<int> rows = nearest_sources(node, 1);
+    const std::vector<int> columns = nearest_sources(node, 2);
+    for (int factor = 2; factor <= to[1] && builder.dialect().upscales; factor *= 2) {
         const int skip = node.attributes().align_corners ? factor / 2 : 0;
         if (enlarges(rows, factor, skip) && enlarges(columns, factor, skip)) {
             const View large = emit_enlargement(builder, builder.read(node.input_id()), factor);

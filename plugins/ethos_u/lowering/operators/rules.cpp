@@ -42,8 +42,8 @@ Rules shared_rules() {
     add_integer_arithmetic(all);
     add_integer_functions(all);
     // The manual lists TOSA's operators after TFLite's.
-    std::ranges::stable_partition(
-        all, [](const Rule& rule) { return !rule.operators.starts_with("TOSA"); });
+    std::stable_partition(all.begin(), all.end(),
+                          [](const Rule& rule) { return !rule.operators.starts_with("TOSA"); });
     return all;
 }
 

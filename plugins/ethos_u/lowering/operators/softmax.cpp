@@ -48,7 +48,9 @@ void softmax_8(Builder& builder, const View& input, const DistanceTable& table,
     const bool doubles = std::ranges::any_of(
         table, [](int64_t entry) { return entry > (1 << 30) && entry % (1 << 14) == 0; });
     if (doubles) {
-        reciprocals = words.add(reciprocals, reciprocals);
+        reciprocals = words.doubled(reciprocals);
+    } else if (!builder.dialect().saturates_words) {
+        reciprocals = words.binary(TaskKind::Minimum, reciprocals, words.constant(1 << 30));
     }
     if (!exponentials) {
         exponentials = emit_lookup(builder, input, maxima, table);
@@ -131,7 +133,7 @@ void softmax_16(Builder& builder, const View& input, double input_step, const Vi
         10.0F / UINT16_MAX, INT16_MAX, output_step, 0, [](float x) { return std::exp(x); }));
     const View maxima = emit_maximum(builder, over_depth(input));
     const View exponentials = builder.temporary(DataType::Int16, input.shape);
-    if (builder.options().proven_only) {
+    if (!builder.has_wide_zero_points()) {
         const View distances = builder.temporary(DataType::Int32, input.shape);
         const View scaled = builder.temporary(DataType::Int32, input.shape);
         emit_binary(builder, TaskKind::Subtract, input, maxima, distances, {});

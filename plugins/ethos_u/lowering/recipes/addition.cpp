@@ -163,8 +163,9 @@ int64_t Addition::term(size_t index, int stored) const {
     return index == 1 && subtracts ? -scaled : scaled;
 }
 
-Arithmetic arithmetic_of(const Addition& addition, int64_t elements) {
-    if (is_8_bit(addition.type) && elements >= min_elements_for_search) {
+Arithmetic arithmetic_of(const Dialect& dialect, const Addition& addition, int64_t elements) {
+    if (dialect.has_slow_addition && is_8_bit(addition.type) &&
+        elements >= min_elements_for_search) {
         if (const std::optional<Arithmetic> fast = fast_form(addition)) {
             return *fast;
         }

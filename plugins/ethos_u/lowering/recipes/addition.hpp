@@ -3,6 +3,7 @@
 
 #include <carina/ethos_u/bounds.hpp>
 
+#include "ethos_u/lowering/sketch/dialect.hpp"
 #include <array>
 
 namespace carina::ethos_u {
@@ -22,6 +23,6 @@ struct Addition {
 };
 
 /// The quickest job that gives the same result for that many elements.
-Arithmetic arithmetic_of(const Addition& addition, int64_t elements);
+Arithmetic arithmetic_of(const Dialect& dialect, const Addition& addition, int64_t elements);
 
 } // namespace carina::ethos_u

@@ -57,8 +57,9 @@ View depth_maximum(Builder& builder, const View& input) {
     return dense_as(rows, {shape.n, shape.h, shape.w, 1});
 }
 
-/// Turns the order of the type's values round.
-View complement(Builder& builder, const View& input) {
+} // namespace
+
+View emit_complement(Builder& builder, const View& input) {
     const Bounds bounds = bounds_of(input.type);
     const View result = builder.temporary(input.type, input.shape);
     Arithmetic arithmetic;
@@ -66,8 +67,6 @@ View complement(Builder& builder, const View& input) {
     emit_scalar(builder, TaskKind::Subtract, input, bounds.min + bounds.max, result, arithmetic);
     return result;
 }
-
-} // namespace
 
 Reduction over_depth(const View& input) {
     return {input, {input.shape.n, input.shape.h, input.shape.w, 1}};
@@ -117,8 +116,8 @@ View emit_maximum(Builder& builder, const Reduction& reduction) {
 }
 
 View emit_minimum(Builder& builder, const Reduction& reduction) {
-    const Reduction turned{complement(builder, reduction.input), reduction.result};
-    return complement(builder, emit_maximum(builder, turned));
+    const Reduction turned{emit_complement(builder, reduction.input), reduction.result};
+    return emit_complement(builder, emit_maximum(builder, turned));
 }
 
 View emit_depth_sum(Builder& builder, const View& input) {

@@ -25,6 +25,8 @@ inline constexpr int max_pool_taps = 65536;
 Reduction reduction_of(Builder& builder, const Node& node);
 Reduction over_depth(const View& input);
 
+/// Turns the order of the type's values round.
+View emit_complement(Builder& builder, const View& input);
 /// The largest stored value of each group, in a temporary of the shape `reduction.result`.
 View emit_maximum(Builder& builder, const Reduction& reduction);
 View emit_minimum(Builder& builder, const Reduction& reduction);

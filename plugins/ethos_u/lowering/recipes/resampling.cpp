@@ -3,6 +3,7 @@
 #include "ethos_u/lowering/building/tasks.hpp"
 #include "ethos_u/lowering/rules/constraints.hpp"
 
+#include <cmath>
 #include <fmt/core.h>
 
 namespace carina::ethos_u {
@@ -66,6 +67,25 @@ std::vector<int> integer_sources(const Node& node, size_t axis, int nudge) {
     for (int64_t i = 0; i < node.output().shape[axis]; ++i) {
         sources.push_back(static_cast<int>(std::clamp<int64_t>((i * step + offset + nudge) / unit,
                                                                0, node.input().shape[axis] - 1)));
+    }
+    return sources;
+}
+
+std::vector<int> nearest_sources(const Node& node, size_t axis) {
+    if (node.on_bare_integers()) {
+        return integer_sources(node, axis, node.op.integer.sampling[axis - 1].unit / 2);
+    }
+    const int from = node.input().shape[axis], to = node.output().shape[axis];
+    const Attributes& attributes = node.attributes();
+
+    const int corner = attributes.align_corners && to > 1 ? 1 : 0;
+    const float step = static_cast<float>(from - corner) / static_cast<float>(to - corner);
+    std::vector<int> sources(to);
+    for (int i = 0; i < to; ++i) {
+        const float at =
+            (static_cast<float>(i) + (attributes.half_pixel_centres ? 0.5F : 0)) * step;
+        sources[i] =
+            std::min(static_cast<int>(attributes.align_corners ? std::round(at) : at), from - 1);
     }
     return sources;
 }

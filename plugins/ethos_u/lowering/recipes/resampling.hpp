@@ -16,4 +16,7 @@ Strided resample(Builder& builder, const Strided& input, size_t axis,
 /// place plus `nudge` parts of the unit, kept within the input.
 std::vector<int> integer_sources(const Node& node, size_t axis, int nudge);
 
+/// For each result of either format's nearest resize, the index that the reference kernel takes.
+std::vector<int> nearest_sources(const Node& node, size_t axis);
+
 } // namespace carina::ethos_u

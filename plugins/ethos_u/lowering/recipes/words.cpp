@@ -58,6 +58,14 @@ View Words::wrapping_multiply(const View& a, const View& b) {
     return result;
 }
 
+View Words::doubled(const View& a) {
+    if (builder_.dialect().saturates_words) {
+        return add(a, a);
+    }
+    const View most = binary(TaskKind::Minimum, a, constant(1 << 30));
+    return add(most, binary(TaskKind::Minimum, a, constant((1 << 30) - 1)));
+}
+
 View Words::leading_zeros(const View& a) {
     const View result = builder_.temporary(DataType::Int32, a.shape);
     emit_unary(builder_, TaskKind::CountLeadingZeros, a, result, shifting_by(0));

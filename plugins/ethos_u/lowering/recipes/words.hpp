@@ -5,7 +5,8 @@
 
 namespace carina::ethos_u {
 
-/// Operands broadcast against each other. Results saturate, and shifts round halves upwards.
+/// Operands broadcast against each other. Shifts round halves upwards. No result may
+/// overflow, since only some chips saturate it.
 class Words {
 public:
     explicit Words(Builder& builder) : builder_(builder) {}
@@ -19,6 +20,8 @@ public:
     View wrapping_multiply(const View& a, const View& b);
     /// The product of two fractions of 2^31.
     View times(const View& a, const View& b) { return multiply(a, b, 31); }
+    /// Twice a value that is not negative, or the largest word if that is less.
+    View doubled(const View& a);
     View leading_zeros(const View& a);
     View power_of_two(const View& exponent);
     /// 2^60 / d for d in [2^30, 2^31), with the very errors of gemmlowp's Newton iteration.

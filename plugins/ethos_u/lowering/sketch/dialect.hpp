@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ethos_u/lowering/rules/rule.hpp"
+#include "ethos_u/lowering/sketch/nest.hpp"
 #include "ethos_u/lowering/sketch/window.hpp"
 
 #include <functional>
@@ -23,9 +24,26 @@ struct Dialect {
     /// The chip's own Rules, then the shared ones. The first that applies to an operator is taken.
     std::vector<Rule> rules;
     /// The chip's own tuning passes, which run once the tasks have their final shapes.
-    std::vector<void (*)(Sketch&)> tuning;
+    std::vector<std::function<void(Sketch&)>> tuning;
     WindowLimits limits;
     int output_lanes = 8; ///< The output channels that the MAC array makes at a time.
+    // The shared Rules use these where the chip has them, and otherwise take another way.
+    bool saturates_words = true;      ///< A 32-bit result that overflows saturates.
+    bool has_wide_zero_points = true; ///< A 16-bit map may have any zero point.
+    bool upscales = true;             ///< A pool can take each input pixel twice on both axes.
+    bool writes_backwards = true;     ///< Any output may have negative strides, at no cost.
+    bool has_slow_addition = true;    ///< Short multipliers make ADD and SUB quicker.
+    int scalar_bytes = 2;             ///< The widest operand that a register can hold.
+
+    // The chip's own ways of doing what several Rules need; each may be null.
+    /// Throws `Unmet` if the chip cannot do a task that is within `limits`.
+    void (*admit)(const SketchTask& task) = nullptr;
+    /// Emits a copy that repeats nothing, or gives false.
+    bool (*emit_move)(Builder& builder, Nest nest) = nullptr;
+    /// Each channel of `result` is the sum of products of a pixel of `left` and one of `right`.
+    void (*emit_product)(Builder& builder, const View& left, const View& right, const View& result,
+                         Arithmetic arithmetic) = nullptr;
+
     /// Rough cycles, to choose between equal ways of lowering before any block or memory is known.
     /// They are the chip's own and not the guide's, so that every performance model is given the
     /// same tasks, and a saved schedule fits whichever model made it.

@@ -20,6 +20,7 @@ struct SketchTask {
     /// If it maps each 8-bit value to another: the 256 results, from the input type's minimum up.
     Bytes function;
     bool removed = false;
+    bool has_output_stage = true; ///< Else it can take no clamp and no table.
 
     [[nodiscard]] bool on_npu() const { return kind != TaskKind::Cpu; }
     [[nodiscard]] View& input() { return inputs.front(); }

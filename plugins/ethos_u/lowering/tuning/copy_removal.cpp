@@ -1,5 +1,6 @@
 // A copy that covers the whole of one buffer says where each of that buffer's bytes lies in
 // another. If all views of the first can be written as views of the second, it and the copy can go.
+#include "ethos_u/lowering/sketch/dialect.hpp"
 #include "ethos_u/lowering/sketch/nest.hpp"
 #include "ethos_u/lowering/sketch/proven.hpp"
 #include "ethos_u/lowering/tuning/tuning.hpp"
@@ -157,6 +158,10 @@ private:
                 if (!moved || !std::ranges::all_of(moved->inputs, [&](const View& input) {
                         return may_read(sketch_, input);
                     })) {
+                    return false;
+                }
+                if (!sketch_.dialect->writes_backwards && !sketch_.tasks[user].copies &&
+                    std::min(moved->outputs[0].stride_y, moved->outputs[0].stride_x) < 0) {
                     return false;
                 }
                 changes.emplace_back(user, std::move(*moved));

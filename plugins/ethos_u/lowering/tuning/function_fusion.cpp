@@ -143,6 +143,7 @@ private:
             const bool unproven =
                 sketch_.options.proven_only && sketch_.tasks[writer].kind == TaskKind::ReduceSum;
             if (writer >= index || !is_8_bit(written.type) || unproven ||
+                !sketch_.tasks[writer].has_output_stage ||
                 std::ranges::any_of(uses.readers, also_reads)) {
                 return {};
             }

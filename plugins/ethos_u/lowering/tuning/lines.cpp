@@ -24,7 +24,8 @@ bool is_row(const SketchTask& task) {
 }
 
 bool is_line(const SketchTask& task) {
-    if (!task.on_npu() || task.kernel.upscale != Upscale::None || task.kernel.repeats_edge) {
+    if (!task.on_npu() || task.kind == TaskKind::Other || task.kernel.upscale != Upscale::None ||
+        task.kernel.repeats_edge) {
         return false;
     }
     return is_row(task) != is_trivial(window_of(task), side_x);

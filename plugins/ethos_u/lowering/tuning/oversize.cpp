@@ -73,7 +73,7 @@ void cut_oversized(Sketch& sketch) {
     std::vector<SketchTask> tasks;
     tasks.reserve(sketch.tasks.size());
     for (SketchTask& task : sketch.tasks) {
-        if (task.on_npu()) {
+        if (task.on_npu() && task.kind != TaskKind::Other) {
             add_parts(std::move(task), tasks);
         } else {
             tasks.push_back(std::move(task));

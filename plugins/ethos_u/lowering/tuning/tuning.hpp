@@ -1,5 +1,5 @@
 // The passes that make a Sketch cheap, in the order in which `lower` runs them. None changes a
-// result.
+// result, or the shape of a task of the kind `Other`, which only its chip understands.
 #pragma once
 
 #include "ethos_u/lowering/sketch/sketch.hpp"

@@ -26,7 +26,7 @@ bool is_private(const Buffer& buffer) {
 }
 
 bool is_pointwise(const SketchTask& task) {
-    return task.on_npu() && task.kernel == Kernel{} &&
+    return task.on_npu() && task.kind != TaskKind::Other && task.kernel == Kernel{} &&
            task.input().shape.h == task.output().shape.h &&
            task.input().shape.w == task.output().shape.w;
 }

@@ -1,6 +1,7 @@
-#include "ethos_u55_u65/encoder/command_writer.hpp"
-#include "ethos_u55_u65/encoder/footprint.hpp"
-#include "ethos_u55_u65/encoder/table_slots.hpp"
+#include "ethos_u/encoder/command_writer.hpp"
+#include "ethos_u/encoder/footprint.hpp"
+#include "ethos_u/encoder/table_slots.hpp"
+#include "ethos_u55_u65/registers.hpp"
 
 #include <gtest/gtest.h>
 
@@ -69,10 +70,10 @@ TEST(Footprint, MeetsExactlyWhenAByteIsShared) {
 }
 
 TEST(CommandWriter, RefusesAValueThatItsRegisterCannotHold) {
-    CommandWriter out(accelerators().front());
+    CommandWriter<Command, LongCommand> out(32);
     out.set(Command::IfmDepthM1, 65535);
     out.set(Command::IfmDepthM1, 65535);
-    EXPECT_EQ(std::move(out).finish().front(), std::vector<uint32_t>{0xFFFF0104});
+    EXPECT_EQ(out.finish().front(), std::vector<uint32_t>{0xFFFF0104});
     EXPECT_THROW(out.set(Command::IfmDepthM1, 65536), Error);
 }
 

@@ -132,7 +132,7 @@ public:
     }
 
     Stream& load_table(int slot, const std::vector<uint8_t>& table = std::vector<uint8_t>(256)) {
-        return dma(0, constant(table), code::shram_region, chip.table_bank() * 1024 + slot * 256,
+        return dma(0, constant(table), code::table_region, chip.table_bank() * 1024 + slot * 256,
                    std::ssize(table));
     }
 

@@ -1,7 +1,7 @@
 // The timing models on jobs and traces small enough to work out by hand. The chip is a U55-128.
+#include "ethos_u/timing/block_walker.hpp"
 #include "ethos_u55_u65/components.hpp"
-#include "ethos_u55_u65/timing/block_cost.hpp"
-#include "ethos_u55_u65/timing/job_profile.hpp"
+#include "ethos_u55_u65/timing/block_pricer.hpp"
 
 #include <gtest/gtest.h>
 
@@ -26,8 +26,7 @@ Settings settings_for(Port near, Port far, MemoryMode mode = MemoryMode::SharedS
 std::unique_ptr<PerformanceModel> make(std::string_view name,
                                        const Settings& settings = settings_for(sram, flash)) {
     Registry registry;
-    register_analytic(registry);
-    register_timeline(registry);
+    register_models(registry);
     const auto component = std::ranges::find(registry.components, name, &Component::name);
     return std::get<Factory<PerformanceModel>>(component->make)(settings);
 }
@@ -314,7 +313,8 @@ TEST(Timeline, ClassesOfBlocksAddUpToTheBlocksOneByOne) {
     std::mt19937 random(2);
     for (int trial = 0; trial < 300; ++trial) {
         const Job job = random_job(random);
-        EXPECT_NEAR(profile_of(machine, job).body / body_the_slow_way(machine, job), 1, 1e-9)
+        EXPECT_NEAR(profile_of<BlockPricer>(machine, job).body / body_the_slow_way(machine, job), 1,
+                    1e-9)
             << trial;
     }
 }

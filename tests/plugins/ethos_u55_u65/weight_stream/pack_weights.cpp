@@ -1,6 +1,5 @@
 // Lets Python reach the weight compressor. Reads a `Request` and then int16 weights from stdin;
 // writes an `Answer` and then the stream to stdout.
-#include "ethos_u55_u65/weights/density.hpp"
 #include "ethos_u55_u65/weights/weight_stream.hpp"
 
 #include <cstdio>

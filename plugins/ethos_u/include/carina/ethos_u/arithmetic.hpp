@@ -69,6 +69,9 @@ struct Arithmetic : TaskDetail {
     double bits_per_padding = 1;
 
     Rounding operand_rounding = Rounding::Double; ///< Of `operand_scale`.
+
+    /// What only one chip understands. Null on the Ethos-U55 and U65.
+    std::shared_ptr<const TaskDetail> extension;
 };
 
 inline const Arithmetic& arithmetic_of(const Task& task) {
