@@ -28,7 +28,7 @@ AcceleratorName chosen_accelerator(const cli::Arguments& arguments, const std::s
     const auto mentions = [&](const char* chip) {
         return lower_case(system).find(chip) != std::string::npos;
     };
-    const std::string name = mentions("u85")   ? "ethos-u85"
+    const std::string name = mentions("u85")   ? "ethos-u85-256"
                              : mentions("u65") ? "ethos-u65-256"
                                                : "ethos-u55-256";
     AcceleratorName accelerator = read_accelerator(name);

@@ -4,7 +4,7 @@
 
 namespace carina::compat {
 
-/// Arm's reference systems and memory modes for the Ethos-U55 and U65, under Vela's names.
+/// Arm's reference systems and memory modes for each Ethos-U, under Vela's names.
 std::vector<IniSection> reference_sections();
 
 } // namespace carina::compat

@@ -26,7 +26,7 @@ constexpr std::string_view area_names[] = {memory_areas[0].name, memory_areas[1]
 constexpr std::string_view port_names[] = {"Axi0", "Axi1"};
 constexpr std::string_view memory_keys[] = {"clock_scale",  "ports_used",    "burst_length",
                                             "read_latency", "write_latency", "max_reads",
-                                            "max_writes"};
+                                            "max_writes",   "pause",         "period"};
 constexpr std::string_view other_keys[] = {"inherit",        "core_clock",      "axi0_port",
                                            "axi1_port",      "const_mem_area",  "arena_mem_area",
                                            "cache_mem_area", "arena_cache_size"};
@@ -116,7 +116,10 @@ Port read_port(const IniSection& system, size_t axi) {
             .read_latency = count("read_latency", 0),
             .write_latency = count("write_latency", 0),
             .max_reads = count("max_reads", 0),
-            .max_writes = count("max_writes", 0)};
+            .max_writes = count("max_writes", 0),
+            .count = static_cast<int>(figure("ports_used", 1, 4, 1)),
+            .pause_cycles = count("pause", 0),
+            .pause_period = count("period", 0)};
 }
 
 double read_clock(const IniSection& system, bool needed) {
@@ -241,12 +244,14 @@ std::vector<std::string> section_names(const std::vector<IniSection>& sections,
 }
 
 VelaConfig read_vela_config(const VelaChoice& choice, std::string_view family) {
-    const bool u65 = family == "ethos-u65";
+    const bool u55 = family == "ethos-u55";
     const auto sections = read_vela_sections(choice.files);
     VelaConfig config{
         name_or_default(choice, choice.system_config,
-                        u65 ? "Ethos_U65_Client_Server" : "Ethos_U55_High_End_Embedded"),
-        name_or_default(choice, choice.memory_mode, u65 ? "Dedicated_Sram_384KB" : "Shared_Sram")};
+                        u55                     ? "Ethos_U55_High_End_Embedded"
+                        : family == "ethos-u65" ? "Ethos_U65_Client_Server"
+                                                : "Ethos_U85_SYS_DRAM_Mid"),
+        name_or_default(choice, choice.memory_mode, u55 ? "Shared_Sram" : "Dedicated_Sram_384KB")};
     const std::string files =
         choice.files.empty() ? std::string(built_in_config_name) : listed(choice.files);
     const IniSection system = resolve(sections, system_config_prefix, config.system_config, files);

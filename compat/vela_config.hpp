@@ -50,7 +50,7 @@ std::vector<IniSection> read_vela_sections(const std::vector<std::string>& files
 std::vector<std::string> section_names(const std::vector<IniSection>& sections,
                                        std::string_view prefix);
 
-/// Without files, a name left empty is Vela's default for `family` ("ethos-u55" or "ethos-u65").
+/// Without files, a name left empty is Vela's default for `family` (such as "ethos-u55").
 /// Throws `Error`, naming file and line.
 VelaConfig read_vela_config(const VelaChoice& choice, std::string_view family);
 

@@ -45,7 +45,7 @@ std::string column_of(size_t area, std::string_view pattern) {
 
 void add_configuration(Record& record, const VelaFigures& figures) {
     const VelaConfig& config = figures.config;
-    const int address_bits = figures.compilation.target.chip.family == "ethos-u65" ? 40 : 32;
+    const int address_bits = figures.compilation.target.chip.family == "ethos-u55" ? 32 : 40;
     record.text("experiment", "default");
     record.text("network", figures.compilation.model_name);
     record.text("accelerator_configuration", figures.accelerator());

@@ -24,7 +24,6 @@ struct IdleFlag {
 constexpr const char* no_log = "Carina keeps no such log";
 constexpr const char* one_allocator = "Carina has one allocator";
 constexpr const char* one_core = "Carina has one compiler core";
-constexpr const char* only_u85 = "it is for the Ethos-U85";
 
 /// None of these changes what the compiled model computes or how it is run.
 constexpr IdleFlag idle_flags[] = {
@@ -34,8 +33,7 @@ constexpr IdleFlag idle_flags[] = {
     {"--recursion-limit", "N", "Carina needs none"},
     {"--debug-force-legacy-core", "", one_core},
     {"--debug-force-regor", "", one_core},
-    {"--disable-chaining", "", only_u85},
-    {"--disable-fwd", "", only_u85},
+
     {"--disable-buffering", "", "weights are staged only where it saves time"},
     {"--timing", "", no_log},
     {"--verbose-packing", "", no_log},
@@ -62,7 +60,8 @@ std::vector<cli::Flag> working_flags() {
     return {
         {"NETWORK", "FILE", "The .tflite or .tosa model to compile."},
         {"--accelerator-config", "NAME",
-         "ethos-u55-32, -64, -128 or -256 (the default); ethos-u65-256 or -512."},
+         "ethos-u55-32, -64, -128 or -256 (the default); ethos-u65-256 or -512; ethos-u85-128, "
+         "-256, -512, -1024 or -2048."},
         {"--config", "FILE", "An .ini file, or the built-in Arm/vela.ini.", Count::Repeated},
         {"--system-config", "NAME", "A System_Config section of it."},
         {"--memory-mode", "NAME", "A Memory_Mode section of it."},
@@ -73,10 +72,12 @@ std::vector<cli::Flag> working_flags() {
         {"--output-format", "NAME", "tflite (the default), or raw for an .npz archive."},
         {"--cop-format", "NAME", "The driver payload: COP1 (the default) or COP2."},
         {"--cpu-tensor-alignment", "BYTES", "A power of two from 16 (the default) to 4096."},
-        {"--max-block-dependency", "N", "0 to 3 (the default)."},
+        {"--max-block-dependency", "N", "0 to 3, or on the U85 to 7. The default is the most."},
         {"--ignore-ops", "OP[,OP...]", "Leave these operators on the CPU.", Count::Repeated},
         {"--force-symmetric-int-weights", "", "Take the zero point of signed weights as 0."},
         {"--disable-cascading", "", "Run one layer after another."},
+        {"--disable-chaining", "", "On the U85, form no chains."},
+        {"--disable-fwd", "", "On the U85, never use the fast weight decoder."},
         {"--disable-ifm-reuse", "", "Never overwrite the model's inputs."},
         {"--show-cpu-operations", "", "List the CPU's operators, which is always done."},
         {"--verbose-performance", "", "Print the layers' figures, and write the per-layer CSV."},
@@ -164,13 +165,10 @@ void refuse_unsupported(const cli::Arguments& arguments) {
 } // namespace
 
 AcceleratorName read_accelerator(const std::string& name) {
-    if (lower_case(name).starts_with("ethos-u85")) {
-        throw Error(fmt::format("--accelerator-config {}: Carina compiles for the Ethos-U55 and "
-                                "the Ethos-U65 only",
-                                name));
-    }
-    const std::vector<std::string> names{"ethos-u55-32",  "ethos-u55-64",  "ethos-u55-128",
-                                         "ethos-u55-256", "ethos-u65-256", "ethos-u65-512"};
+    const std::vector<std::string> names{"ethos-u55-32",   "ethos-u55-64",  "ethos-u55-128",
+                                         "ethos-u55-256",  "ethos-u65-256", "ethos-u65-512",
+                                         "ethos-u85-128",  "ethos-u85-256", "ethos-u85-512",
+                                         "ethos-u85-1024", "ethos-u85-2048"};
     const std::string& found = names[flag_value(name, "--accelerator-config").choice(names)];
     return {found.substr(0, found.rfind('-')), std::stoi(found.substr(found.rfind('-') + 1))};
 }
@@ -238,6 +236,10 @@ PipelineRequest pipeline_request(const cli::Arguments& arguments, bool least_sra
     std::vector<std::string> ignored = ignored_types(arguments);
     std::ranges::transform(ignored, ignored.begin(), yaml_scalar);
     pass_on("--ignore-ops", "architecture.cpu_operators", fmt::format("[{}]", listed(ignored)));
+    if (family == "ethos-u85") {
+        pass_on("--disable-chaining", "architecture.chains", "false");
+        pass_on("--disable-fwd", "architecture.fast_weights", "false");
+    }
     pass_on("--disable-ifm-reuse", "memory.keep_inputs", "true");
     std::ranges::move(cli::pipeline_request(arguments).overrides,
                       std::back_inserter(request.overrides));

@@ -1,11 +1,17 @@
-// The components that read, run and time the Ethos-U85's command streams.
+// The functions behind the Ethos-U85's Decoder and Simulator.
 #pragma once
 
-#include <carina/plugin.hpp>
+#include "ethos_u/instruments/components.hpp"
 
-namespace carina::ethos_u85 {
+namespace carina::ethos_u85::decoded {
 
-/// The decoder, the simulator, and the performance models `analytic` and `timeline`.
-void register_instruments(Registry& registry);
+extern const ethos_u::decoded::Instruments instruments;
 
-} // namespace carina::ethos_u85
+std::string disassemble(const Call& call, bool commands);
+Trace trace_of(const Call& call);
+std::vector<Finding> check_call(const Call& call, bool weights);
+void simulate(const Call& call, std::span<uint8_t> arena,
+              ethos_u::decoded::Observations* observations = nullptr);
+std::vector<JobStores> follow_stores(const Call& call, std::span<const int32_t> layers);
+
+} // namespace carina::ethos_u85::decoded

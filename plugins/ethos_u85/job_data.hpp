@@ -66,6 +66,33 @@ enum class JobMode : uint8_t {
     Transfer,
 };
 
+constexpr JobMode mode_of(Opcode opcode) {
+    switch (opcode.command) {
+    case Command::Conv: return opcode.has_weights() ? JobMode::Convolution : JobMode::MatrixProduct;
+    case Command::Depthwise: return JobMode::Depthwise;
+    case Command::Pool:
+        return opcode.sums_depth()           ? JobMode::ReduceSum
+               : opcode.is(code::Pool::None) ? JobMode::PoolNone
+                                             : JobMode::Pool;
+    case Command::Resize: return JobMode::Resize;
+    default:
+        return opcode.is(code::Elementwise::Div) ? JobMode::Divide
+               : opcode.is_binary()              ? JobMode::Binary
+                                                 : JobMode::Unary;
+    }
+}
+
+constexpr bool sums_depth(JobMode mode) {
+    return mode == JobMode::Convolution || mode == JobMode::MatrixProduct ||
+           mode == JobMode::ReduceSum;
+}
+using carina::sums_depth;
+
+/// Whether it passes its values on as they come, with no input buffer and no accumulators.
+constexpr bool streams(JobMode mode) {
+    return mode >= JobMode::Resize;
+}
+
 /// One operation of a job.
 struct JobStep {
     JobMode mode = JobMode::Convolution;
@@ -80,7 +107,13 @@ struct JobData {
     code::Reverse reverse = code::Reverse::None;
     code::Start start = code::Start::Nothing;
     bool keeps_accumulators = false; ///< It has no output; `Job::output` gives only the shape.
-    std::array<uint8_t, 15> unused{};
+
+    // Only the architecture sets these, to know which blocks are legal.
+    uint8_t fast_bits = 0; ///< Of a weight in the fast format; 0 if that cannot hold them.
+    bool may_be_sparse = false, unused = false;
+
+    uint16_t resize_unit = 1, resize_step = 1; ///< Along x.
+    std::array<uint8_t, 8> spare{};
 
     [[nodiscard]] constexpr JobMode mode() const { return steps[0].mode; }
 };

@@ -1,5 +1,9 @@
-#include "ethos_u85/instruments.hpp"
+#include "ethos_u85/components.hpp"
 
 CARINA_PLUGIN("ethos_u85", CARINA_VERSION, registry) {
-    carina::ethos_u85::register_instruments(registry);
+    using namespace carina::ethos_u85;
+    register_architecture(registry);
+    register_encoder(registry);
+    register_models(registry);
+    register_instruments(registry);
 }

@@ -127,10 +127,6 @@ enum class LongCommand : uint16_t {
     Branch = 0x100,
 };
 
-/// One more than the largest opcode of each kind.
-constexpr int command_count = 0x190;
-constexpr int long_command_count = 0x101;
-
 /// The fields of each register that has more than one.
 namespace field {
 
@@ -174,7 +170,7 @@ constexpr Field dma_region{0, 3}, dma_internal{8, 1}, dma_dimensions{9, 2}, dma_
 /// The values of registers and fields that choose between a few things.
 namespace code {
 
-using ethos_u::code::stop_mask;
+using ethos_u::code::stop_mask, ethos_u::code::table_region;
 
 enum class Conv : uint8_t { WeightStream, Ifm2Weights };
 enum class Pool : uint8_t { Max, Average, ReduceSum, Sum, None, Min, ArgMaxX, ArgMaxY };
@@ -208,10 +204,49 @@ enum class Activation : uint8_t {
     Sigmoid = 11,
 };
 
-/// The DMA's destination region for the table memory.
-constexpr uint16_t table_region = 0x103;
-
 } // namespace code
+
+/// A kernel's command and its mode.
+struct Opcode {
+    Command command = Command::Depthwise;
+    uint8_t mode = 0;
+
+    constexpr Opcode() = default;
+    constexpr Opcode(Command of, uint32_t parameter)
+        : command(of), mode(static_cast<uint8_t>(parameter)) {}
+    // NOLINTBEGIN(google-explicit-constructor): a mode names its command.
+    constexpr Opcode(code::Conv of) : Opcode(Command::Conv, static_cast<uint32_t>(of)) {}
+    constexpr Opcode(code::Pool of) : Opcode(Command::Pool, static_cast<uint32_t>(of)) {}
+    constexpr Opcode(code::Elementwise of)
+        : Opcode(Command::Elementwise, static_cast<uint32_t>(of)) {}
+    constexpr Opcode(code::Resize of) : Opcode(Command::Resize, static_cast<uint32_t>(of)) {}
+    // NOLINTEND(google-explicit-constructor)
+    bool operator==(const Opcode&) const = default;
+
+    template <class... Others> [[nodiscard]] constexpr bool is(Others... others) const {
+        return ((*this == Opcode(others)) || ...);
+    }
+    [[nodiscard]] constexpr bool is_elementwise() const { return command == Command::Elementwise; }
+    [[nodiscard]] constexpr bool is_binary() const {
+        using enum code::Elementwise;
+        return is_elementwise() && !is(LeakyRelu, Abs, Clz, Not);
+    }
+    /// Whether it works through the MAC array, which has a window and accumulators.
+    [[nodiscard]] constexpr bool has_window() const {
+        return !is_elementwise() && command != Command::Resize;
+    }
+    [[nodiscard]] constexpr bool has_weights() const {
+        return command == Command::Depthwise || is(code::Conv::WeightStream);
+    }
+    [[nodiscard]] constexpr bool sums_depth() const {
+        return command == Command::Conv || is(code::Pool::ReduceSum);
+    }
+};
+constexpr Opcode depthwise_opcode{Command::Depthwise, 0};
+
+using carina::name_of;
+/// As in Arm's documents: "CONV", "POOL MAX", "ELEMENTWISE ADD". Empty if there is no such mode.
+std::string_view name_of(Opcode opcode);
 
 constexpr uint32_t id_word = 0x20007000; ///< In the payload: architecture version 2.0.0.
 constexpr int table_memory_bytes = 2048;

@@ -12,7 +12,7 @@ function(carina_add_fuzzer name)
   target_link_libraries(fuzz_${name} PRIVATE ${ARGN})
 endfunction()
 
-carina_add_fuzzer(stream both_chips carina_tflite)
+carina_add_fuzzer(stream both_chips ethos_u85_parts carina_tflite)
 carina_add_fuzzer(weights both_chips)
 carina_add_fuzzer(model carina_pipeline)
 carina_add_fuzzer(schedule carina_pipeline)

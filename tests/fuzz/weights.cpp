@@ -22,15 +22,16 @@ void decode(std::span<const uint8_t> input) {
 
 decoded::KernelOperation kernel_for(const Weights& weights, const WeightOrder& order) {
     const bool depthwise = order.traversal == Traversal::Depthwise;
-    return {
-        .kind = depthwise ? TaskKind::Depthwise : TaskKind::Convolution,
-        .ifm = {.element_bytes = order.input_bits / 8,
-                .depth = depthwise ? weights.outputs : weights.inputs},
-        .ofm = {.depth = weights.outputs},
-        .y = {.span = (weights.height - 1) * order.dilation_y + 1, .dilation = order.dilation_y},
-        .x = {.span = (weights.width - 1) * order.dilation_x + 1, .dilation = order.dilation_x},
-        .part_kernel_first = order.traversal == Traversal::PartKernelFirst,
-        .block_depth = order.block_depth};
+    decoded::KernelOperation kernel{
+        {.y = {.span = (weights.height - 1) * order.dilation_y + 1, .dilation = order.dilation_y},
+         .x = {.span = (weights.width - 1) * order.dilation_x + 1, .dilation = order.dilation_x},
+         .part_kernel_first = order.traversal == Traversal::PartKernelFirst}};
+    kernel.kind = depthwise ? TaskKind::Depthwise : TaskKind::Convolution;
+    kernel.ifm = {.element_bytes = order.input_bits / 8,
+                  .depth = depthwise ? weights.outputs : weights.inputs};
+    kernel.ofm.depth = weights.outputs;
+    kernel.block_depth = order.block_depth;
+    return kernel;
 }
 
 void round_trip(std::span<const uint8_t> settings, std::span<const uint8_t> data) {
