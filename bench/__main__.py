@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 
 from bench import tables
-from bench.boards import BOARDS, EXECUTORCH_BOARDS
+from bench.boards import boards_of
 from bench.compilers import VELA_RELEASE, Carina, Vela
 from bench.figures import FIGURES, NPU_CALLS, TOSA_FIGURES, Figure, Row, Setup
 from bench.scaling import measure_scaling
@@ -25,11 +25,12 @@ _SCALING = "scaling"
 def _parse() -> argparse.Namespace:
     parser = Parser(prog="python -m bench", description=__doc__)
     parser.epilog = "example: python -m bench --figures sram tight --boards corstone-300"
-    add, boards = parser.add_argument, [board.name for board in BOARDS + EXECUTORCH_BOARDS]
+    add = parser.add_argument
     every = [*FIGURES, _SCALING]
     add("--figures", nargs="+", choices=every, help="(default: all)")
     add("--tosa", action="store_true", help="ExecuTorch's exports, with its default flags")
-    add("--boards", nargs="+", choices=boards, default=boards, help="for cycles (default: all)")
+    add("--u85", action="store_true", help="on the Ethos-U85, not the U55 and U65")
+    add("--boards", nargs="+", metavar="NAME", help="for cycles (default: all)")
     declare_corpus(parser)
     add("--set", action="append", default=[], metavar="KEY=VALUE", help="passed to Carina")
     add("--pipeline", metavar="NAME|FILE", help="for Carina, in place of size and speed")
@@ -48,17 +49,22 @@ def _parse() -> argparse.Namespace:
     add("--repeats", type=positive, default=3, metavar="N", help="of each timed run (default: 3)")
     add("--jobs", type=positive, default=os.cpu_count(), metavar="N", help="untimed runs at once")
     options = parser.parse_args()
-    known = list(TOSA_FIGURES) if options.tosa else every
+    known = list(TOSA_FIGURES if options.tosa else FIGURES if options.u85 else every)
     options.figures = options.figures or known
     if lacking := [name for name in options.figures if name not in known]:
-        parser.error(f"--tosa has no figure {lacking[0]}")
+        parser.error(f"this set has no figure {lacking[0]}")
+    boards = [board.name for board in boards_of(tosa=options.tosa, u85=options.u85)]
+    options.boards = options.boards or boards
+    if lacking := [name for name in options.boards if name not in boards]:
+        parser.error(f"{lacking[0]} is none of this set's boards: {', '.join(boards)}")
     return options
 
 
 def _measure(figure: Figure, setup: Setup, options: argparse.Namespace) -> list[Row]:
-    boards = [b for b in figure.boards if b.name in options.boards or len(figure.boards) == 1]
-    boards = [each.written_to(setup.carina.folder) for each in boards]
-    models = select_models(options, tosa=options.tosa)
+    boards = figure.boards(boards_of(tosa=options.tosa, u85=options.u85))
+    boards = [each for each in boards if each.name in options.boards or len(boards) == 1]
+    boards = [each.written_to(setup.carina.folder, options.shared) for each in boards]
+    models = select_models(options, tosa=options.tosa, u85=options.u85)
     with ThreadPoolExecutor(1 if figure.timed else options.jobs) as pool:
         runs = [pool.map(partial(figure.row, setup, board=board), models) for board in boards]
         return [row for run in runs for row in run if row]
@@ -96,9 +102,9 @@ def _write_json(path: Path, results: dict[str, list[Row]], setup: Setup) -> None
 
 
 def _run(options: argparse.Namespace, folder: Path) -> int:
-    vela = Vela(options.cache, options.shared / "boards.ini", options.vela)
-    if not vela.ini.is_file():
-        raise CarinaError(f"{vela.ini} is missing: name its folder with --shared")
+    vela = Vela(options.cache, options.shared, options.vela)
+    if not (ini := options.shared / "boards.ini").is_file():
+        raise CarinaError(f"{ini} is missing: name its folder with --shared")
     carina = Carina(folder, set_flags(options.set), options.pipeline)
     setup, version = Setup(carina, vela, options.repeats, not options.no_bounds), vela.version
     figures, results = TOSA_FIGURES if options.tosa else FIGURES, {}

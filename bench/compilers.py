@@ -54,7 +54,7 @@ class Vela:
     """Vela, by default in an environment of its own inside the cache."""
 
     cache: Path
-    ini: Path
+    shared: Path
     given: Path | None = None
 
     @cached_property
@@ -72,14 +72,15 @@ class Vela:
         """What the program says that it is."""
         return _run([self.program, "--version"]).strip()
 
-    def _command(self, model: Path, flags: list[str], folder: StrPath) -> list[StrPath]:
-        config = [] if "--config" in flags else ["--config", str(self.ini.absolute())]
-        return [self.program, model, *config, *flags, "--output-dir", folder]
+    def _command(self, model: Path, board: Board, optimise: str, folder: StrPath) -> list[StrPath]:
+        config: list[StrPath] = [] if board.executorch else ["--config", board.ini(self.shared)]
+        return [self.program, model, *config, *board.vela_flags(optimise), "--output-dir", folder]
 
     def compile(self, model: Path, board: Board, optimise: str) -> Compiled | None:
         """Returns Vela's output, or None if it refuses the model."""
+        ini = b"" if board.executorch else board.ini(self.shared).read_bytes()
         flags = board.vela_flags(optimise)
-        digest = hashlib.sha256(model.read_bytes() + self.ini.read_bytes() + repr(flags).encode())
+        digest = hashlib.sha256(model.read_bytes() + ini + repr(flags).encode())
         folder = self.cache / f"outputs-{self.version}"
         cached = (
             folder / f"{model.stem}-{board.name}-{optimise}-{digest.hexdigest()[:16]}{board.suffix}"
@@ -88,7 +89,7 @@ class Vela:
         if not cached.exists() and not refusal.exists():
             folder.mkdir(parents=True, exist_ok=True)
             with tempfile.TemporaryDirectory(dir=folder) as work:
-                command = self._command(model, flags, work)
+                command = self._command(model, board, optimise, work)
                 done = subprocess.run(command, capture_output=True, check=False)
                 if done.returncode == 0:
                     Path(work, f"{model.stem}_vela{board.suffix}").replace(cached)
@@ -101,7 +102,7 @@ class Vela:
     def time(self, model: Path, board: Board, repeats: int) -> Usage:
         """Times a compilation for performance."""
         with tempfile.TemporaryDirectory() as work:
-            return _time(self._command(model, board.vela_flags("Performance"), work), repeats)
+            return _time(self._command(model, board, "Performance", work), repeats)
 
 
 @dataclass(frozen=True)

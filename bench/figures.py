@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from bench.boards import BOARDS, CORSTONE, EXECUTORCH_BOARDS, Board
+from bench.boards import Board
 from bench.compilers import Carina, Vela, cycles
 from bench.sizes import Compiled, count_macs
 from carina.errors import CarinaError
@@ -67,7 +67,7 @@ def _cycles(setup: Setup, model: Path, board: Board, optimise: str = "Performanc
         raise CarinaError(f"Carina takes {carina.sram_bytes} bytes of a budget of {budget}")
     ours, details = cycles(carina, board), {"budget": float(budget)}
     if setup.bounds and not board.executorch:
-        flash_cycles = carina.npu_constant_bytes / board.flash_bytes_per_cycle(setup.vela.ini)
+        flash_cycles = carina.npu_constant_bytes / board.flash_bytes_per_cycle(setup.vela.shared)
         mac_cycles = count_macs(model) / board.macs
         details |= {"MAC bound": round(mac_cycles), "flash bound": round(flash_cycles)}
         details["Carina / bound"] = ours / max(mac_cycles, flash_cycles)
@@ -105,7 +105,8 @@ class Figure:
 
     title: str
     measure: Callable[[Setup, Path, Board], Measured]
-    boards: Sequence[Board] = (CORSTONE,)
+    #: Chooses its boards from those of a set, of which the first has shared SRAM.
+    boards: Callable[[Sequence[Board]], Sequence[Board]] = lambda boards: boards[:1]
     #: Whether the summary is the ratio of totals, not the geometric mean of ratios.
     totalled: bool = False
     #: Whether it measures time, and so needs the machine to itself.
@@ -122,16 +123,18 @@ class Figure:
 
 FIGURES = {
     "sram": Figure("SRAM (bytes)", _sram),
-    "cycles": Figure("Cycles", _cycles, BOARDS),
-    "tight": Figure("Cycles when tight", partial(_cycles, optimise="Size"), BOARDS[:3]),
+    "cycles": Figure("Cycles", _cycles, lambda boards: boards),
+    "tight": Figure(
+        "Cycles when tight",
+        partial(_cycles, optimise="Size"),
+        lambda boards: [each for each in boards if each.cache_bytes is None],
+    ),
     "cpu": Figure("CPU operators", partial(_quantity, "cpu_operators"), totalled=True),
     "size": Figure("File size (bytes)", partial(_quantity, "file_bytes")),
     "time": Figure("Compile time (seconds)", _compile_time, timed=True),
 }
 
-_U55 = EXECUTORCH_BOARDS[:1]
 TOSA_FIGURES = {
-    "sram": replace(FIGURES["sram"], title="Scratch (bytes)", boards=_U55),
-    "cycles": replace(FIGURES["cycles"], boards=EXECUTORCH_BOARDS),
-    **{name: replace(FIGURES[name], boards=_U55) for name in ("tight", "size", "time")},
+    "sram": replace(FIGURES["sram"], title="Scratch (bytes)"),
+    **{name: FIGURES[name] for name in ("cycles", "tight", "size", "time")},
 }

@@ -28,18 +28,21 @@ def declare_corpus(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _tosa_networks(folder: Path) -> list[Path]:
-    """Returns the networks for a U55 or U65 of which Vela's output can be used."""
+def _tosa_networks(folder: Path, chip: str) -> list[Path]:
+    """Returns the networks for a chip of which Vela's output can be used."""
     with (folder / "manifest.tsv").open() as manifest:
         rows = csv.DictReader(manifest, delimiter="\t")
-        files = [folder / row["file"] for row in rows if row["vela_u55"] == "ok"]
+        files = [folder / row["file"] for row in rows if row[f"vela_{chip}"] == "ok"]
     return [each for each in files if each.parent.name == "networks"]
 
 
-def select_models(options: argparse.Namespace, *, tosa: bool = False) -> list[Path]:
+def select_models(
+    options: argparse.Namespace, *, tosa: bool = False, u85: bool = False
+) -> list[Path]:
     """Returns the chosen models' files, from the TFLite corpus or from the TOSA one."""
     folder = options.shared / ("tosa" if tosa else "models")
-    corpus = _tosa_networks(folder) if tosa else sorted(folder.glob("*.tflite"))
+    chip = "u85" if u85 else "u55"
+    corpus = _tosa_networks(folder, chip) if tosa else sorted(folder.glob("*.tflite"))
     chosen: list[Path] = []
     for name in options.models:
         found = (

@@ -1,7 +1,7 @@
 """Measures the performance models' errors, and prints them as Markdown.
 
-`measured` holds each model against the published cycle counts. `fit` refits the timeline's
-constants with one network left out at a time, and reports on the one left out. `agreement` holds
+`measured` holds each model against the published cycle counts. `fit` refits the U55's and
+U65's constants with one network left out at a time, and reports on that one. `agreement` holds
 the analytic model against the timeline on Carina's own output.
 """
 
@@ -19,7 +19,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bench import tables
-from bench.boards import BOARDS
+from bench.boards import BOARDS, U85_BOARDS
 from bench.selection import declare_corpus, select_models
 from carina.command_line import Parser, exit_code_of, positive
 from carina.errors import CarinaError
@@ -57,6 +57,7 @@ class Run:
     """One published measurement on Arm's FVP simulator."""
 
     file: Path
+    config: Path
     system_config: str
     memory_mode: str
     cycles: int
@@ -68,19 +69,20 @@ class Run:
 
     def error(self, *flags: str) -> float:
         """Returns the modelled cycles' relative error."""
-        config = ("--config", self.file.parent / "measured.ini")
+        config = ("--config", self.config)
         sections = ("--system-config", self.system_config, "--memory-mode", self.memory_mode)
         printed = run_program("estimate", self.file, *config, *sections, *flags, "--json")
         return float(json.loads(printed)["cycles"]) / self.cycles - 1
 
 
-def _read_runs(folder: Path) -> list[Run]:
-    with (folder / "cycles.tsv").open(newline="", encoding="utf-8") as file:
-        return [
-            Run(folder / row["file"], row["system_config"], row["memory_mode"], int(row["cycles"]))
-            for row in csv.DictReader(file, delimiter="\t")
-            if row["platform"] == "fvp"
-        ]
+def _read_runs(folder: Path, suffix: str = "") -> list[Run]:
+    config = folder / f"measured{suffix}.ini"
+    with (folder / f"cycles{suffix}.tsv").open(newline="", encoding="utf-8") as file:
+        rows = [row for row in csv.DictReader(file, delimiter="\t") if row["platform"] == "fvp"]
+    return [
+        Run(folder / r["file"], config, r["system_config"], r["memory_mode"], int(r["cycles"]))
+        for r in rows
+    ]
 
 
 def _errors(runs: Sequence[Run], flags: Sequence[str], jobs: int) -> Vector:
@@ -115,12 +117,14 @@ def _spread(errors: Vector) -> tuple[str, str, str]:
 
 
 def _measured(options: argparse.Namespace) -> str:
-    runs = _read_runs(options.shared / "measured")
-    lines = [
-        [model, *_spread(_errors(runs, ["--model", model], options.jobs))]
-        for model in ("timeline", "analytic", "roofline")
-    ]
-    return tables.markdown(["Model", "Rows", "Mean error", "Worst"], lines)
+    lines = []
+    for chips, suffix in (("U55 and U65", ""), ("U85", "_u85")):
+        runs = _read_runs(options.shared / "measured", suffix)
+        lines += [
+            [chips, model, *_spread(_errors(runs, ["--model", model], options.jobs))]
+            for model in ("timeline", "analytic", "roofline")
+        ]
+    return tables.markdown(["NPU", "Model", "Rows", "Mean error", "Worst"], lines)
 
 
 def _held_out(options: argparse.Namespace) -> str:
@@ -164,7 +168,7 @@ def _uses_npu(model: Path) -> bool:
 def main() -> int:
     """Prints the tables that the command line names."""
     makers = {"measured": _measured, "fit": _held_out, "agreement": _agreement}
-    boards = [board.name for board in BOARDS]
+    boards = [board.name for board in BOARDS + U85_BOARDS if board.shipped]
     parser = Parser(prog="python -m bench.timing", description=__doc__)
     add = parser.add_argument
     add("--tables", nargs="+", choices=makers, default=list(makers), help="(default: all)")

@@ -1,4 +1,5 @@
 # The timing figures are from alifsemi/sdk-alif, ensemble_vela.ini.
+# The SRAM is the two adjacent banks of 4 MiB, SRAM0 and SRAM1.
 version: 1
 description: Alif Ensemble E4 and E8, with the weights in MRAM
 architecture: {use: ethos-u85, macs: 256}

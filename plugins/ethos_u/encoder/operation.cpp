@@ -91,8 +91,10 @@ Streams streams_in(const Program& program, const ConstantAddress& address,
 void add_operations(const Workload& workload, const Program& program, const Step& step,
                     std::vector<Operation>& operations) {
     const Task& task = workload.tasks[step.task];
-    const Reach rows = reach_y(task.kernel, task.inputs[0].shape.h, step.rows);
-    const Reach columns = reach_x(task.kernel, task.inputs[0].shape.w, {0, task.output().shape.w});
+    const Shape4 &from = task.inputs[0].shape, &to = task.output().shape;
+    const bool may_pad = task.kind != TaskKind::Other; // Whose output need not follow its kernel.
+    const Reach rows = may_pad ? reach_y(task.kernel, from.h, step.rows) : Reach{};
+    const Reach columns = may_pad ? reach_x(task.kernel, from.w, {0, to.w}) : Reach{};
     Operation op{.task = &task,
                  .kernel = task.kernel,
                  .pad_bottom = rows.pad_after,

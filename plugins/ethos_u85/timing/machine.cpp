@@ -46,13 +46,18 @@ const Rates& rates_of(const Accelerator& accelerator) {
     return rates[&accelerator - accelerators().data()];
 }
 
-/// One direction of all the ports of a kind, over which traffic is taken to spread evenly. A memory
-/// that pauses is that much slower in every respect.
+/// By how much a memory that pauses lengthens a round trip, on average. The request that meets a
+/// pause spends the rest of its own latency meanwhile, which is half of it on average.
+double pause_stretch(const Port& port, int latency) {
+    const double pause = port.pause_cycles;
+    const double lost = latency < pause ? pause - latency / 2.0 : pause * pause / (2.0 * latency);
+    return port.pause_period > pause && pause > 0 ? 1 / (1 - lost / port.pause_period) : 1;
+}
+
+/// One direction of all the ports of a kind, over which traffic is taken to spread evenly. A port's
+/// `clock_scale` is its mean rate, pauses included.
 Direction direction_of(const Port& port, int latency, int outstanding, double round_trip_cycles) {
-    const double stretch =
-        port.pause_period > port.pause_cycles
-            ? port.pause_period / static_cast<double>(port.pause_period - port.pause_cycles)
-            : 1;
+    const double stretch = pause_stretch(port, latency);
     const int longest = port.burst_bytes == 0 ? Direction::most_burst_beats
                                               : std::clamp(port.burst_bytes / beat_bytes, 1,
                                                            Direction::most_burst_beats);
@@ -61,7 +66,7 @@ Direction direction_of(const Port& port, int latency, int outstanding, double ro
                         .burst_shift =
                             static_cast<int>(std::bit_width(static_cast<unsigned>(longest))) - 1};
     for (int beats = 1; beats <= longest; ++beats) {
-        const double bus = beats * stretch / port.clock_scale;
+        const double bus = beats / port.clock_scale;
         const double in_flight = (latency + beats) * stretch / outstanding;
         direction.burst[beats] = {std::max(std::max<double>(beats, in_flight) / port.count, bus),
                                   bus, static_cast<double>(beats * beat_bytes)};
