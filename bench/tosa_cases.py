@@ -2,7 +2,7 @@
 
 Each case is one operator with its own inputs. Two kinds are adapted to what Carina claims. An int48
 result gets a RESCALE, and a smaller bias, since one of 48 random bits drowns the sum. The indices
-of a GATHER become a constant.
+of a GATHER become a constant, except on an Ethos-U85.
 """
 
 import json
@@ -23,9 +23,9 @@ from carina import tosa, tosa_oracle
 from carina.command_line import Parser, exit_code_of, natural, positive
 from carina.errors import CarinaError, ProgramError, TosaError
 from carina.program import run_program
-from carina.testing.accelerators import ACCELERATORS, accelerator_flags
+from carina.testing.accelerators import ACCELERATORS, U85, accelerator_flags
 from carina.testing.tosa_builder import TosaBuilder, Value, limits
-from carina.testing.tosa_generator import TOSA_OPERATORS
+from carina.testing.tosa_generator import ONLY_ON_U85, TOSA_OPERATORS
 from carina.tflite import Array
 from carina.verification import compare, parse_source
 
@@ -66,12 +66,12 @@ def generate(folder: Path, operators: Sequence[str], most: int, seed: int, side:
     return sorted(each.parent for each in folder.glob("*/*/desc.json"))
 
 
-def _adapted(content: bytes, inputs: dict[str, Array]) -> bytes:
+def _adapted(content: bytes, inputs: dict[str, Array], u85: bool) -> bytes:
     b = TosaBuilder()
     b.graph = graph = tosa.parse(content)
     (operator,), (name,) = graph.operators, graph.outputs
     result = Value(name, graph.tensors[name].shape, graph.tensors[name].dtype, limits("int48"))
-    if operator.kind == "GATHER":
+    if operator.kind == "GATHER" and not u85:
         graph.inputs.remove(indices := operator.inputs[1])
         graph.tensors[indices] = tosa.constant(inputs[indices], "int32")
         return b.build(result)
@@ -85,7 +85,7 @@ def _adapted(content: bytes, inputs: dict[str, Array]) -> bytes:
     return content
 
 
-def _verdict(case: Path, flags: Sequence[str]) -> str:
+def _verdict(case: Path, flags: Sequence[str], u85: bool) -> str:
     about = json.loads((case / "desc.json").read_text())
     content = (case / about["tosa_file"]).read_bytes()
     tensors = tosa.parse(content).tensors
@@ -97,7 +97,7 @@ def _verdict(case: Path, flags: Sequence[str]) -> str:
     }
     source, compiled = case / "adapted.tosa", case / "adapted.npz"
     try:
-        source.write_bytes(content := _adapted(content, inputs))
+        source.write_bytes(content := _adapted(content, inputs, u85))
         model, make_reference = parse_source(content)
         reference = make_reference(model, [[inputs[x] for x in tosa.parse(content).inputs]])
         reference.expectations()
@@ -119,9 +119,10 @@ def verdicts(cases: Sequence[Path]) -> Iterator[tuple[Path, str, str]]:
     """Yields each case with its accelerator and goal, which its name picks, and its verdict."""
     for case in cases:
         dice = random.Random(case.name)
-        accelerator, goal = dice.choice(ACCELERATORS), dice.choice(("speed", "size"))
+        able = U85 if case.parent.name.upper() in ONLY_ON_U85 else ACCELERATORS
+        accelerator, goal = dice.choice(able), dice.choice(("speed", "size"))
         flags = [*accelerator_flags(accelerator), "--pipeline", goal]
-        yield case, f"{accelerator}, {goal}", _verdict(case, flags)
+        yield case, f"{accelerator}, {goal}", _verdict(case, flags, accelerator in U85)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -1,5 +1,5 @@
-// TOSA's operators of two operands. Each operand and the result have a whole scale of their own
-// here, so most are one job with all their RESCALEs.
+// Plain integer operators of two operands, most of them TOSA's. Each operand and the result have a
+// whole scale of their own here, so most are one job with all their RESCALEs.
 #include "ethos_u/lowering/numbers/interpolation.hpp"
 #include "ethos_u/lowering/numbers/scales.hpp"
 #include "ethos_u/lowering/recipes/broadcasting.hpp"
@@ -18,8 +18,11 @@ Elementwise mode_of(Kind kind) {
     switch (kind) {
     case Kind::IntegerAdd: return Elementwise::Add;
     case Kind::IntegerSubtract: return Elementwise::Sub;
+    case Kind::Divide:
     case Kind::IntegerDivide: return Elementwise::Div;
+    case Kind::Minimum:
     case Kind::IntegerMinimum: return Elementwise::Min;
+    case Kind::Maximum:
     case Kind::IntegerMaximum: return Elementwise::Max;
     case Kind::ShiftLeft: return Elementwise::Shl;
     case Kind::ShiftRight: return Elementwise::Shr;
@@ -95,6 +98,29 @@ void lower_plain(Builder& builder, const Node& node) {
     finish(builder, node, result);
 }
 
+void lower_words(Builder& builder, const Node& node) {
+    const auto [inputs, shape] = read_operands(builder, node, 2);
+    emit_elementwise(builder, mode_of(node.op.kind), inputs[0], inputs[1],
+                     builder.write(node.output_id(), shape));
+}
+
+/// A division takes the chip 33 cycles, which only pays where it keeps the neighbours in one call.
+Rule rule_for_words() {
+    return {.operators = "DIV, MAXIMUM, MINIMUM (int32)",
+            .kinds = {Kind::Divide, Kind::Maximum, Kind::Minimum},
+            .method = "One elementwise job. What a division by 0 gives is not known.",
+            .applies = [](const Node& node) { return node.output().type == DataType::Int32; },
+            .constraints = {same_type({0, 1}, {DataType::Int32}),
+                            {"There is no fused activation", "Make it an operator of its own",
+                             [](const Node& node) -> Breach {
+                                 return node.attributes().activation == Activation::None
+                                            ? ""
+                                            : "there is one";
+                             }}},
+            .lower = lower_words,
+            .only_moves = true};
+}
+
 void lower_selection(Builder& builder, const Node& node) {
     const auto [inputs, shape] = read_operands(builder, node, 3);
     const View chosen = builder.temporary(inputs[1].type, shape);
@@ -147,6 +173,9 @@ void amend_integer_arithmetic(Rules& all) {
                       "BITWISE_AND, BITWISE_OR, BITWISE_XOR, INTDIV";
     plain.kinds.insert(plain.kinds.end(), {Kind::ShiftRightLogical, Kind::BitwiseAnd,
                                            Kind::BitwiseOr, Kind::BitwiseXor, Kind::IntegerDivide});
+
+    all.insert(std::min(first_for(all, Kind::Divide), first_for(all, Kind::Maximum)),
+               rule_for_words());
 
     Rule table = *first_for(all, Kind::Table);
     table.operators = "TOSA: TABLE (int16, with its fraction)";

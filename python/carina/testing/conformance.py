@@ -13,7 +13,7 @@ from carina import tflite, tosa, tosa_oracle
 from carina.command_line import FAILED
 from carina.errors import CarinaError, ProgramError
 from carina.program import run_program
-from carina.testing.accelerators import ACCELERATORS, accelerator_flags, memory_modes
+from carina.testing.accelerators import ACCELERATORS, U85, accelerator_flags, memory_modes
 from carina.testing.generator import generate, select_moves
 from carina.testing.graph_builder import GraphBuilder
 from carina.testing.micro_library import library_path
@@ -85,10 +85,13 @@ class Campaign:
                     advice = f"; --accelerator may name {suited}" if suited else ""
                     raise CarinaError(f"on the {accelerator}: {refusal}{advice}")
 
+    def _dice_and_accelerator(self, seed: int) -> tuple[random.Random, str]:
+        dice = random.Random(f"settings {seed}")
+        return dice, dice.choice(self.accelerators)
+
     def settings(self, seed: int) -> Settings:
         """Returns how that seed's model is compiled."""
-        dice = random.Random(f"settings {seed}")
-        accelerator = dice.choice(self.accelerators)
+        dice, accelerator = self._dice_and_accelerator(seed)
         modes = memory_modes(accelerator)
         flags = [*accelerator_flags(accelerator), "--pipeline", dice.choice(self.pipelines)]
         flags += ["--set", f"memory.mode={dice.choice((modes[0], *modes))}"]
@@ -107,12 +110,13 @@ class Campaign:
 
     def model(self, seed: int) -> bytes:
         """Returns that seed's model."""
+        u85 = self._dice_and_accelerator(seed)[1] in U85
         if self.tosa:
-            return generate_tosa(seed, self.operators)
+            return generate_tosa(seed, self.operators, u85=u85)
         stateful = self.micro and random.Random(f"state {seed}").random() < _STATEFUL_SHARE
         if stateful and not self.operators:
             return generate(seed, (*_BORROWERS, *_STATEFUL), first=_STATEFUL)
-        return generate(seed, self.operators)
+        return generate(seed, self.operators, u85=u85)
 
 
 @dataclass

@@ -7,19 +7,16 @@ budget turns into cascades) or a *tangle* (small odd tensors through any operato
 import math
 from collections.abc import Collection, Sequence
 
-from carina.errors import CarinaError
 from carina.testing.graph_builder import Value
 from carina.testing.moves import MOVES
-from carina.testing.random_graph import DEPTHS, MOST_ELEMENTS, Move, RandomGraph
+from carina.testing.random_graph import DEPTHS, MOST_ELEMENTS, Move, RandomGraph, select
 
 OPERATORS = sorted({move.operator for move in MOVES})
 
 
-def select_moves(operators: Collection[str]) -> Sequence[Move]:
+def select_moves(operators: Collection[str], *, u85: bool = False) -> Sequence[Move]:
     """Returns the moves of some operators; of all, if none is named."""
-    if unknown := sorted(set(operators) - set(OPERATORS)):
-        raise CarinaError(f"the generator has no {unknown[0]}; it has {', '.join(OPERATORS)}")
-    return [move for move in MOVES if not operators or move.operator in operators]
+    return select(MOVES, operators, u85=u85)
 
 
 def _input_shape(g: RandomGraph, rank: int, tall: bool) -> list[int]:
@@ -71,12 +68,15 @@ def _choose_outputs(g: RandomGraph) -> list[Value]:
     ]
 
 
-def generate(seed: int, operators: Collection[str] = (), *, first: Collection[str] = ()) -> bytes:
+def generate(
+    seed: int, operators: Collection[str] = (), *, first: Collection[str] = (), u85: bool = False
+) -> bytes:
     """Returns a random model. `operators` limits it to those, and to what they need around them.
 
-    With `first`, it starts with one of those operators.
+    With `first`, it starts with one of those operators. With `u85`, it may hold what only an
+    Ethos-U85 can run.
     """
-    g, moves = RandomGraph(seed), select_moves(operators)
+    g, moves = RandomGraph(seed), select_moves(operators, u85=u85)
     streaming = [move for move in moves if move.streams]
     tall = bool(streaming) and not first and g.chance(0.35)
     if tall:

@@ -2,12 +2,13 @@
 
 import math
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from typing import Protocol, TypeVar
 
 import numpy as np
 
-from carina.errors import LiteRtError
+from carina.errors import CarinaError, LiteRtError
 from carina.testing.builder import Builder
 from carina.testing.graph_builder import QUANTISED_TYPES, Quantisation, Shape, Value
 from carina.testing.overflow import may_overflow
@@ -140,3 +141,27 @@ class Move:
     weight: float = 1
     #: Whether it can run stripe by stripe, and so belongs in the chains that test cascades.
     streams: bool = False
+    #: Whether only an Ethos-U85 can run it.
+    u85: bool = False
+
+
+class _AnyMove(Protocol):
+    @property
+    def operator(self) -> str: ...
+    @property
+    def u85(self) -> bool: ...
+
+
+_M = TypeVar("_M", bound=_AnyMove)
+
+
+def select(moves: Sequence[_M], operators: Collection[str], *, u85: bool) -> Sequence[_M]:
+    """Returns the moves of some operators; of all, if none is named.
+
+    Those that need an Ethos-U85 come with `u85`, or if the named operators have no others.
+    """
+    known = sorted({move.operator for move in moves})
+    if unknown := sorted(set(operators) - set(known)):
+        raise CarinaError(f"the generator has no {unknown[0]}; it has {', '.join(known)}")
+    chosen = [move for move in moves if not operators or move.operator in operators]
+    return [move for move in chosen if u85 or not move.u85] or chosen

@@ -170,3 +170,5 @@ class Move:
     weight: float = 1
     #: Whether it can run stripe by stripe, and so belongs in the chains that test cascades.
     streams: bool = False
+    #: Whether only an Ethos-U85 can run it.
+    u85: bool = False

@@ -6,22 +6,20 @@ has PyTorch's layout at its ends, with a transpose to and from the NPU's.
 
 from collections.abc import Collection, Sequence
 
-from carina.errors import CarinaError
-from carina.testing.random_graph import DEPTHS
+from carina.testing.random_graph import DEPTHS, select
 from carina.testing.random_tosa import Move, RandomTosa
 from carina.testing.tosa_builder import Value
 from carina.testing.tosa_moves import MOVES
 
 TOSA_OPERATORS = sorted({move.operator for move in MOVES})
+ONLY_ON_U85 = set(TOSA_OPERATORS) - {move.operator for move in MOVES if not move.u85}
 _ODDS_OF_TYPE = {"int8": 12, "int16": 4, "int32": 1, "bool": 0.5}
 _ODDS_OF_RANK = (0.2, 1, 3, 4, 12, 1.5, 1)
 
 
-def select_tosa_moves(operators: Collection[str]) -> Sequence[Move]:
+def select_tosa_moves(operators: Collection[str], *, u85: bool = False) -> Sequence[Move]:
     """Returns the moves of some operators; of all, if none is named."""
-    if unknown := sorted(set(operators) - set(TOSA_OPERATORS)):
-        raise CarinaError(f"the generator has no {unknown[0]}; it has {', '.join(TOSA_OPERATORS)}")
-    return [move for move in MOVES if not operators or move.operator in operators]
+    return select(MOVES, operators, u85=u85)
 
 
 def _input_shape(g: RandomTosa, rank: int) -> list[int]:
@@ -72,9 +70,12 @@ def _choose_outputs(g: RandomTosa, tall: bool) -> list[Value]:
     return outputs
 
 
-def generate_tosa(seed: int, operators: Collection[str] = ()) -> bytes:
-    """Returns a random graph. `operators` limits it to those, and to what they need around them."""
-    g, moves = RandomTosa(seed), select_tosa_moves(operators)
+def generate_tosa(seed: int, operators: Collection[str] = (), *, u85: bool = False) -> bytes:
+    """Returns a random graph. `operators` limits it to those, and to what they need around them.
+
+    With `u85`, it may hold what only an Ethos-U85 can run.
+    """
+    g, moves = RandomTosa(seed), select_tosa_moves(operators, u85=u85)
     streaming = [move for move in moves if move.streams]
     tall = bool(streaming) and g.chance(0.3)
     if tall:

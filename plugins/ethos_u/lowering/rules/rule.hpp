@@ -60,7 +60,8 @@ struct Rule {
     Evaluator (*evaluator)(const Node&) = nullptr;
     /// On one 8-bit tensor and a scalar, `lower` emits one task, which may beat a table.
     bool has_one_task = false;
-    bool only_moves = false; ///< It computes nothing.
+    /// It computes nothing, or so little that it is only worth a call of the NPU beside others.
+    bool only_moves = false;
     /// Why some input gives the reference kernel an undefined result, such as an overflow. The NPU
     /// then gives the true or the saturated one, and with `exact` the operator stays on the CPU.
     std::function<Breach(const Node&)> undefined;

@@ -9,6 +9,7 @@ from carina.testing.graph_builder import QUANTISED_TYPES, Value
 from carina.testing.random_graph import BYTE_TYPES, WITH_INT32, Move, RandomGraph, require
 
 _SIGNED = ("int8", "int16")
+_COMPARISONS = ("EQUAL", "NOT_EQUAL", "GREATER", "GREATER_EQUAL", "LESS", "LESS_EQUAL")
 
 
 def _broadcast_shape(g: RandomGraph, x: Value) -> tuple[int, ...]:
@@ -114,7 +115,38 @@ def _squeeze_excite(g: RandomGraph, x: Value) -> Value:
     return g.op("MUL", x, g.op("LOGISTIC", gate))
 
 
+def _truths(kind: str, g: RandomGraph, x: Value) -> Value:
+    """The kernels abort on a scale of 1 or more."""
+    y = g.partner(x, _broadcast_shape(g, x), alike=g.chance(0.4))
+    require(x.dtype == "int32" or max(x.scale, y.scale) < 1)
+    return g.op(kind, *g.dice.sample([x, y], 2), dtype="bool")
+
+
+def _logic(kind: str, g: RandomGraph, x: Value) -> Value:
+    count = 1 if kind == "LOGICAL_NOT" else 2
+    return g.op(kind, *(_truths(g.dice.choice(_COMPARISONS), g, x) for _ in range(count)))
+
+
+def _mask(g: RandomGraph, x: Value) -> Value:
+    truths = _truths("LESS", g, x) if g.chance(0.5) else g.op("CAST", x, dtype="bool")
+    return g.op("CAST", truths, dtype="int32")
+
+
+def _select(kind: str, g: RandomGraph, x: Value) -> Value:
+    truths = _truths(g.dice.choice(_COMPARISONS), g, x)
+    y = g.partner(x, _broadcast_shape(g, x) if kind == "SELECT_V2" else x.shape, alike=True)
+    require(kind == "SELECT_V2" or truths.shape == x.shape)
+    return g.op(kind, truths, *g.dice.sample([x, y], 2), dtype=x.dtype, quantisation=x.quantisation)
+
+
+def _divide_words(g: RandomGraph, x: Value) -> Value:
+    shape = _broadcast_shape(g, x)
+    divisors = g.rng.integers(2, 2 ** g.dice.randint(2, 12), shape) * g.rng.choice((-1, 1), shape)
+    return g.op("DIV", x, g.constant(divisors, "int32"))
+
+
 _move = partial(Move, streams=True)
+_on_u85 = partial(Move, types=(*BYTE_TYPES, "int32"), ranks=range(1, 5), weight=0.5, u85=True)
 MOVES = (
     _move("ADD", partial(_binary, "ADD"), WITH_INT32, weight=6),
     _move("SUB", partial(_binary, "SUB"), WITH_INT32, weight=2.5),
@@ -153,5 +185,11 @@ MOVES = (
     _move("CAST", _through_int32, BYTE_TYPES, weight=0.7),
     _move("DEQUANTIZE", _through_float),
     _move("MEAN", _squeeze_excite, ranks=(4,), weight=0.7),
+    *(_on_u85(kind, partial(_truths, kind)) for kind in _COMPARISONS),
+    *(_on_u85(f"LOGICAL_{k}", partial(_logic, f"LOGICAL_{k}")) for k in ("AND", "OR", "NOT")),
+    *(_on_u85(kind, partial(_select, kind), streams=True) for kind in ("SELECT", "SELECT_V2")),
+    *(_on_u85(k, partial(_binary, k), types=["int32"], weight=3) for k in ("MAXIMUM", "MINIMUM")),
+    _on_u85("CAST", _mask),
+    _on_u85("DIV", _divide_words, types=["int32"], weight=3),
     Move("CUMSUM", lambda g, x: g.on_cpu(x), weight=2.5),
 )

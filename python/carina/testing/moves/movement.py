@@ -1,6 +1,7 @@
 """Moves that only rearrange values. In a row, they make views of views."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
@@ -168,6 +169,20 @@ def _tile(g: RandomGraph, x: Value) -> Value:
     return g.op("TILE", x, [g.dice.choice((1, 1, 1, 2, 3)) for _ in x.shape])
 
 
+def _look_up(g: RandomGraph, x: Value) -> Value:
+    """A GATHER whose indices come from an ARG_MAX, and so are valid for every input."""
+    axis, dtype = g.axis(x), g.dice.choice(("int32", "int32", "int64"))
+    require(x.shape[axis] <= 200)
+    batch = x.shape[:1] if axis % len(x.shape) > 0 and g.chance(0.3) else ()
+    lists = [g.dice.randint(1, 6) for _ in range(g.dice.randint(1, 2))]
+    scores = g.input((*batch, *lists, x.shape[axis]), "int8", (0.1, 0))
+    code = getattr(schema.TensorType, dtype.upper())
+    indices = g.op("ARG_MAX", scores, -1, dtype=dtype, output_type=code)
+    rows = g.random_constant(x.shape, x.dtype, x.quantisation) if g.chance(0.3) else x
+    alike: dict[str, Any] = {"dtype": x.dtype, "quantisation": x.quantisation}
+    return g.op("GATHER", rows, indices, axis=axis, batch_dims=len(batch), **alike)
+
+
 def _gather(g: RandomGraph, x: Value) -> Value:
     axis = -1 if g.chance(0.6) else g.axis(x)
     length = x.shape[axis]
@@ -217,6 +232,7 @@ MOVES = (
     Move("TILE", _tile),
     Move("REVERSE_V2", lambda g, x: g.op("REVERSE_V2", x, [g.axis(x)])),
     Move("GATHER", _gather, weight=1.5),
+    Move("GATHER", _look_up, WITH_INT32, range(1, 5), weight=1.5, u85=True),
     Move("DEPTH_TO_SPACE", partial(_blocks, "DEPTH_TO_SPACE"), BYTE_TYPES, (4,), weight=2),
     Move("SPACE_TO_DEPTH", partial(_blocks, "SPACE_TO_DEPTH"), BYTE_TYPES, (4,), weight=3),
 )

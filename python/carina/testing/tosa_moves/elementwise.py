@@ -62,10 +62,17 @@ def _shift(kind: str, g: RandomTosa, x: Value) -> Value:
     else:
         amounts = g.random_constant(shape, x.dtype, (0, g.dice.choice((3, most // 2, most))))
     bounds = min(x.bounds[0], 0), max(x.bounds[1], 0)
-    if kind == "LOGICAL_LEFT_SHIFT":
+    if kind.startswith("LOGICAL"):
         bounds = limits(x.dtype)
     shape = list(np.broadcast_shapes(x.shape, amounts.shape))
     return g.op(kind, x, amounts, shape=shape, bounds=bounds, round=g.chance(0.5))
+
+
+def _divide(g: RandomTosa, x: Value) -> Value:
+    shape, most = g.broadcast_shape(x), 2 ** g.dice.randint(2, 20)
+    divisors = g.constant(g.noise(shape, (2, most)) * g.rng.choice((-1, 1), shape), "int32")
+    shape, reach = list(np.broadcast_shapes(x.shape, shape)), x.reach // 2
+    return g.op("INTDIV", x, divisors, shape=shape, bounds=(-reach, reach))
 
 
 def _table(g: RandomTosa, x: Value) -> Value:
@@ -220,6 +227,12 @@ MOVES = (
         for k in ("REDUCE_MAX", "REDUCE_MIN")
     ),
     *(Move(k, partial(_reduce, k), ["bool"], _WITH_AXES, 3) for k in ("REDUCE_ALL", "REDUCE_ANY")),
+    *(
+        Move(f"BITWISE_{k}", partial(_bare, f"BITWISE_{k}"), INTEGERS, weight=0.4, u85=True)
+        for k in ("AND", "OR", "XOR")
+    ),
+    Move("LOGICAL_RIGHT_SHIFT", partial(_shift, "LOGICAL_RIGHT_SHIFT"), INTEGERS, u85=True),
+    Move("INTDIV", _divide, ["int32"], weight=3, u85=True),
     Move("LOGICAL_NOT", partial(_unary, "LOGICAL_NOT"), ["bool"], weight=3),
     Move("MUL", partial(_bare, "MUL"), weight=0.5),
     Move("MUL", partial(_bare, "MUL"), ["int32"], weight=4),

@@ -73,11 +73,34 @@ def _tile(g: RandomTosa, x: Value) -> Value:
     return g.tile(x, [g.dice.randint(2, 3) if g.chance(0.35) else 1 for _ in x.shape])
 
 
-def _gather(g: RandomTosa, x: Value) -> Value:
+def _computed_indices(g: RandomTosa, shape: tuple[int, int], rows: int) -> Value:
+    require(math.prod(shape) * rows <= MOST_ELEMENTS)
+    scores = g.input((*shape, rows))
+    return g.op("ARGMAX", scores, shape=shape, dtype="int32", bounds=(0, rows - 1), axis=2)
+
+
+def _gather(g: RandomTosa, x: Value, computed: bool = False) -> Value:
     (batch, rows, depth), count = x.shape, g.dice.randint(1, 12)
     require(batch * count * depth <= MOST_ELEMENTS)
-    indices = g.random_constant((batch, count), "int32", (0, rows - 1))
+    if computed:
+        indices = _computed_indices(g, (batch, count), rows)
+        x = g.random_constant(x.shape, x.dtype) if g.chance(0.3) else x
+    else:
+        indices = g.random_constant((batch, count), "int32", (0, rows - 1))
     return g.op("GATHER", x, indices, shape=(batch, count, depth))
+
+
+def _scatter(g: RandomTosa, x: Value) -> Value:
+    """No index may come twice, so a computed offset moves all of a constant list."""
+    (batch, rows, depth), count = x.shape, g.dice.randint(1, min(x.shape[1], 12))
+    slack = g.dice.randint(0, min(rows - count, 5))
+    lists = [g.dice.sample(range(rows - slack), count) for _ in range(batch)]
+    indices = g.constant(lists, "int32")
+    if slack:
+        indices = g.binary("ADD", indices, _computed_indices(g, (batch, 1), slack + 1))
+    new = g.partner(x, (batch, count, depth))
+    bounds = min(x.bounds[0], new.bounds[0]), max(x.bounds[1], new.bounds[1])
+    return g.op("SCATTER", x, indices, new, bounds=bounds)
 
 
 _move = partial(Move, types=EVERY_TYPE, ranks=range(1, MOST_AXES + 1))
@@ -85,6 +108,8 @@ MOVES = (
     Move("IDENTITY", lambda g, x: g.op("IDENTITY", x), EVERY_TYPE, weight=0.3),
     Move("RESHAPE", _reshape, EVERY_TYPE, weight=3),
     Move("GATHER", _gather, INTEGERS, [3]),
+    Move("GATHER", partial(_gather, computed=True), INTEGERS, [3], weight=3, u85=True),
+    Move("SCATTER", _scatter, INTEGERS, [3], weight=3, u85=True),
     _move("TRANSPOSE", _transpose, weight=4),
     _move("TRANSPOSE", _shuffle, ranks=range(1, MOST_AXES)),
     _move("SLICE", _slice, weight=2, streams=True),
