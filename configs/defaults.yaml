@@ -2,6 +2,6 @@
 version: 1
 clock: 500 MHz
 memory: {mode: shared-sram}
-passes: [fold-constants, fold-dilations, fold-permutations, sink-transposes]
+passes: [fold-constants, fold-dilations, fold-permutations, sink-transposes, resource-variables]
 scheduler: cascade
 performance: {guide: analytic, judge: timeline}

@@ -1,5 +1,6 @@
 #include "format_tflite/micro/micro.hpp"
 #include "format_tflite/tflite.hpp"
+#include "format_tflite/variables.hpp"
 
 #include <carina/plugin.hpp>
 
@@ -28,10 +29,29 @@ public:
     }
 };
 
+class ResourceVariables final : public Pass {
+public:
+    explicit ResourceVariables(const Settings& settings)
+        : applies_(settings.edition >= 2 && settings.target.runtime.keeps_state &&
+                   settings.target.runtime.places_state) {}
+    [[nodiscard]] Graph run(Graph graph) const override {
+        if (applies_) {
+            lower_resource_variables(graph);
+        }
+        return graph;
+    }
+
+private:
+    bool applies_;
+};
+
 } // namespace
 } // namespace carina
 
 CARINA_PLUGIN("format_tflite", CARINA_VERSION, registry) {
     registry.add<carina::ModelFormat, carina::TfliteFormat>(
         "tflite", "TFLite models, and compiled ones for TFLite Micro.");
+    registry.add<carina::Pass, carina::ResourceVariables>(
+        "resource-variables",
+        "Turns TFLite's resource variables into state that the NPU can keep.");
 }

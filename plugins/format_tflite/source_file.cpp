@@ -249,6 +249,19 @@ void SourceFile::spend(size_t bytes) {
     check_limit(copied_bytes_, max_copied_bytes, "bytes of names, shapes, scales and options");
 }
 
+bool has_only_an_initialiser(const Model& model) {
+    const auto* operators = model.subgraphs()->Get(0)->operators();
+    const auto calls_it = [](const Operator* op) {
+        return op->options_type() == Options::CallOnce && op->options() != nullptr &&
+               static_cast<const OneSubgraph*>(op->options())->subgraph() == 1;
+    };
+    const auto is_for_it = [](const Signature* signature) { return signature->subgraph() != 0; };
+    return model.subgraphs()->size() == 2 && operators != nullptr &&
+           std::any_of(operators->begin(), operators->end(), calls_it) &&
+           (model.signatures() == nullptr ||
+            std::none_of(model.signatures()->begin(), model.signatures()->end(), is_for_it));
+}
+
 void read_arena_plan(Graph& graph, const Bytes& plan, size_t tensors_before) {
     const size_t first = arena_plan_header_words + tensors_before;
     if (plan.size() < (first + graph.tensors.size()) * sizeof(int32_t)) {

@@ -97,7 +97,11 @@ Bytes write_model(const Graph& graph) {
     Store store(builder);
     std::vector<WrittenSubgraph> subgraphs{write_subgraph(builder, store, graph, source, 0)};
     Tables<Subgraph> tables{subgraphs[0].table};
-    for (size_t i = 1; source != nullptr && i < source->subgraphs()->size(); ++i) {
+    const bool stands_alone =
+        source == nullptr ||
+        (has_only_an_initialiser(*source) &&
+         std::ranges::count(graph.operators, "CALL_ONCE", &carina::Operator::type) == 0);
+    for (size_t i = 1; !stands_alone && i < source->subgraphs()->size(); ++i) {
         subgraphs.push_back(write_subgraph(builder, store, file->subgraph(i), source, i));
         tables.push_back(subgraphs.back().table);
     }

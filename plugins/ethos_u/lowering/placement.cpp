@@ -227,7 +227,8 @@ const std::vector<Constraint>& placement_constraints() {
          "Replace it with operators that `carina operators` lists"},
         {"The option `cpu_operators` does not name it",
          "Take it out of architecture.cpu_operators"},
-        {"Only LSTM and SVDF have variable tensors as operands",
+        {"Only LSTM, SVDF and the operators of resource variables have variable tensors as "
+         "operands",
          "Pass the state as an input and an output of the model"},
         {"A float operator, or one that can only be a table, is a function of one 8-bit tensor",
          "Quantise the model to int8"},

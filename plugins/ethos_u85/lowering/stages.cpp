@@ -164,6 +164,9 @@ Stage stage_of(SketchTask& task, const Variant& variant) {
         stage.clamp = stage.activation == Activation::Int16ToInt32 ? bounds_of(DataType::Int16)
                                                                    : clamp_of(type, arithmetic);
     }
+    if (stage.opcode.is(code::Elementwise::Lsr)) { // Shifted by 0, a negative value is past it.
+        stage.clamp.reset();
+    }
     if (arithmetic.curve != Curve::None) {
         arithmetic.table = curve_table(arithmetic.curve);
     }

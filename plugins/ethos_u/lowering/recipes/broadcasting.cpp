@@ -10,7 +10,8 @@ namespace carina::ethos_u {
 namespace {
 
 /// The shapes of the first `count` inputs and then of the output, with equal ranks. Beyond rank 4,
-/// neighbouring axes that are broadcast alike are joined.
+/// neighbouring axes that are broadcast alike are joined. So they are for bare integers, which no
+/// CPU can take over, if the first of four axes would need too many jobs.
 std::vector<std::vector<int>> aligned_shapes(const Node& node, size_t count = 2) {
     std::vector<std::vector<int>> shapes(count + 1, node.output().shape);
     const std::vector<int>& output = shapes.back();
@@ -18,7 +19,11 @@ std::vector<std::vector<int>> aligned_shapes(const Node& node, size_t count = 2)
         shapes[k] = node.input(k).shape;
         shapes[k].insert(shapes[k].begin(), output.size() - shapes[k].size(), 1);
     }
-    for (size_t i = output.size(); i-- > 1 && output.size() > 4;) {
+    const auto is_too_long = [&] {
+        return output.size() > 4 ||
+               (output.size() == 4 && node.on_bare_integers() && output[0] > max_jobs_per_operator);
+    };
+    for (size_t i = output.size(); i-- > 1 && is_too_long();) {
         const auto alike = [&](const std::vector<int>& shape) {
             return (shape[i] == 1) == (shape[i - 1] == 1);
         };
