@@ -1,6 +1,6 @@
 """Proves the simulator and the checker on Vela's output, which neither was written to produce.
 
-Each model is compiled by both of Vela's cores for each accelerator. The result must pass the
+Each model is compiled by each of Vela's cores that knows the accelerator. The result must pass the
 checker and, on the simulator, give the bytes of LiteRT's reference kernels, with Vela's rounding.
 The cases where it does not, through no fault of the instruments, are listed here and in
 docs/checker.md.
@@ -26,7 +26,7 @@ from carina.command_line import Parser, exit_code_of, positive
 from carina.errors import CarinaError
 from carina.program import find_program
 from carina.reference import Reference
-from carina.testing.accelerators import ACCELERATORS
+from carina.testing.accelerators import ACCELERATORS, U85
 from carina.verification import compare
 
 MISMATCH = "mismatch"
@@ -67,8 +67,10 @@ def _outputs(source: Path, options: argparse.Namespace) -> Iterator[tuple[str, P
             yield folder.name, path if path.exists() else None
         return
     for case in itertools.product(options.cores, options.accelerators, options.optimise):
+        core, accelerator, goal = case
+        if core == "python" and accelerator in U85:
+            continue
         with tempfile.TemporaryDirectory(prefix="carina-vela-") as folder:
-            core, accelerator, goal = case
             path = compile_with_vela(source, Path(folder), core, accelerator, ["--optimise", goal])
             yield ", ".join(case), path
 

@@ -54,7 +54,8 @@ public:
         }
         std::ranges::sort(producers, std::greater{});
         for (const auto& [producer, input] : producers) {
-            if (std::optional<SketchTask> chain = joined(producer, index, input)) {
+            if (std::optional<SketchTask> chain = joined(producer, index, input);
+                chain && !(may_cost_memory(producer, *chain) && sketch_.lean())) {
                 tasks_[producer].removed = true;
                 for (const View& view : tasks_[producer].inputs) {
                     std::ranges::replace(uses_[view.buffer].readers, producer, index);
@@ -108,6 +109,26 @@ private:
                std::ranges::any_of(task.inputs, [&](const View& view) {
                    return any_is_sibling(uses_[view.buffer].writers);
                });
+    }
+
+    /// Whether the chain may need more SRAM than its parts. The producer's inputs now live until
+    /// the reader runs, and after a window the result cannot overwrite the other operand.
+    [[nodiscard]] bool may_cost_memory(size_t first, const SketchTask& chain) const {
+        const SketchTask& producer = tasks_[first];
+        const auto bytes_of = [&](const View& view) {
+            const Buffer& buffer = sketch_.buffers[view.buffer];
+            return buffer.role == BufferRole::Constant ? 0 : buffer.size_bytes();
+        };
+        int64_t held = 0;
+        for (const View& view : producer.inputs) {
+            held += bytes_of(view);
+        }
+        const int64_t result = bytes_of(producer.output());
+        if (chain.inputs.size() == producer.inputs.size()) {
+            return false;
+        }
+        return is_elementwise(producer.kind) ? held > result
+                                             : bytes_of(chain.inputs.back()) >= result;
     }
 
     /// A step has one table, and one constant among its operands.
