@@ -32,10 +32,14 @@ from carina.verification import compare
 MISMATCH = "mismatch"
 _LSTM = "Vela's LSTM uses the NPU's built-in curves, which are not the reference kernel's"
 _EDGE_TILES = "the Python core's BLOCKDEP overlooks the tiles that repeat an edge"
+_SPARE_LANES = "on the U85, a transfer may overwrite spare channels of a brick that a job reads"
+_STATE_MOVES = "on the U85 with `--optimise Size`, the first values go where no state lies"
 
 #: For a model: the problem that is expected of it, and why.
 KNOWN = {
     "dtln_lstm": (MISMATCH, _LSTM),
+    "mnist_lstm": ("missing-kernel-wait", _SPARE_LANES),
+    "mww_v2_okay_nabu": (MISMATCH, _STATE_MOVES),
     "blazepose_landmark_lite": ("block-dependency", _EDGE_TILES),
     "movenet_lightning": ("block-dependency", _EDGE_TILES),
 }

@@ -107,6 +107,13 @@ class Machine:
             [index for index, tensor in enumerate(graph.tensors) if tensor.isVariable]
             for graph in model.subgraphs
         ]
+        self._lasting = [list(indices) for indices in self._variables]
+        for operator in model.subgraphs[0].operators:
+            if tflite.operator_type(model, operator) == "CALL_ONCE":
+                # Vela keeps resource variables in plain tensors, which the NPU fills once.
+                graph = model.subgraphs[number := operator.builtinOptions.initSubgraphIndex]
+                for position in tflite.npu_operators(model, graph):
+                    self._lasting[number] += graph.operators[position].outputs
         self.reset()
 
     def reset(self) -> None:
@@ -121,7 +128,7 @@ class Machine:
         """Runs one inference."""
         kept = [
             (memory, indices, memory.read(indices))
-            for memory, indices in zip(self._memories, self._variables, strict=True)
+            for memory, indices in zip(self._memories, self._lasting, strict=True)
         ]
         self._arena[:] = np.frombuffer(self._junk.bytes(self._arena.size), np.uint8)
         for memory, indices, state in kept:

@@ -116,15 +116,19 @@ class CompiledRecording:
         sizes = {
             (name, source.tensors[i].size) for name in source.named for i in source.named[name]
         }
+        #: Each at its last writer: Vela may fill one tensor in several calls.
         self._compared = {
-            index
-            for index, tensor in enumerate(self._graph.tensors)
-            if _is_compared(tensor) and (tflite.name_of(tensor), tflite.size_bytes(tensor)) in sizes
+            index: position
+            for position, operator in enumerate(self._graph.operators)
+            for index in operator.outputs
+            if _is_compared(tensor := self._graph.tensors[index])
+            and (tflite.name_of(tensor), tflite.size_bytes(tensor)) in sizes
         }
         machine.observer = self._observe
 
     def _observe(self, position: int, memory: Memory) -> None:
-        outputs = [i for i in self._graph.operators[position].outputs if i in self._compared]
+        made = self._graph.operators[position].outputs
+        outputs = [index for index in made if self._compared.get(index) == position]
         for index, values in zip(outputs, memory.read(outputs), strict=True):
             self._tensors.extend(index, values)
         if position in self._calls:
@@ -144,9 +148,10 @@ class CompiledRecording:
                     found.append(by_layer.setdefault(layer, Stored(self._names[layer])))
                 by_layer[layer].jobs.append(history)
                 by_layer[layer].handed_on.append(history[handed_on])
-            for index in filter(self._tensors.__contains__, operator.outputs):
-                name, whole = tflite.name_of(self._graph.tensors[index]), [self._tensors[index]]
-                found.append(Stored(name, whole, whole, whole_tensor=True))
+            for index in operator.outputs:
+                if index in self._tensors and self._compared[index] == position:
+                    name, whole = tflite.name_of(self._graph.tensors[index]), [self._tensors[index]]
+                    found.append(Stored(name, whole, whole, whole_tensor=True))
         return found
 
     def _jobs(self, position: int) -> Iterator[tuple[int, Array, Array]]:
