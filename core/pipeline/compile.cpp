@@ -18,9 +18,9 @@
 namespace carina {
 namespace {
 
-Graph run_pass(const Choice& choice, Graph graph) {
+Graph run_pass(const Choice& choice, const Target& target, Graph graph) {
     const auto ends = std::pair(graph.inputs.size(), graph.outputs.size());
-    const auto pass = choice.make<Pass>();
+    const auto pass = choice.make<Pass>(target);
     Graph result = choice.guard("rewriting the graph", [&] { return pass->run(std::move(graph)); });
     choice.hold_to_rules([&] {
         verify_graph(result);
@@ -181,10 +181,10 @@ private:
         for (const std::string& name : source_format_->passes()) {
             Choice pass = pipeline_.find(Kind::Pass, name);
             pass.edition = result_.edition;
-            result_.graph = run_pass(pass, std::move(result_.graph));
+            result_.graph = run_pass(pass, result_.target, std::move(result_.graph));
         }
         for (const Choice& pass : pipeline_.passes) {
-            result_.graph = run_pass(pass, std::move(result_.graph));
+            result_.graph = run_pass(pass, result_.target, std::move(result_.graph));
         }
         output_.guard("preparing the graph", [&] { output_format_->prepare(result_.graph); });
         reached("graph", [&] { return print(result_.graph); });

@@ -41,7 +41,7 @@ struct Tensor {
 
 /// What an operator computes. Operands come in the order that TFLite defines for the operator of
 /// that name, and shapes, axes and paddings that it passes as tensors stay tensors.
-/// `Opaque` is any other built-in operator: it can only stay on the CPU.
+/// `Opaque` is any other built-in operator: a lowering knows it only by its `type`.
 // clang-format off
 enum class OperatorKind : uint8_t {
     Opaque, Custom,

@@ -30,7 +30,7 @@ class Simulator;
 /// says `if (settings.edition >= 2)`. A fix for a wrong result applies to every edition.
 inline constexpr int newest_edition = 2;
 
-/// What a component is made from. An architecture's `target.chip` is not set yet; a format, pass,
+/// What a component is made from. An architecture's `target.chip` is not set yet; a format,
 /// decoder or simulator gets no target.
 struct Settings {
     Options options;
