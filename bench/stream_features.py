@@ -1,6 +1,6 @@
 """Counts the risky features of command streams: `python -m bench.stream_features FILE...`.
 
-A feature is a use of the Ethos-U55 or U65 that follows from Arm's sources but that few streams
+A feature is a use of an Ethos-U that follows from Arm's sources but that few streams
 have. Run on Vela's files, this shows which of them a board is known to have met; the tests hold
 the `conservative` pipeline to none. The registers are read here, without Carina's decoder.
 """
@@ -19,7 +19,9 @@ Registers = dict[int, int]
 """By opcode; a two-word command's has `_LONG` added."""
 
 _LONG = 0x4000
-_CONV, _DEPTHWISE, _POOL, _ELEMENTWISE, _DMA_WAIT = 2, 3, 5, 6, 0x11
+_CONV, _DEPTHWISE, _POOL, _ELEMENTWISE, _RESIZE = 2, 3, 5, 6, 7
+_DMA_START, _DMA_WAIT = 0x10, 0x11
+_U85_ID = 0x20007000
 _REDUCE_SUM = 2
 _MUL, _ADD, _SUB = 0, 1, 2
 _UNARY = (5, 6, 7)
@@ -122,9 +124,25 @@ def _features_of_operation(registers: Registers, opcode: int, mode: int) -> Iter
             yield "natural rounding on a 32-bit MUL"
 
 
+def _features_on_u85(registers: Registers, opcode: int, parameter: int) -> Iterator[str]:
+    if opcode == _DMA_WAIT and parameter > 1:
+        yield "DMA_WAIT 2 or 3"
+    elif opcode == _DMA_START:
+        modes = registers[0x130] | registers[0x131]
+        if modes >> 9 & 3 and not modes >> 11 & 1:
+            yield "a strided transfer without indices"
+    elif _CONV <= opcode <= _RESIZE:
+        if registers[0x107]:
+            yield "upscaling"
+        in_memory, bricks = registers[0x105] >> 14 == 0, registers[0x105] & 0x40
+        if in_memory and not bricks and 0 < registers[_LONG + 2] < registers[_LONG]:
+            yield "an NHWC ring"
+
+
 def features_of_payload(payload: bytes) -> Iterator[str]:
     """Yields each feature of each command of a driver payload."""
     words = iter(np.frombuffer(payload, "<u4")[8 if payload[:4] == b"COP1" else 16 :].tolist())
+    is_u85 = _U85_ID in np.frombuffer(payload, "<u4")[:16]
     registers: Registers = {}
     for word in words:
         opcode, parameter = word & 0xFFFF, word >> 16
@@ -132,6 +150,8 @@ def features_of_payload(payload: bytes) -> Iterator[str]:
             registers[opcode] = next(words)
         elif opcode >= 0x100:
             registers[opcode] = parameter
+        elif is_u85:
+            yield from _features_on_u85(registers, opcode, parameter)
         elif opcode in (_CONV, _DEPTHWISE, _POOL, _ELEMENTWISE):
             yield from _features_of_operation(registers, opcode, parameter)
         elif opcode == _DMA_WAIT and parameter > 0:

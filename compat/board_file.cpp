@@ -23,7 +23,9 @@ std::string board_file(const VelaConfig& config, const AcceleratorName& accelera
                             "    max_writes: {}\n",
                             index, port.kind, port.clock_scale, port.burst_bytes, port.read_latency,
                             port.write_latency, port.max_reads, port.max_writes);
-        text += port.count > 1 ? fmt::format("    count: {}\n", port.count) : "";
+        text += port.count > 1 && accelerator.family == "ethos-u85"
+                    ? fmt::format("    count: {}\n", port.count)
+                    : "";
         if (port.pause_period > 0) {
             text += fmt::format("    pause_cycles: {}\n    pause_period: {}\n", port.pause_cycles,
                                 port.pause_period);

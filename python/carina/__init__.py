@@ -1,4 +1,4 @@
-"""Carina compiles quantised TFLite and TOSA models for Arm's Ethos-U55 and Ethos-U65.
+"""Carina compiles quantised TFLite and TOSA models for Arm's Ethos-U55, U65 and U85.
 
 `compile` and `estimate` need only this package; `verify` and `Interpreter` also need LiteRT.
 """

@@ -138,7 +138,7 @@ def _declare_conformance(parser: argparse.ArgumentParser) -> None:
         action="append",
         type=lambda name: name.lower().removeprefix("ethos-"),
         choices=ACCELERATORS,
-        help="(default: all)",
+        help="(default: all; the U85's only if the pipeline takes them)",
     )
     add("--operator", action="append", default=[], metavar="TYPE,...", help="(default: all)")
     add("--set", action="append", default=[], metavar="KEY=VALUE", help="as for carina compile")
@@ -170,6 +170,7 @@ def _conformance(options: argparse.Namespace) -> int:
         options.micro,
         options.tosa,
     )
+    campaign = campaign if options.accelerator else campaign.without_refused_u85()
     campaign.check()
     results = conformance.run_campaign(campaign, progress)
     ok = results.passed > 0 and not results.failures

@@ -51,6 +51,11 @@ def prefetched(b):
     return x
 
 
+def four_phases(b):
+    x = b.conv(b.input((1, 24, 24, 8)), 16, kernel=3)
+    return b.conv(b.transpose_conv(x, 16, kernel=3, stride=2), 8)
+
+
 @pytest.mark.parametrize(
     ("make", "flags", "feature"),
     [
@@ -62,6 +67,7 @@ def prefetched(b):
         (upscaled, ["--set", "scheduler.goal=size"], "upscaling across tiles"),
         (upscaled, ["--set", "scheduler.goal=size"], "a stale base in an unused tile"),
         (prefetched, ["--board", "imx93"], "DMA_WAIT 1"),
+        (four_phases, ["--board", "corstone-320"], "DMA_WAIT 2 or 3"),
     ],
 )
 def test_it_lowers_another_way(on_npu, make, flags, feature):
@@ -90,7 +96,7 @@ def test_random_graphs(compile_and_verify, first):
         assert features_of(compiled.path) <= VOUCHED_FOR, seed
 
 
-@pytest.mark.parametrize("board", ["himax-we2", "imx93"])
+@pytest.mark.parametrize("board", ["himax-we2", "imx93", "corstone-320"])
 def test_the_corpus(carina, shared, tmp_path, board):
     for model in sorted((shared / "models").glob("*.tflite")):
         carina("compile", model, "--pipeline", "conservative", "--board", board, "-o", "out.tflite")

@@ -35,14 +35,17 @@ def compiled(carina, model_file):
     return "c.tflite"
 
 
-def test_timeline_meets_the_published_cycles_and_beats(estimate, shared):
+@pytest.mark.parametrize(
+    ("suffix", "count", "mean", "worst"), [("", 38, 0.03, 0.08), ("_u85", 37, 0.05, 0.13)]
+)
+def test_timeline_meets_the_published_figures(estimate, shared, suffix, count, mean, worst):
     folder = shared / "measured"
-    with (folder / "cycles.tsv").open(newline="") as file:
+    with (folder / f"cycles{suffix}.tsv").open(newline="") as file:
         rows = [row for row in csv.DictReader(file, delimiter="\t") if row["platform"] == "fvp"]
     errors = []
     for row in rows:
         result = estimate(
-            *(folder / row["file"], "--config", folder / "measured.ini"),
+            *(folder / row["file"], "--config", folder / f"measured{suffix}.ini"),
             *("--system-config", row["system_config"], "--memory-mode", row["memory_mode"]),
         )
         assert result["accelerator"] == row["accelerator"]
@@ -51,9 +54,9 @@ def test_timeline_meets_the_published_cycles_and_beats(estimate, shared):
             arena = [t for t in result["traffic"] if t["memory"] == "arena"]
             beats = sum(t["read_bytes"] + t["written_bytes"] for t in arena) / 8
             assert beats == pytest.approx(int(row["axi0_beats"]), rel=0.01), row["file"]
-    assert len(errors) >= 38
-    assert sum(errors) / len(errors) < 0.03
-    assert max(errors) < 0.08
+    assert len(errors) >= count
+    assert sum(errors) / len(errors) < mean
+    assert max(errors) < worst
 
 
 def test_a_bare_payload_is_timed_job_by_job_on_a_board_that_is_named(carina, estimate, shared):

@@ -58,7 +58,7 @@ def lower(arm_vela, tosa_network, tmp_path):
     return run
 
 
-@pytest.mark.parametrize("target", ["ethos-u55-128", "ethos-u65-256"])
+@pytest.mark.parametrize("target", TARGETS)
 def test_a_part_is_compiled_and_the_backend_put_back(arm_vela, lower, tmp_path, target):
     backend = sys.modules[f"{ARM}.ethosu.backend"]
     before = dict(vars(arm_vela)), dict(vars(backend))
@@ -133,7 +133,10 @@ def arrays_in(pte: bytes) -> dict:
     return arrays
 
 
-@pytest.mark.parametrize(("target", "most"), [("ethos-u55-128", 30_000), ("ethos-u65-256", None)])
+@pytest.mark.parametrize(
+    ("target", "most"),
+    [("ethos-u55-128", 30_000), ("ethos-u65-256", None), ("ethos-u85-256", 30_000)],
+)
 def test_the_example_under_the_real_executorch(checkout, tmp_path, target, most):
     if not (python := os.environ.get("CARINA_EXECUTORCH_PYTHON")):
         pytest.skip("needs CARINA_EXECUTORCH_PYTHON, an interpreter with ExecuTorch")

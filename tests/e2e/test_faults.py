@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from carina import tflite
-from carina.testing.accelerators import ACCELERATORS
 from carina.testing.builder import Builder
 from carina.verification import verify
 
@@ -240,7 +239,7 @@ def test_fault(compile_and_verify, model, accelerator):
 
 
 @pytest.mark.parametrize("model", STRIPED, ids=lambda model: model.__name__)
-@pytest.mark.parametrize("accelerator", [ACCELERATORS[0], ACCELERATORS[3], ACCELERATORS[-1]])
+@pytest.mark.parametrize("accelerator", ["u55-32", "u55-256", "u65-512", "u85-256"])
 def test_fault_in_stripes(compile_and_verify, model, accelerator):
     flags = ["--set", "memory.mode=shared-sram"]
     small = compile_and_verify(build(model), *flags, "--pipeline", "size", accelerator=accelerator)

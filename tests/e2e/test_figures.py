@@ -13,6 +13,7 @@ import pytest
 RECORD = Path(__file__).parents[1] / "figures.tsv"
 COLUMNS = ("model", "board", "pipeline", "sram_bytes", "cycles", "file_bytes", "cpu_operators")
 SETTINGS = (("corstone-300", "size"), ("himax-we2", "speed"), ("imx93", "speed"))
+ON_U85 = (("alif-e8", "size"), ("corstone-320", "speed"))
 TOLERANCE = 1.01
 
 
@@ -29,7 +30,7 @@ def measure(carina, folder, model, board, pipeline):
     return [sizes[0], report["performance"]["cycles"], sizes[1], len(report["cpu_operators"])]
 
 
-@pytest.mark.parametrize(("board", "pipeline"), SETTINGS)
+@pytest.mark.parametrize(("board", "pipeline"), SETTINGS + ON_U85)
 @pytest.mark.parametrize("models", ["generated", "corpus", "tosa"])
 def test_no_figure_gets_worse(carina, request, tmp_path, models, board, pipeline):
     if models == "generated":
@@ -38,7 +39,8 @@ def test_no_figure_gets_worse(carina, request, tmp_path, models, board, pipeline
         files = request.getfixturevalue("shared").glob("models/*.tflite")
     else:
         exports = request.getfixturevalue("shared").glob("tosa/networks/*.tosa")
-        files = (each for each in exports if not each.stem.endswith("_u85"))
+        on_u85 = (board, pipeline) in ON_U85
+        files = (each for each in exports if on_u85 or not each.stem.endswith("_u85"))
     now = {
         (model.name.removesuffix(".tflite"), board, pipeline): measure(
             carina, tmp_path, model, board, pipeline

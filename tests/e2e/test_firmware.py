@@ -173,7 +173,7 @@ def test_each_operator_is_added_once_or_named_as_missing(emit, tmp_path):
 
 
 def test_operators_in_other_subgraphs_are_added(emit, shared, tmp_path):
-    emit(model=(shared / "models/mww_v2_okay_nabu.tflite").read_bytes())
+    emit("--set", "passes=[]", model=(shared / "models/mww_v2_okay_nabu.tflite").read_bytes())
     header = (tmp_path / "sources/net_carina.hpp").read_text()
     compiled = tflite.load(tmp_path / "net_carina.tflite")
     operators = [operator for graph in compiled.subgraphs for operator in graph.operators]

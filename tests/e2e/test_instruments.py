@@ -13,7 +13,7 @@ import pytest
 from bench.local_vela import CORES, compile_with_vela
 from bench.vela_arithmetic import VelaReferences
 from carina import tflite, values
-from carina.testing.accelerators import ACCELERATORS
+from carina.testing.accelerators import U55_AND_U65, U85
 from carina.testing.builder import Builder
 from carina.verification import compare, verify
 
@@ -46,20 +46,28 @@ def sixteen_bit_model() -> bytes:
 
 
 @pytest.mark.parametrize(
-    "name", ["kws_cnn_small_u55_128", "kws_cnn_small_u55_256", "person_detect_u55_256"]
+    "name",
+    [
+        *("kws_cnn_small_u55_128", "kws_cnn_small_u55_256", "person_detect_u55_256"),
+        *("kws_cnn_small_u85_256", "kws_micronet_m_u85_512", "rnnoise_u85_256", "rnnoise_u85_512"),
+        *("yolo_fastest_face_u85_256", "yolo_fastest_face_u85_512"),
+    ],
 )
 def test_hardware_vectors_come_out_byte_for_byte(carina, shared, tmp_path, name):
     folder = shared / "golden" / name
+    inputs, expected = (sorted(folder.glob(f"{side}?.bin")) for side in ("input", "expected"))
+    outputs = [tmp_path / each.name for each in expected]
     carina("check", folder / "model.tflite")
-    carina("run", folder / "model.tflite", "--input", folder / "input0.bin", "--output", "out.bin")
-    assert (tmp_path / "out.bin").read_bytes() == (folder / "expected0.bin").read_bytes()
+    carina("run", folder / "model.tflite", "--input", *inputs, "--output", *outputs)
+    assert expected
+    assert [each.read_bytes() for each in outputs] == [each.read_bytes() for each in expected]
 
 
-@pytest.mark.parametrize("core", CORES)
 @pytest.mark.parametrize(
-    ("make", "target"),
-    [(eight_bit_model, each) for each in ACCELERATORS]
-    + [(sixteen_bit_model, each) for each in ("u55-32", "u65-512")],
+    ("make", "target", "core"),
+    [(eight_bit_model, each, core) for each in U55_AND_U65 for core in CORES]
+    + [(sixteen_bit_model, each, core) for each in ("u55-32", "u65-512") for core in CORES]
+    + [(make, each, "c++") for make in (eight_bit_model, sixteen_bit_model) for each in U85],
 )
 def test_velas_output_passes_and_is_exact(carina, model_file, tmp_path, core, make, target):
     source = model_file(make())
@@ -72,16 +80,24 @@ def test_velas_output_passes_and_is_exact(carina, model_file, tmp_path, core, ma
     assert result.exact, str(result)
 
 
-@pytest.fixture(scope="module")
-def chain(tmp_path_factory) -> tuple[Path, Path]:
+def chain_by_vela(folder: Path, accelerator: str) -> tuple[Path, Path]:
     """A chain of convolutions, and Vela's compilation of it, which stages the weights by DMA."""
     b = Builder(3)
     x = b.input((1, 12, 12, 16))
     for depth in (32, 64, 32, 16):
         x = b.conv(x, depth, kernel=3)
-    folder = tmp_path_factory.mktemp("chain")
     (source := folder / "chain.tflite").write_bytes(b.build(x))
-    return source, compile_with_vela(source, folder, "c++", "u55-128")
+    return source, compile_with_vela(source, folder, "c++", accelerator)
+
+
+@pytest.fixture(scope="module")
+def chain(tmp_path_factory) -> tuple[Path, Path]:
+    return chain_by_vela(tmp_path_factory.mktemp("chain"), "u55-128")
+
+
+@pytest.fixture(scope="module")
+def chain_on_u85(tmp_path_factory) -> tuple[Path, Path]:
+    return chain_by_vela(tmp_path_factory.mktemp("chain"), "u85-256")
 
 
 def commands(content: bytes, opcode: int) -> Iterator[tuple[int, int]]:
@@ -114,9 +130,11 @@ MUTATIONS = {
 }
 
 
+@pytest.mark.parametrize("chip", ["chain", "chain_on_u85"])
 @pytest.mark.parametrize("rule", MUTATIONS)
-def test_a_mutation_is_caught_wherever_it_is_made(carina, model_file, chain, rule):
-    content, (opcode, mutate) = chain[1].read_bytes(), MUTATIONS[rule]
+def test_a_mutation_is_caught_wherever_it_is_made(carina, model_file, request, chip, rule):
+    content, (opcode, mutate) = request.getfixturevalue(chip)[1].read_bytes(), MUTATIONS[rule]
+    rule = "block" if (chip, rule) == ("chain_on_u85", "shram-layout") else rule
     places = [place for place, _ in commands(content, opcode)]
     assert places
     for place in places:
@@ -125,10 +143,11 @@ def test_a_mutation_is_caught_wherever_it_is_made(carina, model_file, chain, rul
         assert f"[{rule}]" in done.stdout
 
 
-def test_a_raised_block_dependency_is_caught(carina, model_file, tmp_path):
+@pytest.mark.parametrize("accelerator", ["u55-128", "u85-256"])
+def test_a_raised_block_dependency_is_caught(carina, model_file, tmp_path, accelerator):
     b = Builder()
     source = model_file(b.build(b.conv(b.conv(b.input((1, 4, 4, 8)), 8, kernel=3), 8, kernel=3)))
-    content = compile_with_vela(source, tmp_path, "c++", "u55-128").read_bytes()
+    content = compile_with_vela(source, tmp_path, "c++", accelerator).read_bytes()
     place, value = list(commands(content, BLOCKDEP))[-1]
     assert value == 0
     done = carina("check", model_file(patched(content, place + 2, "<H", 1)), check=False)

@@ -193,7 +193,11 @@ def test_the_schema_has_the_declared_options(carina):
     assert "sram-only" in keys["memory"]["properties"]["mode"]["enum"]
     forms = [form["properties"] for form in keys["architecture"]["anyOf"] if "properties" in form]
     macs = {form["use"]["const"]: form["macs"]["enum"] for form in forms}
-    assert macs == {"ethos-u55": [32, 64, 128, 256], "ethos-u65": [256, 512]}
+    assert macs == {
+        "ethos-u55": [32, 64, 128, 256],
+        "ethos-u65": [256, 512],
+        "ethos-u85": [128, 256, 512, 1024, 2048],
+    }
 
 
 def test_the_options_page_is_current(checkout, carina):

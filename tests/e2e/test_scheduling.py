@@ -130,7 +130,8 @@ def test_slices_with_equal_scales_share_them(compile_and_verify, accelerator, tm
     def size(bias):
         b = Builder()
         model = b.build(b.fully_connected(b.input((1, 40)), 16 * 32 + 5, bias=bias))
-        compiled = compile_and_verify(model, "--schedule", "sliced.yaml", accelerator=accelerator)
+        flags = "--schedule", "sliced.yaml", "--set", "memory.axi1.read_latency=64"
+        compiled = compile_and_verify(model, *flags, accelerator=accelerator)
         return compiled.path.stat().st_size
 
     assert size(bias="auto") - size(bias=None) > 14 * 32 * 10

@@ -9,14 +9,14 @@ import pytest
 from bench import tosa_cases
 from carina import raw, tosa, values
 from carina.machine import Machine
-from carina.testing.accelerators import accelerator_flags
+from carina.testing.accelerators import U85, accelerator_flags
 from carina.testing.conformance import Campaign, describe, run_campaign
 from carina.testing.tosa_builder import BILINEAR, TosaBuilder
 from carina.testing.tosa_generator import TOSA_OPERATORS, generate_tosa
 from carina.verification import parse_source
 
 CORPUS = Path(__file__).resolve().parents[3] / "shared/tosa"
-EXPORTS = sorted(each for each in CORPUS.glob("*/*.tosa") if not each.stem.endswith("_u85"))
+EXPORTS = sorted(CORPUS.glob("*/*.tosa"))
 BATCH = 40
 
 
@@ -28,7 +28,7 @@ def test_an_export_is_exact_and_legal(carina, shared, tmp_path, source):
         [known[f"{side}_{n}"] for n in range(sum(key.startswith(side) for key in known))]
         for side in ("input", "output")
     )
-    for accelerator in ("u55-128", "u65-256"):
+    for accelerator in U85 if source.stem.endswith("_u85") else ("u55-128", "u65-256", "u85-256"):
         for goal in ("speed", "size"):
             path = tmp_path / f"{accelerator}-{goal}.npz"
             carina(

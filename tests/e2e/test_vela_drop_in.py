@@ -164,7 +164,7 @@ def test_flags_without_meaning_get_a_note(carina, model):
     [
         (["--separate-io-regions", "--cop-format", "COP2"], "--separate-io-regions is not"),
         (["--experimental-softmax-int16-neg-exp-range", "20"], "only at 10"),
-        (["--accelerator-config", "ethos-u85-256"], "Ethos-U65 only"),
+        (["--accelerator-config", "ethos-u85-64"], "ethos-u85-128"),
         (["--config", "Arm/vela.ini"], "both --system-config and --memory-mode"),
         (["--optimise", "Speed"], "Performance"),
         (["--cpu-tensor-alignment", "24"], "--cpu-tensor-alignment"),

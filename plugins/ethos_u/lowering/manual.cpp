@@ -17,8 +17,8 @@ give the constraint, the value found and the remedy.
 
 Results equal those of TFLite Micro's reference kernels bit for bit (LiteRT's, where it has no such
 kernel), except where a section has a **Deviation**, and where those kernels are undefined. An int32
-value that overflows saturates on the NPU, and a layer whose sum passes 32 bits gives the true
-result. Two options of the architecture change what runs where:
+value that overflows {}.
+Two options of the architecture change what runs where:
 
 - `--set architecture.exact=true` leaves an operator on the CPU if its result could differ,
   for either reason.
@@ -51,7 +51,11 @@ std::string table_of(const std::vector<Constraint>& constraints) {
 std::string operator_manual(const Dialect& dialect) {
     std::vector<Constraint> common = placement_constraints();
     common.insert(common.end(), general_constraints().begin(), general_constraints().end());
-    std::string text = fmt::format(introduction, dialect.chips) + table_of(common);
+    const char* const overflow =
+        dialect.saturates_words
+            ? "saturates on the NPU, and a layer whose sum passes 32 bits gives the true result"
+            : "is taken to wrap on the NPU, which no source confirms";
+    std::string text = fmt::format(introduction, dialect.chips, overflow) + table_of(common);
     for (const Rule& rule : dialect.rules) {
         text += fmt::format("\n## {}\n\n{}\n", rule.operators, rule.method);
         if (!rule.deviation.empty()) {

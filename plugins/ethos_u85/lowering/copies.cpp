@@ -21,13 +21,34 @@ bool may_reverse(const SketchTask& task) {
     return axes <= (task.kind == TaskKind::Other || is_elementwise(task.kind) ? 0 : 1);
 }
 
+View new_buffer_like(Sketch& sketch, const View& view) {
+    const BufferId id =
+        sketch.buffers.add({sketch.buffers[view.buffer].name, view.type, view.shape});
+    return dense_view(id, view.type, view.shape);
+}
+
 /// Makes `task` write to a new buffer, and returns a copy from there to where it wrote before.
 SketchTask copy_after(Sketch& sketch, SketchTask& task) {
-    const View output = task.output();
-    const BufferId between =
-        sketch.buffers.add({sketch.buffers[output.buffer].name, output.type, output.shape});
-    task.output() = dense_view(between, output.type, output.shape);
+    const View output = std::exchange(task.output(), new_buffer_like(sketch, task.output()));
     return {TaskKind::MaxPool, task.source, {}, {task.output()}, {output}};
+}
+
+/// Without indices, Vela's transfers never have strides. So a scatter keeps its rows by a dense
+/// one.
+void add_proven_scatter(Sketch& sketch, SketchTask task, std::vector<SketchTask>& tasks) {
+    const auto is_dense = [](const View& view) {
+        return view.shape.w == 1 || view.stride_x == int64_t{view.shape.c} * size_of(view.type);
+    };
+    if (!is_dense(task.input())) {
+        const View rows = std::exchange(task.inputs[0], new_buffer_like(sketch, task.input()));
+        tasks.push_back({TaskKind::MaxPool, task.source, {}, {rows}, {task.input()}});
+    }
+    const std::optional<SketchTask> after =
+        is_dense(task.output()) ? std::nullopt : std::optional(copy_after(sketch, task));
+    tasks.push_back(std::move(task));
+    if (after) {
+        tasks.push_back(*after);
+    }
 }
 
 void add_legal(Sketch& sketch, SketchTask task, std::vector<SketchTask>& tasks) {
@@ -105,7 +126,10 @@ void split_illegal_tasks(Sketch& sketch) {
     std::vector<SketchTask> tasks;
     tasks.reserve(sketch.tasks.size());
     for (SketchTask& task : sketch.tasks) {
-        if (task.on_npu()) {
+        if (sketch.options.proven_only &&
+            detail_of(task.arithmetic).indexing == Variant::Indexing::Scatter) {
+            add_proven_scatter(sketch, std::move(task), tasks);
+        } else if (task.on_npu()) {
             add_legal(sketch, std::move(task), tasks);
         } else {
             tasks.push_back(std::move(task));

@@ -152,12 +152,26 @@ Activation activation_of(const Arithmetic& arithmetic, DataType output) {
                                       : Activation::UInt8ToUInt8;
 }
 
+/// Where several forms compute the same, takes the one that Vela's streams have.
+void take_usual_form(Stage& stage, const SketchTask& task) {
+    using enum Elementwise;
+    if (stage.opcode.is(Pool::Max) && task.kernel == Kernel{} && size_of(task.input().type) <= 2) {
+        stage.opcode = Pool::Sum;
+    } else if (stage.opcode.is(And, Or, Xor, Div, Shl, Lsr) ||
+               stage.opcode.is(code::Resize::Nearest)) {
+        stage.scaler.rounding = code::Rounding::Double;
+    } else if (stage.opcode.is(Pool::Min) && stage.scaler.scale.shift == 0) {
+        stage.scaler.rounding = code::Rounding::Natural;
+    }
+}
+
 Stage stage_of(SketchTask& task, const Variant& variant) {
     Arithmetic& arithmetic = task.arithmetic;
     const DataType type = task.output().type;
     Stage stage{variant.opcode.value_or(opcode_of(task)), operands_of(task, variant),
                 output_scaler_of(task), type};
     stage.scaler.rounding = variant.rounding.value_or(stage.scaler.rounding);
+    take_usual_form(stage, task);
     stage.activation = activation_of(arithmetic, type);
     if (size_of(type) <= 2 || !arithmetic.table.empty()) { // Words have no zero point and no clamp.
         stage.zero_point = arithmetic.output_zero_point;

@@ -5,7 +5,7 @@ import shlex
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -65,6 +65,16 @@ class Campaign:
     micro: bool = False
     #: Whether the models are TOSA graphs.
     tosa: bool = False
+
+    def without_refused_u85(self) -> "Campaign":
+        """Leaves out each Ethos-U85 that a pipeline refuses, as one written before it may."""
+        flags = [["--pipeline", each, *self.flags] for each in dict.fromkeys(self.pipelines)]
+        kept = [
+            name
+            for name in self.accelerators
+            if name not in U85 or not any(_refusal(name, each) for each in flags)
+        ]
+        return replace(self, accelerators=kept)
 
     def check(self) -> None:
         """Raises a mistake in the choices as one error, which would otherwise fail every seed."""

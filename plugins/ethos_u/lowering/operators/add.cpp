@@ -97,7 +97,7 @@ void add_add(Rules& all) {
     all.push_back({.operators = "ADD, SUB",
                    .kinds = {OperatorKind::Add, OperatorKind::Subtract},
                    .method = "One elementwise job. Either operand, or both, may be broadcast or "
-                             "constant. An int32 result that overflows saturates.",
+                             "constant.",
                    .applies = is_integer,
                    .constraints = arithmetic_constraints(),
                    .lower = lower_add,

@@ -38,7 +38,7 @@ void add_multiply(Rules& all) {
     all.push_back({.operators = "MUL",
                    .kinds = {OperatorKind::Multiply},
                    .method = "One elementwise job. Either operand, or both, may be broadcast or "
-                             "constant. An int32 result that overflows saturates.",
+                             "constant.",
                    .applies = is_integer,
                    .constraints = arithmetic_constraints(),
                    .lower = lower_multiply,

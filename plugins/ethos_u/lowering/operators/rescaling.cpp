@@ -93,7 +93,7 @@ void add_rescaling(Rules& all) {
     };
     add("QUANTIZE", {Kind::Quantise},
         "Between integer types, one scaling job. A change between int8 and uint8 alone is free "
-        "before or after a convolution. An int32 input that overflows when scaled saturates. From "
+        "before or after a convolution. From "
         "float32, see the section on floats.");
     all.back().constraints = {
         input_type(0, "The input", types),

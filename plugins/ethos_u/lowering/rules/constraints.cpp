@@ -178,7 +178,7 @@ bool is_integer(const Node& node) {
 
 Breach int32_overflow(const Node& node) {
     return node.input().type == DataType::Int32
-               ? "int32 arithmetic that overflows saturates on the NPU, and wraps on a CPU"
+               ? "int32 arithmetic that overflows is undefined, and the NPU may part from a CPU"
                : "";
 }
 
