@@ -3,12 +3,11 @@
 `python -m bench.instruments` does the same for the whole corpus.
 """
 
-import struct
-from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import pytest
+from stream_patches import PMU_MASK, commands, moved, patched
 
 from bench.local_vela import CORES, compile_with_vela
 from bench.vela_arithmetic import VelaReferences
@@ -17,10 +16,9 @@ from carina.testing.accelerators import U55_AND_U65, U85
 from carina.testing.builder import Builder
 from carina.verification import compare, verify
 
-DMA_WAIT, KERNEL_WAIT, PMU_MASK = 0x011, 0x012, 0x013
+DMA_WAIT, KERNEL_WAIT = 0x011, 0x012
 OFM_BLK_HEIGHT_M1, BLOCKDEP = 0x116, 0x12F
 IFM_BASE0, OFM_BASE0, WEIGHT_BASE = 0x4000, 0x4010, 0x4020
-STREAM_START = 32
 
 
 def eight_bit_model() -> bytes:
@@ -98,26 +96,6 @@ def chain(tmp_path_factory) -> tuple[Path, Path]:
 @pytest.fixture(scope="module")
 def chain_on_u85(tmp_path_factory) -> tuple[Path, Path]:
     return chain_by_vela(tmp_path_factory.mktemp("chain"), "u85-256")
-
-
-def commands(content: bytes, opcode: int) -> Iterator[tuple[int, int]]:
-    """Yields the place in the file and the parameter of each command with that opcode."""
-    place = content.index(b"COP1") + STREAM_START
-    while (command := struct.unpack_from("<HH", content, place))[0] != 0:
-        if command[0] == opcode:
-            yield place, command[1]
-        place += 8 if command[0] & 0x4000 else 4
-
-
-def patched(content: bytes, place: int, layout: str, *values: int) -> bytes:
-    result = bytearray(content)
-    struct.pack_into(layout, result, place, *values)
-    return bytes(result)
-
-
-def moved(content: bytes, place: int, distance: int) -> bytes:
-    (address,) = struct.unpack_from("<I", content, place + 4)
-    return patched(content, place + 4, "<I", address + distance)
 
 
 MUTATIONS = {
