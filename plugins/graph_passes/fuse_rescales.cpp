@@ -149,6 +149,18 @@ void join_sums(Graph& graph, Operator& outer, const Operator& inner) {
     }
 }
 
+/// TOSA gives the resize of an int16 an int48, though with most factors 32 bits hold it.
+void narrow_resizes(Graph& graph) {
+    for (const Operator& op : graph.operators) {
+        const auto& [rows, columns] = op.integer.sampling;
+        if (op.kind == Kind::IntegerResize && int64_t{rows.unit} * columns.unit <= 65536 &&
+            graph.tensors[op.outputs[0]].type == DataType::Int64 &&
+            std::ranges::count(graph.outputs, op.outputs[0]) == 0) {
+            graph.tensors[op.outputs[0]].type = DataType::Int32;
+        }
+    }
+}
+
 void join_neighbours(Graph& graph) {
     const Uses uses(graph);
     for (Operator& op : graph.operators) {
@@ -180,6 +192,7 @@ void join_neighbours(Graph& graph) {
 } // namespace
 
 void fuse_rescales(Graph& graph) {
+    narrow_resizes(graph);
     sink_widenings(graph);
     hoist_narrowings(graph);
     join_neighbours(graph);

@@ -130,3 +130,9 @@ def test_quantised_add_n_is_the_rounded_sum(carina, model_file, tmp_path):
     )
     expected = np.clip(real / total.scale - 7, -128, 127)
     assert np.abs(np.fromfile(tmp_path / "out.bin", np.int8) - expected).max() <= 0.5001
+
+
+@pytest.mark.parametrize(("before", "after"), [(2.2e-8, 1.04e-8), (1e-4, 0.1), (3e-3, 40)])
+def test_hard_swish_follows_the_reference_past_a_shift_of_16_bits(on_npu, before, after):
+    b = Builder()
+    on_npu(b, b.op("HARD_SWISH", b.input((1, 512), "int8", (before, -69)), quantisation=(after, 3)))

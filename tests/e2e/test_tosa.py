@@ -177,3 +177,13 @@ def test_a_pattern_is_fused(carina, compile_tosa, pattern, dtype, most_jobs):
     listing = carina("inspect", compiled).stdout
     assert "int32" not in listing
     assert 1 <= len(re.findall("^ +OFM ", listing, re.MULTILINE)) <= most_jobs, listing
+
+
+@pytest.mark.parametrize("accelerator", ["u55-128", "u85-256"])
+def test_an_int48_resize_may_be_rescaled_to_int32(compile_tosa, accelerator):
+    b = TosaBuilder()
+    lists = (b.constant(each, "shape") for each in ([4, 2, 4, 2], [-1, -1], [1, 1]))
+    wide = {"dtype": "int48", "bounds": (-(2**19), 2**19), "mode": BILINEAR}
+    y = b.op("RESIZE", b.input((1, 3, 5, 8), "int16"), *lists, shape=(1, 6, 10, 8), **wide)
+    content = b.build(b.rescale(y, 0.06, "int32", scale32=False))
+    assert compile_tosa(content, *accelerator_flags(accelerator)).exists()

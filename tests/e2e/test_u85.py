@@ -70,6 +70,12 @@ def test_a_chain_gives_way_where_it_would_need_more_sram(carina, model_file, tmp
     assert sram() <= sram("--set", "architecture.chains=false")
 
 
+def test_a_chain_that_ends_in_working_values_still_verifies(listing):
+    b = Builder()
+    x, y = (b.input((1, 6, 20, 17), "int16") for _ in range(2))
+    assert "chain" in listing(b, b.split(b.op("NEG", b.op("ADD", x, y)), 2, axis=2)[0])
+
+
 def test_two_computed_matrices_are_multiplied_in_one_job(listing):
     b = Builder()
     y = b.op("BATCH_MATMUL", b.input((1, 12, 40)), b.input((1, 20, 40)), adj_y=True)
@@ -164,7 +170,7 @@ def test_a_logical_shift_by_zero_keeps_a_negative_value(compile_tosa):
 def test_an_elementwise_operator_may_have_a_long_first_axis(compile_tosa, board):
     b = TosaBuilder()
     y = b.binary("MUL", b.input((66_000, 1, 1, 1)), b.constant([[[[3]]]], "int8"))
-    assert compile_tosa(b.build(y), "--board", board).exists()
+    assert compile_tosa(b.build(y, b.rescale(y, 0.3, "int16")), "--board", board).exists()
 
 
 def test_a_conservative_scatter_keeps_its_rows_without_strides(compile_tosa):

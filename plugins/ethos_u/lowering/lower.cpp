@@ -69,10 +69,7 @@ void lower_function(Builder& builder, const Node& node, const Rule& rule, const 
         return;
     }
     // A table must not be refused for its size: the floats before it are made nowhere else.
-    Shape4 shape = shape4_of(node.output().shape);
-    if (shape.n > max_jobs_per_operator) {
-        shape = {1, shape.n * shape.h, shape.w, shape.c};
-    }
+    const Shape4 shape = pointwise_shape(node.output().shape);
     const View input = builder.read(trace.root, shape);
     emit_function(builder, input, builder.write(node.output_id(), shape), results);
 }

@@ -151,8 +151,10 @@ private:
         const Shape4 from = reader.output().shape, to = producer.output().shape;
         const std::optional<View> output = view_as(reader.output(), from, to);
         // `verify` tells a layer's results from its working values by the operator that a task
-        // counts for, so the chain must stay with any other tasks of its two operators.
-        const bool follows_reader = has_siblings(second, first);
+        // counts for, so the chain must stay with any other tasks of its two operators, and with
+        // one that widens the values.
+        const bool follows_reader = has_siblings(second, first) ||
+                                    size_of(reader.output().type) > size_of(producer.output().type);
         if (!output ||
             (follows_reader && producer.source != reader.source && has_siblings(first, second)) ||
             cycles_of(*sketch_.dialect, reader, to, to) >

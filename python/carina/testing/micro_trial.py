@@ -121,6 +121,16 @@ def _disputed_operator(source: bytes, inputs: Samples) -> str | None:
     return None
 
 
+def _reads_past_a_bias(model: Model) -> bool:
+    """The int16 TRANSPOSE_CONV kernel takes an int32 bias for int64, as compiling has warned."""
+    graph = model.subgraphs[0]
+    return any(
+        tflite.operator_type(model, op) == "TRANSPOSE_CONV"
+        and [tflite.dtype_of(graph.tensors[i]) for i in op.inputs[2:] if i >= 0] == ["i2", "i4"]
+        for op in graph.operators
+    )
+
+
 def judge_in_micro(
     source: Path, compiled: Path, arena: HeaderArena, inputs: Samples, *, keeps_inputs: bool = False
 ) -> str:
@@ -130,6 +140,8 @@ def judge_in_micro(
     LiteRT disagree. The memory plan has then still been tested.
     """
     content, model, original = compiled.read_bytes(), tflite.load(compiled), tflite.load(source)
+    if _reads_past_a_bias(model):
+        return NOT_RUN
     given = _converted(inputs, original, model, "input")
     planned = tflite.NPU_OPERATOR in tflite.operator_types(model)
     try:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from carina import tosa
 from carina.testing.random_graph import MOST_ELEMENTS, UnsuitableError, require
 from carina.testing.tosa_builder import (
     DOUBLE_ROUND,
@@ -23,6 +24,7 @@ NARROW = ("int8", "int16")
 INTEGERS = (*NARROW, "int32")
 EVERY_TYPE = (*INTEGERS, "bool")
 MOST_AXES = 6
+_LONGEST = 65536
 
 
 class RandomTosa(TosaBuilder):
@@ -140,6 +142,14 @@ class RandomTosa(TosaBuilder):
                 return [y if self.chance(0.6) else n for n, y in zip(x.shape, others, strict=True)]
         return list(x.shape)
 
+    def _is_within_limits(self, operator: tosa.Operator) -> bool:
+        """Whether no axis passes what `carina operators` states for batches, sums and scatters."""
+        shape = self.graph.tensors[operator.inputs[0]].shape
+        if "CONV" in operator.kind or operator.kind in ("MAX_POOL2D", "AVG_POOL2D", "RESIZE"):
+            return shape[0] < _LONGEST and ("CONV" not in operator.kind or shape[-1] < _LONGEST)
+        limited = operator.kind.startswith("REDUCE") and operator.kind != "REDUCE_SUM"
+        return not (limited or operator.kind == "SCATTER") or max(shape) < _LONGEST
+
     def attempt(self, move: "Move", x: Value) -> bool:
         """Applies a move, and returns whether it suited."""
         lists: list[list[Any]] = [self.graph.operators, self.graph.inputs, self.maps]
@@ -147,6 +157,7 @@ class RandomTosa(TosaBuilder):
         try:
             require(x.dtype in move.types and len(x.shape) in move.ranks)
             y = move.apply(self, x)
+            require(all(map(self._is_within_limits, self.graph.operators[lengths[0] :])))
             made = (op.outputs[0] for op in self.graph.operators[lengths[0] :])
             require(all(math.prod(self.graph.tensors[n].shape) <= MOST_ELEMENTS for n in made))
         except UnsuitableError:

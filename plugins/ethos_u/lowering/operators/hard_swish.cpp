@@ -23,7 +23,11 @@ struct Factor {
     [[nodiscard]] int64_t fraction_of(int64_t value) const {
         return (value * fraction + (1 << 14)) >> 15;
     }
+    /// From 16 bits on, the reference's 16-bit mask overflows, and its rounding gives 1 or -1.
     [[nodiscard]] int64_t shifted_down(int64_t value) const {
+        if (exponent <= -16) {
+            return value < 0 ? -1 : 1;
+        }
         return exponent >= 0 ? value : apply_scale(value, dividing_scale(int64_t{1} << -exponent));
     }
 };

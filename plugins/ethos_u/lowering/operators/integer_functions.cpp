@@ -15,13 +15,16 @@ using Kind = OperatorKind;
 /// The hardware interpolates a table of int16 with this many bits of fraction, as TOSA does.
 constexpr int fraction_bits = 7, steps = 1 << fraction_bits;
 
+View read_values(Builder& builder, const Node& node) {
+    return builder.read(node.input_id(), pointwise_shape(node.input().shape));
+}
+
 void lower_rescale(Builder& builder, const Node& node) {
-    finish(builder, node, builder.read(node.input_id()));
+    finish(builder, node, read_values(builder, node));
 }
 
 void lower_abs(Builder& builder, const Node& node) {
-    const View value =
-        rescaled(builder, builder.read(node.input_id()), node.op.integer.operands[0]);
+    const View value = rescaled(builder, read_values(builder, node), node.op.integer.operands[0]);
     const View magnitudes = builder.temporary(DataType::Int32, value.shape);
     emit_unary(builder, TaskKind::Abs, value, magnitudes, {});
     finish(builder, node, magnitudes);
@@ -30,8 +33,7 @@ void lower_abs(Builder& builder, const Node& node) {
 /// The hardware's count is known only above 0. The others are counted as 1, and then corrected.
 void lower_leading_zeros(Builder& builder, const Node& node) {
     Words words(builder);
-    const View value =
-        rescaled(builder, builder.read(node.input_id()), node.op.integer.operands[0]);
+    const View value = rescaled(builder, read_values(builder, node), node.op.integer.operands[0]);
     const View counts =
         words.leading_zeros(words.binary(TaskKind::Maximum, value, words.constant(1)));
     const View corrections = look_up_words(builder, value, [](int x) {
@@ -79,7 +81,7 @@ View interpolated_words(Builder& builder, const View& input, const std::vector<i
 }
 
 void lower_table(Builder& builder, const Node& node) {
-    const View input = builder.read(node.input_id());
+    const View input = read_values(builder, node);
     const std::vector<int64_t> samples = node.input(1).integers();
     if (input.type != DataType::Int16) {
         const View result = builder.temporary(DataType::Int8, input.shape);

@@ -1,4 +1,5 @@
 #include "ethos_u/lowering/rules/constraints.hpp"
+#include "ethos_u/lowering/sketch/strided.hpp"
 
 #include <fmt/core.h>
 
@@ -184,6 +185,11 @@ Breach int32_overflow(const Node& node) {
 
 std::vector<DataType> quantised_types() {
     return {DataType::Int8, DataType::UInt8, DataType::Int16};
+}
+
+Shape4 pointwise_shape(const std::vector<int>& sizes) {
+    const Shape4 s = shape4_of(sizes);
+    return s.n > max_jobs_per_operator ? Shape4{1, s.n * s.h, s.w, s.c} : s;
 }
 
 const std::vector<Constraint>& general_constraints() {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ethos_u/lowering/rules/rule.hpp"
+#include <carina/workload.hpp>
 
 namespace carina::ethos_u {
 
@@ -31,6 +32,8 @@ Breach int32_overflow(const Node& node);
 std::vector<DataType> quantised_types();
 
 inline constexpr int64_t max_jobs_per_operator = 65536;
+/// The four axes for a job that works value by value. A batch of too many jobs joins the rows.
+Shape4 pointwise_shape(const std::vector<int>& sizes);
 /// What holds for every operator: those with a check first, then those found while lowering.
 const std::vector<Constraint>& general_constraints();
 /// Each throws `Unmet` with one of the general constraints.
