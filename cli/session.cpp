@@ -20,6 +20,8 @@ enum class Request : uint8_t {
     /// Given: the arena. Reply: the arena afterwards and, once followed, the bytes that were
     /// stored.
     Run,
+    /// Given: the arena. Reply: each `ChannelConstants` of a run from it, as six 8-byte numbers.
+    Constants,
 };
 
 using Message = std::vector<uint8_t>;
@@ -55,6 +57,7 @@ public:
         case static_cast<int32_t>(Request::Check): return check(call);
         case static_cast<int32_t>(Request::Follow): return follow(call, given);
         case static_cast<int32_t>(Request::Run): return run(call, std::move(given));
+        case static_cast<int32_t>(Request::Constants): return constants(call, std::move(given));
         default: throw Error(fmt::format("a session has no request {}", request));
         }
     }
@@ -85,6 +88,13 @@ private:
             reply.insert(reply.end(), job.handed_on.begin(), job.handed_on.end());
         }
         return reply;
+    }
+
+    [[nodiscard]] Message constants(const Call& call, Message arena) const {
+        static_assert(sizeof(ChannelConstants) == 6 * sizeof(int64_t));
+        const std::vector<ChannelConstants> channels = simulator_.read_constants(call, arena);
+        const auto* bytes = reinterpret_cast<const uint8_t*>(channels.data());
+        return {bytes, bytes + std::span(channels).size_bytes()};
     }
 
     Message run(const Call& call, Message arena) {

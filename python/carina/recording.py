@@ -1,6 +1,6 @@
 """Records the histories that `layers` compares, from a TFLite source and from a compiled model."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -152,6 +152,16 @@ class CompiledRecording:
                 if index in self._tensors and self._compared[index] == position:
                     name, whole = tflite.name_of(self._graph.tensors[index]), [self._tensors[index]]
                     found.append(Stored(name, whole, whole, whole_tensor=True))
+        return found
+
+    def constants(self) -> dict[str, list[Array]]:
+        """Returns for each layer's name the `CHANNEL`s of each of its jobs with weights."""
+        found = defaultdict(list)
+        for position, (_, layers) in self._calls.items():
+            channels = self._machine.simulator(0).constants.get(position)
+            if layers is not None and channels is not None and channels.size:
+                for job in np.split(channels, np.flatnonzero(np.diff(channels["job"])) + 1):
+                    found[self._names[layers[job["job"][0]]]].append(job)
         return found
 
     def _jobs(self, position: int) -> Iterator[tuple[int, Array, Array]]:

@@ -15,7 +15,9 @@ from carina.child import Child, ChildEndedError
 from carina.program import failure_of, find_program
 from carina.tflite import Array
 
-_CHECK, _FOLLOW, _RUN = range(3)
+_CHECK, _FOLLOW, _RUN, _CONSTANTS = range(4)
+#: One output channel of a job. `sums` are of its weights, their squares and their cubes.
+CHANNEL = np.dtype([("job", "<i8"), ("sums", "<i8", 3), ("bias", "<i8"), ("scale", "<f8")])
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,9 @@ class Simulator:
     def __init__(self, model: Path | bytes) -> None:
         self._model = model.absolute() if isinstance(model, Path) else model
         self._child: Child | None = None
+        #: The `CHANNEL`s of each operator that is followed with its layers, from its first run.
+        self.constants: dict[int, Array] = {}
+        self._unread: set[int] = set()
 
     def check(self, operator: int) -> list[Finding]:
         """Runs the checker."""
@@ -58,12 +63,17 @@ class Simulator:
     def follow(self, operator: int, layers: Sequence[int] | Array) -> Stores:
         """Has `run` return what the jobs store. `layers` numbers the layer of each, if known."""
         reply = self._ask(_FOLLOW, operator, np.asarray(layers, "<i4").tobytes())
+        self._unread |= {operator} if len(layers) else set()
         (count,) = struct.unpack_from("<I", reply)
         sizes = np.frombuffer(reply, "<u4", count, 4).astype(np.int64)
         return Stores(sizes, np.frombuffer(reply, np.bool_)[4 + 4 * count :])
 
     def run(self, operator: int, arena: Array) -> Array:
         """Changes the arena. Returns the bytes that were stored, if the operator is followed."""
+        if operator in self._unread:
+            self._unread.remove(operator)
+            met = self._ask(_CONSTANTS, operator, arena.tobytes())
+            self.constants[operator] = np.frombuffer(met, CHANNEL)
         reply = np.frombuffer(self._ask(_RUN, operator, arena.tobytes()), np.uint8)
         arena[:] = reply[: arena.size]
         return reply[arena.size :]

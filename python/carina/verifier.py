@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
 from carina import lifetimes, litert, notes, raw, tflite
+from carina.constants import wrong_constants
 from carina.edges import pair_edges
 from carina.errors import CarinaError
 from carina.layers import Inspection
@@ -64,6 +66,9 @@ class Verifier:
         self._check_lasting_tensors(keep_inputs or bool(metadata.get("kept_inputs")))
         inspection = Inspection(expected.source, recording.stored(), recording.unnamed())
         culprit, self.unsure = self._judge_layers(inspection), inspection.unsure
+        if not culprit and not self._tolerance:
+            source, layers = self._reference.model, expected.source.layers
+            self._problems += islice(wrong_constants(source, layers, recording.constants()), 1)
         self._notes += notes.on_method(self._machine, bool(stated), bool(bounded))
         graph = self._reference.model.subgraphs[0]
         inner = expected.source.tensors.keys() - {*graph.inputs, *graph.outputs}

@@ -131,3 +131,24 @@ def test_mutants_are_caught():
     assert 40 <= len(altering) < len(outcomes)
     missed = [each for each in altering if each.verdict == "passed"]
     assert len(missed) <= 1, missed
+
+
+@pytest.mark.parametrize("board", ["corstone-300", "imx93", "alif-e8"])
+@pytest.mark.parametrize("part", ["weights", "bias", "scale"])
+def test_a_wrong_constant_that_no_input_shows(compile_and_verify, model_file, board, part):
+    def model(wrong):
+        b = Builder()
+        b.output(b.conv(b.input((1, 2, 2, 24)), 20, quantisation=(1000, 0)))
+        weights, bias = (b.graph.tensors[i] for i in b.graph.operators[0].inputs[1:])
+        if wrong and part == "scale":
+            weights.quantization.scale = np.array(weights.quantization.scale, np.float32)
+            weights.quantization.scale[7] *= 1.0001
+        elif wrong:
+            buffer = b.model.buffers[(weights if part == "weights" else bias).buffer]
+            buffer.data = np.bitwise_xor(buffer.data, np.arange(buffer.data.size) == 8)
+        return b.build()
+
+    wrong = compile_and_verify(model(True), "--board", board)
+    result = verify(model_file(model(False)), wrong.path, inferences=7)
+    assert [each.differing for each in result.comparisons] == [0]
+    assert not result.ok and f"a channel whose {part}" in str(result)

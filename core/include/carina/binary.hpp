@@ -67,6 +67,14 @@ struct JobStores {
     std::vector<uint8_t> handed_on;
 };
 
+/// What one output channel of a job with weights computes with, in whatever order they are stored.
+struct ChannelConstants {
+    int64_t job = 0;                      ///< Among the call's jobs and transfers.
+    std::array<int64_t, 3> weight_sums{}; ///< Of the weights, their squares and their cubes.
+    int64_t bias = 0;
+    double scale = 0;
+};
+
 /// A plugin component that runs a call on bytes, exactly as the chip would. It is made without a
 /// Target. It throws `Error` rather than guess at behaviour that is not known.
 class Simulator {
@@ -79,6 +87,12 @@ public:
     [[nodiscard]] virtual std::vector<std::vector<int32_t>>
     run_observed(const Call& call, std::span<uint8_t> arena) const {
         run(call, arena);
+        return {};
+    }
+    /// Like `run`, and returns the constants that it met, which `verify` compares with the
+    /// source's.
+    [[nodiscard]] virtual std::vector<ChannelConstants>
+    read_constants(const Call& /*call*/, std::span<uint8_t> /*arena*/) const {
         return {};
     }
     /// Tells a layer's results from its own working values, for each job and transfer. `layers`

@@ -1,13 +1,11 @@
 // The Decoder and Simulator components, made of the functions that a family of chips supplies.
 #pragma once
 
-#include <carina/binary.hpp>
+#include "ethos_u/instruments/observations.hpp"
+
 #include <carina/plugin.hpp>
 
 namespace carina::ethos_u::decoded {
-
-/// For each job and transfer, the values that it stored in its OFM.
-using Observations = std::vector<std::vector<int32_t>>;
 
 /// Each is the method of `Decoder` or `Simulator` that has its name.
 struct Instruments {
@@ -45,11 +43,17 @@ public:
     void run(const Call& call, std::span<uint8_t> arena) const override {
         Chips.run(call, arena, nullptr);
     }
-    [[nodiscard]] Observations run_observed(const Call& call,
-                                            std::span<uint8_t> arena) const override {
+    [[nodiscard]] std::vector<std::vector<int32_t>>
+    run_observed(const Call& call, std::span<uint8_t> arena) const override {
         Observations observations;
         Chips.run(call, arena, &observations);
-        return observations;
+        return std::move(observations.stored);
+    }
+    [[nodiscard]] std::vector<ChannelConstants>
+    read_constants(const Call& call, std::span<uint8_t> arena) const override {
+        Observations observations{.constants = std::vector<ChannelConstants>()};
+        Chips.run(call, arena, &observations);
+        return std::move(observations.constants).value_or(std::vector<ChannelConstants>());
     }
     [[nodiscard]] std::vector<JobStores>
     follow_stores(const Call& call, std::span<const int32_t> layers) const override {

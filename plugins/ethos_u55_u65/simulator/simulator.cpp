@@ -23,12 +23,19 @@ public:
           observations_(observations) {}
 
     void run(const KernelOperation& kernel) {
+        const Filter* filter = nullptr;
+        std::vector<ChannelRecord> channels;
+        if (has_weights(kernel.kind)) {
+            filter = &filters_.read(kernel, streams(kernel.weights));
+            channels = read_channel_records(accelerator_, kernel.ofm.depth, streams(kernel.scales));
+            if (observations_ != nullptr) {
+                observations_->add_constants(*filter, channels);
+            }
+        }
         OutputStage output(kernel, memory_, observe());
         const Values<int32_t> input = memory_.read(kernel.ifm);
-        if (has_weights(kernel.kind)) {
-            convolve(kernel, input, filters_.read(kernel, streams(kernel.weights)),
-                     read_channel_records(accelerator_, kernel.ofm.depth, streams(kernel.scales)),
-                     output);
+        if (filter != nullptr) {
+            convolve(kernel, input, *filter, channels, output);
         } else if (!is_elementwise(kernel.kind)) {
             pool(kernel, input, output);
         } else if (kernel.reads_ifm2) {
@@ -59,7 +66,7 @@ private:
     }
 
     std::vector<int32_t>* observe() {
-        return observations_ == nullptr ? nullptr : &observations_->emplace_back();
+        return observations_ == nullptr ? nullptr : &observations_->stored.emplace_back();
     }
 
     const Accelerator& accelerator_;

@@ -138,7 +138,13 @@ private:
             WeightStreams streams;
             std::ranges::transform(kernel.weights, streams.begin(),
                                    [&](const Extent& stream) { return memory_.bytes(stream); });
-            convolve(kernel, input, filters_.read(kernel, streams), results_);
+            const Filter& filter = filters_.read(kernel, streams);
+            convolve(kernel, input, filter, results_);
+            if (observations_ != nullptr && observations_->constants && kernel.reads_scales() &&
+                !kernel.keeps_accumulators) {
+                observations_->add_constants(
+                    filter, read_channel_records(kernel, memory_.bytes(kernel.scales)));
+            }
         } else if (kernel.opcode.command == Command::Conv) {
             multiply_matrices(kernel, input, memory_.read(kernel.ifm2), results_);
         } else if (!kernel.opcode.is(code::Pool::None)) {
@@ -179,7 +185,7 @@ private:
     }
 
     std::vector<int32_t>* observe() {
-        return observations_ == nullptr ? nullptr : &observations_->emplace_back();
+        return observations_ == nullptr ? nullptr : &observations_->stored.emplace_back();
     }
 
     CallMemory memory_;

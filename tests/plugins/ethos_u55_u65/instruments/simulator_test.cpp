@@ -31,7 +31,7 @@ Values results(const Stream& stream, const std::vector<T>& first,
     std::memcpy(arena.data() + second_base, second.data(), second.size() * sizeof(T));
     decoded::Observations observations;
     decoded::simulate(stream.call(), arena, &observations);
-    return observations.back();
+    return observations.stored.back();
 }
 
 Stream wide(int depth) {
