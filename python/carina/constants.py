@@ -84,8 +84,9 @@ def _odd_part(source: Channels, jobs: Sequence[Array], recurrent: bool) -> str |
             channels.update(live)
         elif not recurrent:
             return None
-    if any(sums not in source for sums, _, _ in channels):
-        return "weights"
+    if (known := {sums for sums, _, _ in channels}) - source.keys():
+        # Beside all of the source's channels, there may be some that lack the taps in the padding.
+        return "weights" if any(map(any, source.keys() - known)) else None
     parts: dict[str, list[bool]] = {"bias": [], "scale": []}
     for sums, bias, scale in () if recurrent else channels:
         if all(_LEAST_SCALE < wanted < 1 / _LEAST_SCALE for _, wanted in source[sums]):
