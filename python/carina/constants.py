@@ -2,7 +2,7 @@
 
 A weight that is off by one may change a single value in dozens of inferences. But most layers' jobs
 hold the source's own channels, in some order and with zeros between the weights. So a channel is
-known by the sums of its weights, of their squares and of their cubes. If every job of a layer has
+known by the number of its weights, their sum and that of their squares. If every job of a layer has
 mostly channels of the source, the layer was compiled that way, and the other channels must be the
 source's too. The same then goes for their biases and their scales. A layer that was cut up or
 rewritten has jobs that are not like that, and is left to the comparison of values.
@@ -45,8 +45,7 @@ def _sums(model: Model, index: int, axis: int) -> list[Sums]:
         return []
     rows = np.moveaxis(weights, axis, 0).reshape(weights.shape[axis], -1).astype(np.int32)
     rows -= np.resize(tensor.quantization.zeroPoint, (len(rows), 1)).astype(np.int32)
-    squares = rows * rows
-    powers = (each.sum(1, np.int64).tolist() for each in (rows, squares, squares * rows))
+    powers = (each.sum(1, np.int64).tolist() for each in (rows != 0, rows, rows * rows))
     return list(zip(*powers, strict=True))
 
 
@@ -84,9 +83,12 @@ def _odd_part(source: Channels, jobs: Sequence[Array], recurrent: bool) -> str |
             channels.update(live)
         elif not recurrent:
             return None
-    if (known := {sums for sums, _, _ in channels}) - source.keys():
-        # Beside all of the source's channels, there may be some that lack the taps in the padding.
-        return "weights" if any(map(any, source.keys() - known)) else None
+    known = {sums for sums, _, _ in channels}
+    if strangers := known - source.keys():
+        # A stranger is right if it only lacks some weights, such as those that meet only padding.
+        absent = [sums for sums in source.keys() - known if any(sums)]
+        parts_of = (any(x[0] < y[0] and x[2] < y[2] for y in absent) for x in strangers)
+        return "weights" if absent and not all(parts_of) else None
     parts: dict[str, list[bool]] = {"bias": [], "scale": []}
     for sums, bias, scale in () if recurrent else channels:
         if all(_LEAST_SCALE < wanted < 1 / _LEAST_SCALE for _, wanted in source[sums]):

@@ -16,7 +16,7 @@ from carina.program import failure_of, find_program
 from carina.tflite import Array
 
 _CHECK, _FOLLOW, _RUN, _CONSTANTS = range(4)
-#: One output channel of a job. `sums` are of its weights, their squares and their cubes.
+#: One output channel of a job. `sums` are of the powers 0, 1 and 2 of its weights other than 0.
 CHANNEL = np.dtype([("job", "<i8"), ("sums", "<i8", 3), ("bias", "<i8"), ("scale", "<f8")])
 
 

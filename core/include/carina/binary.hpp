@@ -70,7 +70,7 @@ struct JobStores {
 /// What one output channel of a job with weights computes with, in whatever order they are stored.
 struct ChannelConstants {
     int64_t job = 0;                      ///< Among the call's jobs and transfers.
-    std::array<int64_t, 3> weight_sums{}; ///< Of the weights, their squares and their cubes.
+    std::array<int64_t, 3> weight_sums{}; ///< Of the powers 0 to 2 of the weights but 0.
     int64_t bias = 0;
     double scale = 0;
 };

@@ -18,9 +18,9 @@ void Observations::add_constants(const Filter& filter, std::span<const ChannelRe
         for (size_t i = 0; i < count; ++i) {
             const int64_t weight =
                 filter.depthwise ? filter.row(i)[channel] : filter.row(channel)[i];
-            noted.weight_sums[0] += weight;
-            noted.weight_sums[1] += weight * weight;
-            noted.weight_sums[2] += weight * weight * weight;
+            noted.weight_sums[0] += weight != 0 ? 1 : 0;
+            noted.weight_sums[1] += weight;
+            noted.weight_sums[2] += weight * weight;
         }
         constants->push_back(noted);
     }
