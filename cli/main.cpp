@@ -85,6 +85,7 @@ ExitCode report(ExitCode code) {
 int main(int argc, char** argv) {
     using namespace carina::cli;
     carina::system::survive_file_size_limit();
+    carina::system::keep_freed_memory();
     try {
         const ExitCode code = run(argv[0], {argv + 1, argv + argc});
         if (std::fflush(stdout) != 0) {

@@ -5,6 +5,7 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <malloc.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -54,6 +55,13 @@ uint64_t address_space_limit() {
 
 void survive_file_size_limit() {
     std::signal(SIGXFSZ, SIG_IGN);
+}
+
+void keep_freed_memory() {
+    constexpr int mebibyte = 1 << 20; // Tuned: larger figures save no more.
+    mallopt(M_TOP_PAD, 4 * mebibyte);
+    mallopt(M_TRIM_THRESHOLD, 64 * mebibyte);
+    mallopt(M_MMAP_THRESHOLD, 16 * mebibyte);
 }
 
 void set_environment(const char* name, const std::string& value) {

@@ -17,6 +17,8 @@ bool error_stream_is_terminal();
 uint64_t address_space_limit();
 /// Makes a limit on the size of files fail a write, as a full disk does, and not end the program.
 void survive_file_size_limit();
+/// Has the allocator keep what is freed, since a search would soon ask the system for it again.
+void keep_freed_memory();
 void set_environment(const char* name, const std::string& value);
 /// Runs a program in place of this one. If that fails, it returns the reason.
 std::string replace_process(std::vector<std::string> words);

@@ -156,7 +156,7 @@ def test_a_wrong_constant_that_no_input_shows(compile_and_verify, model_file, bo
 
 def test_a_kernel_without_its_taps_in_the_padding_is_not_blamed(on_npu):
     b = Builder()
-    weights = b.random_weights((1, 1, 5, 16)) | 1
+    weights = b.rng.integers(1, 100, (1, 1, 5, 16))
     weights[:, :, (0, 4), 3:] = 0  # Most channels lose nothing with those taps.
     b.random_weights = lambda _: weights
     on_npu(b, b.depthwise(b.input((1, 1, 2, 16)), kernel=(1, 5)))
