@@ -28,6 +28,8 @@ _OPERANDS = {
 _RECURRENT = ("SVDF", "UNIDIRECTIONAL_SEQUENCE_LSTM")
 #: A multiplier has 31 bits, and a smaller scale than this may be stored as 0.
 _PRECISION = _LEAST_SCALE = 2.0**-30
+#: A channel with fewer may have the sums of another by chance, or those of a mere copy.
+_LEAST_WEIGHTS = 8
 
 Sums = tuple[int, ...]
 #: The biases and scales of the source's channels that have the same sums.
@@ -89,13 +91,18 @@ def _odd_part(source: Channels, jobs: Sequence[Array], recurrent: bool) -> str |
         absent = [sums for sums in source.keys() - known if any(sums)]
         parts_of = (any(x[0] < y[0] and x[2] < y[2] for y in absent) for x in strangers)
         return "weights" if absent and not all(parts_of) else None
-    parts: dict[str, list[bool]] = {"bias": [], "scale": []}
+    biases, scales = defaultdict[Sums, bool](bool), defaultdict[Sums, bool](bool)
     for sums, bias, scale in () if recurrent else channels:
-        if all(_LEAST_SCALE < wanted < 1 / _LEAST_SCALE for _, wanted in source[sums]):
-            parts["bias"].append(any(bias == wanted for wanted, _ in source[sums]))
-            parts["scale"].append(any(abs(scale / s - 1) < _PRECISION for _, s in source[sums]))
-    odd = (name for name, same in parts.items() if len(same) > 2 and _is_usual(same) > all(same))
-    return next(odd, None)
+        wanted = source[sums]
+        if sums[0] >= _LEAST_WEIGHTS and all(
+            _LEAST_SCALE < s < 1 / _LEAST_SCALE for _, s in wanted
+        ):
+            biases[sums] |= any(bias == b for b, _ in wanted)
+            scales[sums] |= any(abs(scale / s - 1) < _PRECISION for _, s in wanted)
+    for name, same in (("bias", list(biases.values())), ("scale", list(scales.values()))):
+        if len(same) > 2 and _is_usual(same) and not all(same):
+            return name
+    return None
 
 
 def wrong_constants(
