@@ -18,7 +18,7 @@ from carina.command_line import (
 )
 from carina.errors import CarinaError
 from carina.program import find_program
-from carina.testing.accelerators import ACCELERATORS
+from carina.testing.accelerators import ACCELERATORS, U85
 
 _MODELS = (".tflite", ".tosa", ".npz")
 
@@ -170,8 +170,8 @@ def _conformance(options: argparse.Namespace) -> int:
         options.micro,
         options.tosa,
     )
-    campaign = campaign if options.accelerator else campaign.without_refused_u85()
-    campaign.check()
+    # A pipeline that was written before the U85 may refuse it.
+    campaign = campaign.check(optional=() if options.accelerator else U85)
     results = conformance.run_campaign(campaign, progress)
     ok = results.passed > 0 and not results.failures
     if not (options.quiet and ok):

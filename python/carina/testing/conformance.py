@@ -4,7 +4,7 @@ import random
 import shlex
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -66,18 +66,11 @@ class Campaign:
     #: Whether the models are TOSA graphs.
     tosa: bool = False
 
-    def without_refused_u85(self) -> "Campaign":
-        """Leaves out each Ethos-U85 that a pipeline refuses, as one written before it may."""
-        flags = [["--pipeline", each, *self.flags] for each in dict.fromkeys(self.pipelines)]
-        kept = [
-            name
-            for name in self.accelerators
-            if name not in U85 or not any(_refusal(name, each) for each in flags)
-        ]
-        return replace(self, accelerators=kept)
+    def check(self, optional: Collection[str] = ()) -> "Campaign":
+        """Raises a mistake in the choices as one error, which would otherwise fail every seed.
 
-    def check(self) -> None:
-        """Raises a mistake in the choices as one error, which would otherwise fail every seed."""
+        Returns the campaign without those of the `optional` accelerators that a pipeline refuses.
+        """
         (select_tosa_moves if self.tosa else select_moves)(self.operators)
         if self.tosa and self.micro:
             raise CarinaError("TFLite Micro cannot run a TOSA source: leave out --micro or --tosa")
@@ -85,15 +78,18 @@ class Campaign:
             tosa_oracle.find_python()
         if self.micro:
             library_path()
+        kept = list(self.accelerators)
         for pipeline in dict.fromkeys(self.pipelines):
             flags = ["--pipeline", pipeline, *self.flags]
             run_program("plugins", *flags)
-            refusals = {each: _refusal(each, flags) for each in self.accelerators}
+            refusals = {each: _refusal(each, flags) for each in kept}
+            kept = [each for each in kept if not (each in optional and refusals[each])]
             suited = ", ".join(each for each in refusals if not refusals[each])
-            for accelerator, refusal in refusals.items():
-                if refusal:
+            for accelerator in kept:
+                if refusal := refusals[accelerator]:
                     advice = f"; --accelerator may name {suited}" if suited else ""
                     raise CarinaError(f"on the {accelerator}: {refusal}{advice}")
+        return replace(self, accelerators=kept)
 
     def _dice_and_accelerator(self, seed: int) -> tuple[random.Random, str]:
         dice = random.Random(f"settings {seed}")
