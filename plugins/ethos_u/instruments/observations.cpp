@@ -4,7 +4,8 @@
 
 namespace carina::ethos_u::decoded {
 
-void Observations::add_constants(const Filter& filter, std::span<const ChannelRecord> channels) {
+void Observations::add_constants(size_t job, const Filter& filter,
+                                 std::span<const ChannelRecord> channels) {
     if (!constants) {
         return;
     }
@@ -12,7 +13,7 @@ void Observations::add_constants(const Filter& filter, std::span<const ChannelRe
         filter.depthwise ? filter.values.size() / filter.row_length : filter.row_length;
     for (size_t channel = 0; channel < channels.size(); ++channel) {
         const auto& [bias, scaling] = channels[channel];
-        ChannelConstants noted{.job = std::ssize(stored),
+        ChannelConstants noted{.job = static_cast<int64_t>(job),
                                .bias = bias,
                                .scale = std::ldexp(scaling.multiplier, -scaling.shift)};
         for (size_t i = 0; i < count; ++i) {

@@ -13,8 +13,8 @@ struct Observations {
     /// Filled only if it is set beforehand.
     std::optional<std::vector<ChannelConstants>> constants;
 
-    /// Notes the constants of the job that `stored` is about to get.
-    void add_constants(const Filter& filter, std::span<const ChannelRecord> channels);
+    /// Notes the constants of a job, which has that place in `stored`.
+    void add_constants(size_t job, const Filter& filter, std::span<const ChannelRecord> channels);
 };
 
 } // namespace carina::ethos_u::decoded

@@ -23,19 +23,16 @@ public:
           observations_(observations) {}
 
     void run(const KernelOperation& kernel) {
-        const Filter* filter = nullptr;
-        std::vector<ChannelRecord> channels;
-        if (has_weights(kernel.kind)) {
-            filter = &filters_.read(kernel, streams(kernel.weights));
-            channels = read_channel_records(accelerator_, kernel.ofm.depth, streams(kernel.scales));
-            if (observations_ != nullptr) {
-                observations_->add_constants(*filter, channels);
-            }
-        }
         OutputStage output(kernel, memory_, observe());
         const Values<int32_t> input = memory_.read(kernel.ifm);
-        if (filter != nullptr) {
-            convolve(kernel, input, *filter, channels, output);
+        if (has_weights(kernel.kind)) {
+            const Filter& filter = filters_.read(kernel, streams(kernel.weights));
+            const std::vector<ChannelRecord> channels =
+                read_channel_records(accelerator_, kernel.ofm.depth, streams(kernel.scales));
+            if (observations_ != nullptr) {
+                observations_->add_constants(observations_->stored.size() - 1, filter, channels);
+            }
+            convolve(kernel, input, filter, channels, output);
         } else if (!is_elementwise(kernel.kind)) {
             pool(kernel, input, output);
         } else if (kernel.reads_ifm2) {

@@ -143,6 +143,7 @@ private:
             if (observations_ != nullptr && observations_->constants && kernel.reads_scales() &&
                 !kernel.keeps_accumulators) {
                 observations_->add_constants(
+                    observations_->stored.size(), // It stores later.
                     filter, read_channel_records(kernel, memory_.bytes(kernel.scales)));
             }
         } else if (kernel.opcode.command == Command::Conv) {
