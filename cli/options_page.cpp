@@ -68,6 +68,12 @@ std::string options_page(const std::vector<const Plugin*>& plugins) {
     text += "\n## `memory`\n" + table(memory_section().options);
     text += "\n## `memory.axi0` and `memory.axi1`\n\nThe first port reaches the SRAM.\n" +
             table(port_section().options);
+    text += "\n## `memory.banks.NAME`\n\nA further SRAM behind the first port. It also takes a "
+            "port's figures, and has those of `axi0` where it gives none.\n" +
+            table({bank_section().options[0]});
+    text += "\n## `limits`\n\nPast one of these, compiling fails with exit code 3 and writes no "
+            "file.\n" +
+            table(limits_section().options);
     std::map<std::pair<Kind, std::string>, const Component*> components;
     for (const Plugin* plugin : plugins) {
         for (const Component& component : plugin->components) {

@@ -28,9 +28,18 @@ PipelineRequest pipeline_request(const Arguments& arguments) {
     for (const std::string& assignment : arguments.list("--set")) {
         request.overrides.push_back(parse_override(assignment));
     }
-    if (arguments.has("--sram-budget")) {
-        request.overrides.push_back(
-            {"memory.sram_budget", arguments.text("--sram-budget"), "--sram-budget"});
+    for (const auto& [flag, key] : {std::pair("--sram-budget", "memory.sram_budget"),
+                                    {"--resident", "memory.resident"},
+                                    {"--max-time", "limits.time"},
+                                    {"--max-flash", "limits.flash"},
+                                    {"--max-cpu-operators", "limits.cpu_operators"},
+                                    {"--max-arena", "limits.arena"}}) {
+        if (arguments.has(flag)) {
+            request.overrides.push_back({key, arguments.text(flag), flag});
+        }
+    }
+    if (arguments.has("--separate-io")) {
+        request.overrides.push_back({"memory.separate_io", "true", "--separate-io"});
     }
     if (arguments.has("--input-shape")) {
         std::vector<std::string> shapes = arguments.list("--input-shape");

@@ -1,11 +1,11 @@
 #include "cli/summary.hpp"
 
+#include "reporting/layers.hpp"
 #include "reporting/text.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
 
 namespace carina::cli {
 namespace {
@@ -31,9 +31,18 @@ std::string memory_lines(const Compilation& compilation) {
         text += fmt::format("\n         {} of arena with TFLite Micro's own needs",
                             exact_size(compilation.runtime_needs.arena_bytes));
     }
+    for (const auto& [number, region, size_bytes] : reporting::regions_of(compilation)) {
+        text +=
+            fmt::format("\n         {}: {}", reporting::label_of(*region), exact_size(size_bytes));
+        text += region->use == RegionUse::Bank ? " of " + reporting::bytes_text(region->size_bytes)
+                : region->use == RegionUse::Resident && compilation.target.memory.resident_commands
+                    ? ", with the commands"
+                : number == program.shared_region ? ", of all the models"
+                                                  : "";
+    }
     return text + fmt::format("\n  Flash  {}, of which {} are the NPU's constants{}\n",
                               reporting::bytes_text(static_cast<int64_t>(compilation.file.size())),
-                              reporting::bytes_text(program.constant_bytes),
+                              reporting::bytes_text(reporting::constant_bytes(program)),
                               mode == MemoryMode::SramOnly ? "; in this mode it lies in SRAM" : "");
 }
 
@@ -44,7 +53,7 @@ std::string time_line(const Compilation& compilation) {
         cycles / hertz * 1e3, cycles, hertz / 1e6, compilation.estimate.model);
 }
 
-std::string cpu_line(size_t count) {
+std::string cpu_line(int64_t count) {
     return count == 0 ? "  CPU    no operators\n"
                       : fmt::format("  CPU    {} operator{}\n", count, count == 1 ? "" : "s");
 }
@@ -54,39 +63,25 @@ std::string operator_label(const Graph& graph, OperatorId id) {
                        reporting::short_name(name_of(graph, id)));
 }
 
-/// "3 x ADD, MUL, from 'name' on", for operators that have one reason.
-std::string group_label(const Graph& graph, std::span<const Fallback> group) {
-    if (group.size() == 1) {
-        return operator_label(graph, group[0].source);
+std::string summary_of(const Compilation& compilation) {
+    std::string text = fmt::format("{} for {} ({}, {}), pipeline {}\n", compilation.model_name,
+                                   compilation.board, compilation.target.chip.name,
+                                   name_of(compilation.target.memory.mode), compilation.pipeline);
+    if (!compilation.binary.calls.empty()) {
+        text += memory_lines(compilation) + time_line(compilation);
     }
-    std::map<std::string, int> counts;
-    for (const Fallback& fallback : group) {
-        ++counts[reporting::on_one_line(graph.operators[fallback.source].type)];
+    text += cpu_line(reporting::cpu_operator_count(compilation)) + operator_lines(compilation);
+    for (const std::string& advice : compilation.advice) {
+        text += fmt::format("  Advice {}\n", advice);
     }
-    std::string text;
-    for (const auto& [type, count] : counts) {
-        text += count > 1 ? fmt::format("{} x {}, ", count, type) : type + ", ";
-    }
-    return fmt::format("{}from '{}' on", text,
-                       reporting::short_name(name_of(graph, group[0].source)));
+    return text;
 }
 
 } // namespace
 
 std::string operator_lines(const Compilation& compilation) {
     const Graph& graph = compilation.graph;
-    std::string text;
-    std::vector<Fallback> left = compilation.workload.fallbacks;
-    for (auto first = left.begin(); first != left.end();) {
-        const auto [source, reason, remedy] = *first;
-        const auto end =
-            std::stable_partition(first, left.end(), [&, same = *first](const Fallback& other) {
-                return other.reason == same.reason && other.remedy == same.remedy;
-            });
-        text += fmt::format("    {}: {}\n", group_label(graph, {first, end}), reason);
-        first = end;
-        text += remedy.empty() ? "" : fmt::format("      Remedy: {}\n", remedy);
-    }
+    std::string text = reporting::fallback_lines(graph, compilation.workload.fallbacks);
     if (!compilation.workload.approximations.empty()) {
         text += "  Approximated on the NPU\n";
     }
@@ -97,14 +92,19 @@ std::string operator_lines(const Compilation& compilation) {
     return text;
 }
 
-std::string summary(const Compilation& compilation) {
-    std::string text = fmt::format("{} for {} ({}, {}), pipeline {}\n", compilation.model_name,
-                                   compilation.board, compilation.target.chip.name,
-                                   name_of(compilation.target.memory.mode), compilation.pipeline);
-    if (!compilation.binary.calls.empty()) {
-        text += memory_lines(compilation) + time_line(compilation);
+std::string summary(std::span<const Compilation> compilations) {
+    std::string text;
+    int64_t arena = 0;
+    int64_t state = 0;
+    for (const Compilation& each : compilations) {
+        text += summary_of(each);
+        arena = std::max(arena, each.program.arena_bytes);
+        state = std::max(state, each.program.region_bytes[each.program.shared_region]);
     }
-    return text + cpu_line(compilation.workload.fallbacks.size()) + operator_lines(compilation);
+    return compilations.size() == 1
+               ? text
+               : text + fmt::format("Together they need {} of arena and {} of state\n",
+                                    exact_size(arena), exact_size(state));
 }
 
 } // namespace carina::cli

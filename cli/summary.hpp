@@ -6,7 +6,7 @@
 namespace carina::cli {
 
 /// SRAM, flash, time, approximations, and each CPU operator with its reason.
-std::string summary(const Compilation& compilation);
+std::string summary(std::span<const Compilation> compilations);
 /// Its last part: the CPU operators and the approximations.
 std::string operator_lines(const Compilation& compilation);
 

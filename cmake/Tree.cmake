@@ -29,7 +29,8 @@ else()
 endif()
 
 set(version_file ${PROJECT_BINARY_DIR}/cmake/CarinaConfigVersion.cmake)
-write_basic_package_version_file(${version_file} COMPATIBILITY AnyNewerVersion)
+write_basic_package_version_file(${version_file} COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
 install(EXPORT CarinaTargets NAMESPACE Carina:: DESTINATION lib/cmake/Carina)
-install(FILES cmake/CarinaConfig.cmake cmake/CarinaPlugin.cmake ${version_file}
+install(FILES cmake/CarinaConfig.cmake cmake/CarinaModel.cmake cmake/CarinaPlugin.cmake
+              ${version_file}
         DESTINATION lib/cmake/Carina)

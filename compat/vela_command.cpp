@@ -7,6 +7,7 @@
 #include "config/quantities.hpp"
 #include "host/log.hpp"
 #include "pipeline/compile.hpp"
+#include "pipeline/exports.hpp"
 
 #include <carina/architecture.hpp>
 
@@ -79,7 +80,9 @@ Pipeline make_pipeline(const Arguments& arguments, const VelaConfig& config, boo
     }
     Pipeline pipeline = load_pipeline(request);
     pipeline.board = config.system_config;
+    const auto regions = pipeline.memory.regions;
     pipeline.memory = config.memory;
+    pipeline.memory.regions = regions;
     pipeline.sram_size_bytes.reset();
     if (!least_sram || config.memory.mode == MemoryMode::DedicatedSram) {
         pipeline.sram_budget_bytes = config.arena_cache_bytes;
@@ -164,7 +167,8 @@ void compile_network(const Arguments& arguments) {
         std::filesystem::path(arguments.text("--output-dir", "output")) / model.name;
     const bool raw = asks_for_raw || compilation.format == "npz";
     std::vector<FileToWrite> files =
-        raw ? run_export(compilation, pipeline, {pipeline.exporter("npz"), stem + "_vela.npz"})
+        raw ? run_export({&compilation, 1}, pipeline,
+                         {pipeline.exporter("npz"), stem + "_vela.npz"})
             : std::vector<FileToWrite>{{stem + "_vela.tflite", compilation.file}};
     files.push_back({fmt::format("{}_summary_{}.csv", stem, config.system_config),
                      bytes_of(summary_csv(figures))});

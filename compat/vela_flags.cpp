@@ -90,7 +90,8 @@ std::vector<cli::Flag> working_flags() {
         {"--supported-ops-report", "", "Write SUPPORTED_OPS.md here, and stop."},
         {"--version", "", "Print the version, and stop."},
         {"--api-version", "", "The same."},
-        {"--separate-io-regions", "", "Not supported."},
+        {"--separate-io-regions", "", "Put the inputs in region 3, and the outputs in region 4."},
+        {"--separate-persistent-region", "", "Put the variables in region 5."},
         {softmax_range_flag, "RANGE", "Only the default, 10, is supported."},
         {"--set", "KEY=VALUE", "Carina's own: override a pipeline key.", Count::Repeated},
         cli::input_shape_flag(),
@@ -152,10 +153,6 @@ std::vector<std::string> ignored_types(const cli::Arguments& arguments) {
 }
 
 void refuse_unsupported(const cli::Arguments& arguments) {
-    if (arguments.has("--separate-io-regions")) {
-        throw Error("--separate-io-regions is not supported: Carina places inputs and outputs in "
-                    "the arena (region 1). Drop the flag, and use the offsets in the output file");
-    }
     if (flag_value(arguments.text(softmax_range_flag, "10"), softmax_range_flag).number() != 10) {
         throw Error(fmt::format("{} is supported only at 10, the range of the reference kernel",
                                 softmax_range_flag));
@@ -228,6 +225,9 @@ PipelineRequest pipeline_request(const cli::Arguments& arguments, bool least_sra
             request.overrides.push_back({key, value, flag});
         }
     };
+    pass_on("--separate-io-regions", "memory.separate_io", "true");
+    pass_on("--separate-io-regions", "encoder.payload", "cop2");
+    pass_on("--separate-persistent-region", "memory.separate_state", "true");
     for (const auto& [flag, key] : {std::pair("--cop-format", "encoder.payload"),
                                     {"--max-block-dependency", "encoder.max_block_dependency"},
                                     {"--cpu-tensor-alignment", "memory.cpu_alignment"}}) {

@@ -1,6 +1,11 @@
 #include "reporting/layers.hpp"
 
+#include "reporting/text.hpp"
+
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <map>
 #include <set>
 
 namespace carina::reporting {
@@ -114,7 +119,8 @@ void add_steps(const Compilation& compilation, LayerTable& table) {
             continue;
         }
         Layer& layer = table[step.task];
-        layer.sram_bytes = std::max(layer.sram_bytes, occupied[at]);
+        // A buffer counts whole here, though its rows may not all be alive.
+        layer.sram_bytes = std::max(layer.sram_bytes, std::min(occupied[at], program.live_bytes));
         stripes[step.task] += step.batch == 0 && step.channels.begin == 0 ? 1 : 0;
         layer.stripes = std::max(layer.stripes, stripes[step.task]);
         for (const ConstantAddress& address : step.constants) {
@@ -201,7 +207,7 @@ int64_t total_macs(const std::vector<Layer>& layers) {
     return macs;
 }
 
-std::vector<Allocation> allocations_in(const Program& program, Memory memory) {
+std::vector<Allocation> allocations_in(const Program& program, Memory memory, int region) {
     const auto within_program = [&](Range steps) {
         const int count = static_cast<int>(program.steps.size());
         return Range{std::clamp(steps.begin, 0, count), std::clamp(steps.end, 0, count)};
@@ -209,19 +215,107 @@ std::vector<Allocation> allocations_in(const Program& program, Memory memory) {
     std::vector<Allocation> allocations;
     for (const BufferId id : program.buffers.ids()) {
         const Placement& place = program.buffers[id];
-        if (place.memory == memory && place.size_bytes() > 0 && !place.steps.empty()) {
+        if (place.memory == memory && place.region == region && place.size_bytes() > 0 &&
+            !place.steps.empty()) {
             allocations.push_back(
                 {id, {}, place.offset, place.size_bytes(), within_program(place.steps)});
         }
     }
     for (const StagedCopy& copy : program.copies) {
-        if (copy.address.memory == memory && !copy.steps.empty()) {
+        if (copy.address.memory == memory && copy.address.region == region && !copy.steps.empty()) {
             const Bytes& bytes = program.constants[copy.address.constant].packed.bytes;
             allocations.push_back({std::nullopt, copy.task, copy.address.offset,
                                    static_cast<int64_t>(bytes.size()), within_program(copy.steps)});
         }
     }
     return allocations;
+}
+
+int64_t whole_arena_bytes(const Compilation& compilation) {
+    const bool has_share =
+        compilation.target.runtime.shares_arena && compilation.runtime_needs.arena_bytes > 0;
+    return has_share ? compilation.runtime_needs.arena_bytes : compilation.program.arena_bytes;
+}
+
+double total_cycles(const Compilation& compilation) {
+    double cycles = compilation.estimate.cycles;
+    for (const Compilation& body : compilation.bodies) {
+        cycles += body.estimate.cycles;
+    }
+    return cycles;
+}
+
+int64_t cpu_operator_count(const Compilation& compilation) {
+    int64_t count = std::ssize(compilation.workload.fallbacks);
+    for (const Compilation& body : compilation.bodies) {
+        count += std::ssize(body.workload.fallbacks);
+    }
+    return count;
+}
+
+std::vector<RegionFigure> regions_of(const Compilation& compilation) {
+    std::vector<RegionFigure> figures;
+    const auto& regions = compilation.target.memory.regions;
+    for (int number = 1; number < std::ssize(regions); ++number) {
+        const int64_t size = regions[number].use == RegionUse::Resident
+                                 ? compilation.resident_bytes()
+                                 : compilation.program.region_bytes[number];
+        if (size > 0) {
+            figures.push_back({number, &regions[number], size});
+        }
+    }
+    return figures;
+}
+
+std::string label_of(const MemoryRegion& region) {
+    static constexpr std::array<const char*, region_use_count> labels{
+        "", "Inputs", "Outputs", "State", "Resident constants", "Bank"};
+    const std::string label = labels[index_of(region.use)];
+    return region.use == RegionUse::Bank ? fmt::format("{} '{}'", label, short_name(region.name))
+                                         : label;
+}
+
+std::vector<FallbackGroup> fallback_groups(const Graph& graph,
+                                           const std::vector<Fallback>& fallbacks) {
+    std::vector<FallbackGroup> groups;
+    std::vector<std::map<std::string, int>> types;
+    std::map<std::pair<std::string_view, std::string_view>, size_t> by_cause;
+    for (const Fallback& fallback : fallbacks) {
+        const auto [at, is_new] =
+            by_cause.try_emplace({fallback.reason, fallback.remedy}, groups.size());
+        if (is_new) {
+            groups.push_back({.first = fallback});
+            types.emplace_back();
+        }
+        ++groups[at->second].count;
+        ++types[at->second][on_one_line(graph.operators[fallback.source].type)];
+    }
+    for (size_t i = 0; i < groups.size(); ++i) {
+        for (const auto& [type, count] : types[i]) {
+            groups[i].types += groups[i].types.empty() ? "" : ", ";
+            groups[i].types += count > 1 ? std::to_string(count) + " x " + type : type;
+        }
+    }
+    return groups;
+}
+
+std::string fallback_lines(const Graph& graph, const std::vector<Fallback>& fallbacks) {
+    std::string text;
+    for (const auto& [types, first, count] : fallback_groups(graph, fallbacks)) {
+        const std::string name = short_name(name_of(graph, first.source));
+        text += count == 1 ? fmt::format("    {} '{}': {}\n", types, name, first.reason)
+                           : fmt::format("    {}, from '{}' on: {}\n", types, name, first.reason);
+        text += first.remedy.empty() ? "" : fmt::format("      Remedy: {}\n", first.remedy);
+    }
+    return text;
+}
+
+int64_t constant_bytes(const Program& program) {
+    size_t bytes = 0;
+    for (const StoredConstant& constant : program.constants) {
+        bytes += constant.packed.bytes.size();
+    }
+    return static_cast<int64_t>(bytes);
 }
 
 int64_t weight_bytes(const Program& program) {

@@ -37,8 +37,37 @@ struct Allocation {
     int64_t offset = 0, size_bytes = 0;
     Range steps;
 };
-std::vector<Allocation> allocations_in(const Program& program, Memory memory);
+std::vector<Allocation> allocations_in(const Program& program, Memory memory, int region = 0);
 
+/// What the firmware must set aside as the arena: with the runtime's share, if it has one.
+int64_t whole_arena_bytes(const Compilation& compilation);
+/// These two count the model's bodies too, each once.
+double total_cycles(const Compilation& compilation);
+int64_t cpu_operator_count(const Compilation& compilation);
+
+/// A region that a compilation uses.
+struct RegionFigure {
+    int number = 0;
+    const MemoryRegion* region = nullptr;
+    int64_t size_bytes = 0; ///< Of resident constants, with the commands.
+};
+std::vector<RegionFigure> regions_of(const Compilation& compilation);
+/// "Inputs", "Resident constants", "Bank 'tcm'".
+std::string label_of(const MemoryRegion& region);
+
+/// CPU operators that have one reason and one remedy.
+struct FallbackGroup {
+    std::string types; ///< "3 x ADD, MUL".
+    Fallback first;
+    size_t count = 0;
+};
+std::vector<FallbackGroup> fallback_groups(const Graph& graph,
+                                           const std::vector<Fallback>& fallbacks);
+/// Each group with its reason and its remedy, indented for a terminal.
+std::string fallback_lines(const Graph& graph, const std::vector<Fallback>& fallbacks);
+
+/// Resident or not.
+int64_t constant_bytes(const Program& program);
 /// Of all packed weights and scales.
 int64_t weight_bytes(const Program& program);
 int64_t command_bytes(const Binary& binary);

@@ -78,9 +78,10 @@ std::string print(const Workload& workload, const Program& program) {
                                    program.live_bytes, program.peak_step);
     for (const BufferId id : workload.buffers.ids()) {
         if (const Placement& at = program.buffers[id]; at.rows > 0) {
-            text += fmt::format("buffer #{} {} {}..{} {} rows {} of {} steps {}..{}\n",
-                                index_of(id), name_of(at.memory), at.offset,
-                                at.offset + at.size_bytes(), name_of(at.layout), at.rows,
+            text += fmt::format("buffer #{} {}{} {}..{} {} rows {} of {} steps {}..{}\n",
+                                index_of(id), name_of(at.memory),
+                                at.region == 0 ? "" : fmt::format(" region {}", at.region),
+                                at.offset, at.offset + at.size_bytes(), name_of(at.layout), at.rows,
                                 workload.buffers[id].rows(), at.steps.begin, at.steps.end);
         }
     }

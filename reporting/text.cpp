@@ -54,8 +54,26 @@ std::string on_one_line(std::string text) {
 }
 
 std::string short_name(std::string_view name) {
-    const size_t end = name.find(';', 1);
-    return on_one_line(std::string(name.size() > 80 ? name.substr(0, end) : name));
+    constexpr size_t longest = 80, head_bytes = 24, tail_bytes = 44;
+    if (name.size() <= longest) {
+        return on_one_line(std::string(name));
+    }
+    uint32_t checksum = 0;
+    for (const unsigned char byte : name) {
+        checksum = (checksum + byte) * 0x9E3779B1;
+    }
+    std::string part(name.substr(0, name.find(';', 1)));
+    const auto letter_at = [&](size_t at) { // A letter of UTF-8 is not cut in two.
+        while (at > 0 && (part[at] & 0xC0) == 0x80) {
+            --at;
+        }
+        return at;
+    };
+    if (part.size() > head_bytes + tail_bytes + 3) {
+        part = part.substr(0, letter_at(head_bytes)) + "..." +
+               part.substr(letter_at(part.size() - tail_bytes));
+    }
+    return fmt::format("{}~{:06x}", on_one_line(part), checksum >> 8);
 }
 
 std::string html_text(std::string_view text) {

@@ -19,7 +19,8 @@ std::string shape_text(const std::vector<int>& shape);
 
 /// Names come from users' files, and must not break a line or steer the terminal.
 std::string on_one_line(std::string text);
-/// TensorFlow names a fused operator after all its parts, as "a;b;c". Of a long one, the first.
+/// A long name keeps the two ends of its first part, since TensorFlow names a fused operator after
+/// all its parts, as "a;b;c". A checksum follows, so that names which differed still do.
 std::string short_name(std::string_view name);
 
 /// Safe between tags and in a quoted attribute.

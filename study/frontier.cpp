@@ -14,7 +14,7 @@
 namespace carina::study {
 namespace {
 
-constexpr const char* budget_key = "memory.sram_budget";
+constexpr const char *budget_key = "memory.sram_budget", *resident_key = "memory.resident";
 
 using Overrides = std::vector<Override>;
 
@@ -37,8 +37,9 @@ std::string shell_word(const std::string& text) {
 std::string flags_of(const Overrides& overrides) {
     std::string flags;
     for (const Override& setting : overrides) {
-        flags += setting.key == budget_key
-                     ? " --sram-budget " + shell_word(setting.value)
+        flags += setting.key == budget_key ? " --sram-budget " + shell_word(setting.value)
+                 : setting.key == resident_key
+                     ? " --resident " + shell_word(setting.value)
                      : " --set " + shell_word(setting.key + "=" + setting.value);
     }
     return flags;
@@ -135,8 +136,9 @@ private:
             throw Error("nothing in this model runs on the NPU, so there is nothing to explore");
         }
         cpu_operators_ = std::ssize(result.workload.fallbacks);
-        return {trial, result.sram_bytes(), static_cast<int64_t>(result.file.size()),
-                std::round(result.estimate.cycles)};
+        return {trial, result.sram_bytes() + result.resident_bytes(),
+                static_cast<int64_t>(result.file.size()), std::round(result.estimate.cycles),
+                result.resident_bytes()};
     }
 
     const ModelFile& model_;
@@ -155,6 +157,45 @@ void keep_unbeaten(std::vector<Point>& points) {
         }
     }
     points = std::move(kept);
+}
+
+void add_resident_points(Explorer& explorer, Frontier& frontier, const Overrides& fastest) {
+    const std::vector<Point> plain = frontier.points;
+    std::vector<Overrides> trials;
+    for (const int eighths : {1, 2, 4, 6, 8}) {
+        const int64_t kibibytes = divide_up(plain.back().file_bytes * eighths / 8, 1024);
+        trials.push_back(fastest);
+        trials.back().push_back({resident_key, fmt::format("{}KiB", kibibytes)});
+    }
+    explorer.attempt(trials);
+    keep_unbeaten(frontier.points);
+    std::ranges::copy_if(frontier.points, std::back_inserter(frontier.resident_points),
+                         [](const Point& point) { return point.resident_bytes > 0; });
+    frontier.points = plain;
+}
+
+Table table_of(const Frontier& frontier, const std::vector<Point>& points) {
+    Table table{"points",
+                "",
+                {{"", "SRAM", Style::Count},
+                 {"sram_bytes", "Bytes", Style::Count},
+                 {"cycles", "Cycles", Style::Count},
+                 {"milliseconds", "ms", Style::Decimal},
+                 {"ratio_to_fastest", "/ fastest", Style::Decimal},
+                 {"file_bytes", "File", Style::Count},
+                 {"fits_board", "Fits board"},
+                 {"command", "Command"}}};
+    for (const Point& point : points) {
+        table.rows.push_back(
+            {reporting::bytes_text(point.sram_bytes), static_cast<double>(point.sram_bytes),
+             point.cycles, point.cycles / frontier.clock_hz * 1e3,
+             point.cycles / std::max(frontier.points.back().cycles, 1.0),
+             static_cast<double>(point.file_bytes),
+             frontier.board_sram_bytes ? Cell(point.sram_bytes <= *frontier.board_sram_bytes)
+                                       : Cell(),
+             command_of(frontier, point.overrides)});
+    }
+    return table;
 }
 
 } // namespace
@@ -194,30 +235,18 @@ Frontier explore(const std::string& path, const PipelineRequest& request, int bu
     }
     explorer.attempt(trials);
     keep_unbeaten(frontier.points);
+    if (!pipeline.resident && pipeline.runtime.shares_arena &&
+        pipeline.memory.mode != MemoryMode::SramOnly && budgets > 0) {
+        add_resident_points(explorer, frontier, fastest);
+    }
     return frontier;
 }
 
 Report report_of(const Frontier& frontier) {
-    Table table{"points",
-                "",
-                {{"", "SRAM", Style::Count},
-                 {"sram_bytes", "Bytes", Style::Count},
-                 {"cycles", "Cycles", Style::Count},
-                 {"milliseconds", "ms", Style::Decimal},
-                 {"ratio_to_fastest", "/ fastest", Style::Decimal},
-                 {"file_bytes", "File", Style::Count},
-                 {"fits_board", "Fits board"},
-                 {"command", "Command"}}};
-    for (const Point& point : frontier.points) {
-        table.rows.push_back(
-            {reporting::bytes_text(point.sram_bytes), static_cast<double>(point.sram_bytes),
-             point.cycles, point.cycles / frontier.clock_hz * 1e3,
-             point.cycles / std::max(frontier.points.back().cycles, 1.0),
-             static_cast<double>(point.file_bytes),
-             frontier.board_sram_bytes ? Cell(point.sram_bytes <= *frontier.board_sram_bytes)
-                                       : Cell(),
-             command_of(frontier, point.overrides)});
-    }
+    const Table table = table_of(frontier, frontier.points);
+    Table resident = table_of(frontier, frontier.resident_points);
+    resident.key = "resident_points";
+    resident.title = "With constants that stay in SRAM, which count too";
     Table failures{"failures", "Compilations that failed", {{"failure", "Why"}}};
     for (const std::string& failure : frontier.failures) {
         failures.rows.push_back({failure});
@@ -230,7 +259,7 @@ Report report_of(const Frontier& frontier) {
                       {"model", frontier.judge},
                       {"clock_hz", frontier.clock_hz},
                       {"cpu_operators", static_cast<double>(frontier.cpu_operators)}},
-            .tables = {table, failures},
+            .tables = {table, resident, failures},
             .notes = {fmt::format("SRAM is the {}. Time is by the {} model, at {:g} MHz.",
                                   frontier.dedicated_sram ? "NPU's cache" : "planned arena",
                                   frontier.judge, frontier.clock_hz / 1e6),

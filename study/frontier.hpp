@@ -12,6 +12,7 @@ struct Point {
     std::vector<Override> overrides; ///< What compiles it, after the request's own.
     int64_t sram_bytes = 0, file_bytes = 0;
     double cycles = 0;
+    int64_t resident_bytes = 0; ///< A part of `sram_bytes`.
 };
 
 struct Frontier {
@@ -23,6 +24,9 @@ struct Frontier {
     std::optional<int64_t> board_sram_bytes;
     int64_t cpu_operators = 0;
     std::vector<Point> points; ///< Each needs more SRAM and fewer cycles than the one before.
+    /// The same, with resident constants. Each is also quicker than all of `points` that are no
+    /// larger.
+    std::vector<Point> resident_points;
     std::vector<std::string> failures;
 };
 

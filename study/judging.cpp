@@ -87,6 +87,19 @@ Estimate in_running_order(Estimate estimate) {
 
 } // namespace
 
+Target Subject::target() const {
+    Target target{file.chip, pipeline.memory};
+    const Annotations notes = file.annotations.value_or(Annotations{});
+    target.memory.resident_commands = notes.resident_commands;
+    target.memory.regions = notes.regions;
+    for (MemoryRegion& region : target.memory.regions) {
+        const auto* own =
+            std::ranges::find(pipeline.memory.regions, region.name, &MemoryRegion::name);
+        region.port = own == pipeline.memory.regions.end() ? std::nullopt : own->port;
+    }
+    return target;
+}
+
 std::optional<int64_t> Subject::cpu_operators() const {
     return file.model ? std::optional(std::ssize(file.model->operators) - std::ssize(file.calls))
                       : std::nullopt;
@@ -97,7 +110,11 @@ std::optional<int64_t> Subject::sram_bytes() const {
         return std::nullopt;
     }
     if (pipeline.memory.sram() == Memory::Arena) {
-        return planned_arena_bytes(*file.model);
+        int64_t bytes = planned_arena_bytes(*file.model);
+        for (const CallRegion& region : file.calls.front().regions) {
+            bytes -= region.constants.empty() ? region.size_bytes : 0;
+        }
+        return bytes;
     }
     return std::ranges::max(file.calls, {}, &Call::cache_bytes).cache_bytes;
 }

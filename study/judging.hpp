@@ -13,7 +13,8 @@ struct Subject {
     Pipeline pipeline; ///< Gives the memory system, the plugins and the models' options.
     std::vector<std::string> warnings;
 
-    [[nodiscard]] Target target() const { return {file.chip, pipeline.memory}; }
+    /// With the file's own regions. A bank has the figures of the board's bank of its name.
+    [[nodiscard]] Target target() const;
     /// Unset for a bare payload.
     [[nodiscard]] std::optional<int64_t> cpu_operators() const;
     [[nodiscard]] std::optional<int64_t> sram_bytes() const;

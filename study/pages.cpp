@@ -142,13 +142,24 @@ std::string page_of(const Report& report, const Frontier& frontier) {
     const Point& fastest = frontier.points.back();
     page.figures({{"Smallest", bytes_text(smallest.sram_bytes), "in " + time(smallest)},
                   {"Fastest", time(fastest), "with " + bytes_text(fastest.sram_bytes)}});
-    reporting::Chart chart{{"SRAM", reporting::Unit::Bytes}, {"Cycles"}};
-    for (const Point& point : frontier.points) {
-        chart.points.push_back({static_cast<double>(point.sram_bytes), point.cycles,
-                                fmt::format("{}, {}", bytes_text(point.sram_bytes), time(point))});
-    }
+    const auto chart_of = [&](const std::vector<Point>& points) {
+        reporting::Chart chart{{"SRAM", reporting::Unit::Bytes}, {"Cycles"}};
+        for (const Point& point : points) {
+            chart.points.push_back(
+                {static_cast<double>(point.sram_bytes), point.cycles,
+                 fmt::format("{}, {}", bytes_text(point.sram_bytes), time(point))});
+        }
+        return chart;
+    };
     page.section("The frontier");
-    page.chart(chart);
+    page.chart(chart_of(frontier.points));
+    if (std::vector<Point> points = frontier.resident_points; !points.empty()) {
+        const auto place =
+            std::ranges::upper_bound(points, fastest.sram_bytes, {}, &Point::sram_bytes);
+        points.insert(place, place == points.begin() ? 1 : 0, fastest);
+        page.section("With resident constants", "The SRAM includes them.");
+        page.chart(chart_of(points));
+    }
     return finish(page, report);
 }
 

@@ -28,6 +28,8 @@ const Registration registration({
     .flags = with_report_flags(with_pipeline_flags({
         {"MODEL", "FILE", "The model to compile.", Count::Required},
         {"--sram-budget", "SIZE", "Look no further than this, such as 512KiB."},
+        {"--resident", "SIZE|auto", "Keep so much of the constants in SRAM at every point."},
+        {"--separate-io", "", "Keep inputs and outputs outside the arena."},
         {"--budgets", "N", "How many budgets to try between the two ends (default: 12)."},
         input_shape_flag(),
         jobs_flag(),

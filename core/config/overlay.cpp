@@ -85,6 +85,14 @@ void merge(Node& below, Node above) {
     if (above.children.size() > most_keys) {
         above.where.fail(fmt::format("this map has more than the limit of {} keys", most_keys));
     }
+    // These are two ways to give one figure.
+    for (const auto& [given, other] :
+         {std::pair("bandwidth", "clock_scale"), {"clock_scale", "bandwidth"}}) {
+        if (above.find(given) != nullptr) {
+            std::erase_if(below.children,
+                          [key = other](const Node& old) { return old.key == key; });
+        }
+    }
     for (Node& child : above.children) {
         if (Node* old = below.find(child.key)) {
             merge(*old, std::move(child));

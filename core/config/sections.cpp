@@ -54,7 +54,8 @@ const std::vector<Runtime>& known_runtimes() {
     static const std::vector<Runtime> runtimes{
         {},
         {.name = "tflite-micro-2209", .places_state = false, .places_subgraphs = false},
-        {.name = "litert-delegate", .shares_arena = false, .keeps_state = false}};
+        {.name = "litert-delegate", .shares_arena = false, .keeps_state = false},
+        {.name = "driver", .has_cpu = false}};
     return runtimes;
 }
 
@@ -81,10 +82,11 @@ const Section& root_section() {
           "tflite, or npz for raw output. By default, TFLite compiles to tflite and TOSA to npz."},
          {"clock", "500 MHz"s, "The NPU's clock."},
          {"runtime", Runtime{}.name,
-          "What runs the model on the board: TFLite Micro, its release of September 2022, or "
-          "LiteRT on Linux with a delegate.",
+          "What runs the model on the board: TFLite Micro, its release of September 2022, LiteRT "
+          "on Linux with a delegate, or the driver alone.",
           runtime_names()}},
-        {"passes", "architecture", "memory", "scheduler", "performance", "encoder", "exporters"}};
+        {"passes", "architecture", "memory", "limits", "scheduler", "performance", "encoder",
+         "exporters"}};
     return section;
 }
 
@@ -98,12 +100,24 @@ const Section& memory_section() {
           "it gives a warning."},
          {"sram_budget", "none"s,
           "A hard limit on the arena (with dedicated SRAM, on the cache), such as 384 KiB."},
-         {"keep_inputs", false, "Never overwrite the model's inputs."},
+         {"keep_inputs", false,
+          "Never overwrite the model's inputs. With separate_io, that is the default."},
+         {"separate_io", false,
+          "Keep the inputs and the outputs outside the arena, at addresses that the firmware "
+          "gives."},
+         {"separate_state", false, "Keep the model's state outside the arena too."},
+         {"resident", "none"s,
+          "So much SRAM keeps constants between inferences: a size, or auto for what sram_size has "
+          "left."},
+         {"resident_commands",
+          "auto"s,
+          "Whether the commands are among them.",
+          {"auto", "always", "never"}},
          {"cpu_alignment",
           int64_t{16},
           "The alignment in bytes of the tensors that the CPU sees.",
           {"16", "32", "64", "128", "256", "512", "1024", "2048", "4096"}}},
-        {"axi0", "axi1"}};
+        {"axi0", "axi1", "banks"}};
     return section;
 }
 
@@ -114,9 +128,10 @@ const Section& port_section() {
           "The memory behind the port.",
           {"sram", "dram", "on-chip-flash", "off-chip-flash"}},
          {"clock_scale", 1.0, "Beats for each cycle of the NPU.", {}, 1e-6, 1024},
+         {"bandwidth", ""s, "Instead of clock_scale: such as 400 MB/s."},
          count("burst_bytes", "The length of a burst; 0 if not known."),
-         count("read_latency", "In cycles of the NPU."),
-         count("write_latency", "In cycles of the NPU."),
+         {"read_latency", "0"s, "In cycles of the NPU, or a time such as 80 ns."},
+         {"write_latency", "0"s, "Likewise."},
          count("max_reads", "Read bursts in flight at once; 0 if not known."),
          count("max_writes", "Write bursts in flight at once; 0 if not known."),
          {"count",
@@ -125,18 +140,28 @@ const Section& port_section() {
           {},
           1,
           4},
-         {"pause_cycles",
-          int64_t{0},
-          "How long the memory stands still in each period.",
-          {},
-          0,
-          1e6},
-         {"pause_period",
-          int64_t{0},
-          "That period, in cycles of the NPU; 0 for none.",
-          {},
-          0,
-          1e6}},
+         {"pause_cycles", "0"s,
+          "How long the memory stands still in each period, in cycles or as a time."},
+         {"pause_period", "0"s, "That period; 0 for none."}},
+        {}};
+    return section;
+}
+
+const Section& bank_section() {
+    static const Section section = [] {
+        Section bank = port_section();
+        bank.options[0] = {"size", ""s, "The bank's size, such as 256 KiB."};
+        return bank;
+    }();
+    return section;
+}
+
+const Section& limits_section() {
+    static const Section section{
+        {{"time", "none"s, "The NPU's modelled time for one inference, such as 20 ms."},
+         {"flash", "none"s, "The size of the compiled model."},
+         {"cpu_operators", "none"s, "The number of operators on the CPU."},
+         {"arena", "none"s, "The whole arena, with the runtime's share."}},
         {}};
     return section;
 }

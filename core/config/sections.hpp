@@ -23,6 +23,8 @@ std::vector<std::string> runtime_names();
 const Section& root_section();
 const Section& memory_section();
 const Section& port_section();
+const Section& bank_section();
+const Section& limits_section();
 
 std::vector<std::string> keys_of(const Section& section);
 /// Checks `map` against the declarations, and gives a value for every option.

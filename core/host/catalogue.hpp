@@ -57,7 +57,8 @@ struct Choice {
     template <class Interface>
     [[nodiscard]] std::unique_ptr<Interface> make(const Target& target = {}) const {
         return guard("starting", [&] {
-            return std::get<Factory<Interface>>(component->make)({options, target, edition});
+            return std::get<Factory<Interface>>(component->make)(
+                {options, target, edition, name()});
         });
     }
 };

@@ -22,7 +22,7 @@ using Stream = std::unique_ptr<FILE, int (*)(FILE*)>;
 constexpr size_t largest_stream_bytes = size_t{64} << 20;
 
 std::mutex inputs_mutex;
-std::set<system::FileIdentity> inputs;
+std::map<system::FileIdentity, std::string> inputs;
 
 [[noreturn]] void fail(std::string_view verb, const std::string& path, int code = errno) {
     throw Error(fmt::format("cannot {} '{}': {}", verb, path, std::strerror(code)));
@@ -129,8 +129,17 @@ std::vector<uint8_t> read_file_to_rewrite(const std::string& path) {
 void protect_file(const std::string& path) {
     if (const std::optional<system::FileIdentity> identity = system::identity_of(path)) {
         const std::lock_guard lock(inputs_mutex);
-        inputs.insert(*identity);
+        inputs.emplace(*identity, fs::absolute(path));
     }
+}
+
+std::vector<std::string> protected_files() {
+    const std::lock_guard lock(inputs_mutex);
+    std::set<std::string> paths;
+    for (const auto& [identity, path] : inputs) {
+        paths.insert(path);
+    }
+    return {paths.begin(), paths.end()};
 }
 
 Bytes bytes_of(std::string_view text) {

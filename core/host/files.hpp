@@ -12,6 +12,8 @@ inline constexpr size_t largest_file_bytes = size_t{512} << 20;
 
 /// `write_files` refuses from then on to replace the file, under any of its names.
 void protect_file(const std::string& path);
+/// The absolute paths of all that have been protected.
+std::vector<std::string> protected_files();
 /// Also protects it.
 Bytes read_file(const std::string& path, size_t limit_bytes = largest_file_bytes);
 /// For a file that the user asks to have rewritten in place.

@@ -4,10 +4,13 @@
 #include <carina/error.hpp>
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <link.h>
 #include <malloc.h>
+#include <spawn.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
@@ -31,6 +34,15 @@ bool is_cut_short(const std::string& path) {
     std::ifstream(path).read(reinterpret_cast<char*>(&header), sizeof(header));
     return std::memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 && header.e_ehsize == sizeof(header) &&
            header.e_shoff > std::filesystem::file_size(path);
+}
+
+std::vector<char*> pointers_to(std::vector<std::string>& words) {
+    std::vector<char*> pointers;
+    for (std::string& word : words) {
+        pointers.push_back(word.data());
+    }
+    pointers.push_back(nullptr);
+    return pointers;
 }
 
 } // namespace
@@ -69,13 +81,33 @@ void set_environment(const char* name, const std::string& value) {
 }
 
 std::string replace_process(std::vector<std::string> words) {
-    std::vector<char*> pointers;
-    for (std::string& word : words) {
-        pointers.push_back(word.data());
-    }
-    pointers.push_back(nullptr);
-    execvp(pointers[0], pointers.data());
+    execvp(words[0].c_str(), pointers_to(words).data());
     return std::strerror(errno);
+}
+
+bool run_process(std::vector<std::string> words, const std::string& log_path) {
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, log_path.c_str(), O_WRONLY | O_CREAT,
+                                     S_IRUSR | S_IWUSR);
+    posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+    pid_t child = 0;
+    const int error = posix_spawnp(&child, words[0].c_str(), &actions, nullptr,
+                                   pointers_to(words).data(), environ);
+    posix_spawn_file_actions_destroy(&actions);
+    if (error != 0) {
+        throw Error(std::strerror(error));
+    }
+    int status = -1;
+    return waitpid(child, &status, 0) == child && status == 0;
+}
+
+std::string make_temporary_folder() {
+    std::string path = std::filesystem::temp_directory_path() / "carina-XXXXXX";
+    if (mkdtemp(path.data()) == nullptr) {
+        throw Error("cannot make the folder '" + path + "': " + std::strerror(errno));
+    }
+    return path;
 }
 
 std::optional<FileIdentity> identity_of(const std::string& path) {

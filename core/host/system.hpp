@@ -22,6 +22,11 @@ void keep_freed_memory();
 void set_environment(const char* name, const std::string& value);
 /// Runs a program in place of this one. If that fails, it returns the reason.
 std::string replace_process(std::vector<std::string> words);
+/// Runs a program to its end, with what it prints going to a file, and tells whether it succeeded.
+/// Throws `Error`, with the reason alone, if it cannot be started.
+bool run_process(std::vector<std::string> words, const std::string& log_path);
+/// Makes a new folder that only this user can enter.
+std::string make_temporary_folder();
 
 /// It is the same under all of a file's names, and unset if there is no such file.
 using FileIdentity = std::pair<uint64_t, uint64_t>;

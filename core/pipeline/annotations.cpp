@@ -1,5 +1,7 @@
 #include "pipeline/annotations.hpp"
 
+#include "host/names.hpp"
+
 #include <carina/error.hpp>
 
 #include <nlohmann/json.hpp>
@@ -57,6 +59,14 @@ Annotations from_json(const json& root) {
     root.at("mode").get_to(result.mode);
     result.own_figures = root.value("own_figures", false);
     result.kept_inputs = root.value("kept_inputs", false);
+    result.resident_commands = root.value("resident_commands", false);
+    for (const json& region : root.value("regions", json::array())) {
+        const auto uses = names_of<RegionUse>(region_use_count);
+        const auto use = std::ranges::find(uses, region.at("use").get<std::string>());
+        result.regions.at(region.at("number").get<size_t>()) = {
+            static_cast<RegionUse>(use == uses.end() ? 0 : use - uses.begin()),
+            region.at("name").get<std::string>()};
+    }
     for (const json& layer : root.at("layers")) {
         result.layers.push_back({layer.at(0).get<std::string>(), layer.at(1).get<std::string>()});
     }
@@ -102,7 +112,9 @@ Annotations annotate(const Graph& source, const Compilation& compilation) {
     Annotations result{.board = compilation.board,
                        .mode = std::string(name_of(compilation.target.memory.mode)),
                        .quantised_inputs = retyped(source, graph, &Graph::inputs),
-                       .quantised_outputs = retyped(source, graph, &Graph::outputs)};
+                       .quantised_outputs = retyped(source, graph, &Graph::outputs),
+                       .regions = compilation.target.memory.regions,
+                       .resident_commands = compilation.target.memory.resident_commands};
     IdVector<OperatorId, int> layer_of(graph.operators.size(), -1);
     for (const std::vector<TaskId>& tasks : compilation.binary.tasks) {
         std::vector<int>& layers = result.events.emplace_back();
@@ -137,6 +149,16 @@ void write_annotations(const Annotations& annotations, Graph& model) {
     }
     if (annotations.own_figures) {
         root["own_figures"] = true;
+    }
+    for (size_t number = 1; number < region_count; ++number) {
+        if (const MemoryRegion& region = annotations.regions[number];
+            region.use != RegionUse::None) {
+            root["regions"].push_back(
+                {{"number", number}, {"use", name_of(region.use)}, {"name", region.name}});
+        }
+    }
+    if (annotations.resident_commands) {
+        root["resident_commands"] = true;
     }
     if (annotations.kept_inputs) {
         root["kept_inputs"] = true;

@@ -24,6 +24,9 @@ struct Annotations {
     /// The model's inputs and outputs, by position, that were float in the source and are not now.
     std::vector<int> quantised_inputs, quantised_outputs;
     bool kept_inputs = false; ///< The application may count on its inputs after an inference.
+    /// The use and the name of each, and nothing of their sizes and speeds.
+    std::array<MemoryRegion, region_count> regions;
+    bool resident_commands = false;
 };
 
 Annotations annotate(const Graph& source, const Compilation& compilation);

@@ -59,10 +59,34 @@ private:
     std::unique_ptr<Architecture> inner_;
 };
 
+/// A decoder knows the number of a region, and only the Target knows its memory.
+Trace with_memories(Trace trace, const MemorySystem& system) {
+    const auto locate = [&](Memory& memory, int region) {
+        memory = region == 0 ? memory : system.memory_of(region);
+    };
+    for (Event& event : trace) {
+        if (auto* job = std::get_if<Job>(&event.what)) {
+            for (Access* map :
+                 {&job->input, job->second ? &*job->second : &job->input, &job->output}) {
+                locate(map->memory, map->region);
+            }
+            for (Access& map : job->more_inputs) {
+                locate(map.memory, map.region);
+            }
+            locate(job->weight_memory, job->weight_region);
+            locate(job->scale_memory, job->scale_region);
+        } else if (auto* transfer = std::get_if<Transfer>(&event.what)) {
+            locate(transfer->from, transfer->from_region);
+            locate(transfer->to, transfer->to_region);
+        }
+    }
+    return trace;
+}
+
 class CheckedModel : public PerformanceModel {
 public:
     CheckedModel(const Choice& choice, const Target& target)
-        : choice_(choice), model_(choice.make<PerformanceModel>(target)) {}
+        : choice_(choice), memory_(target.memory), model_(choice.make<PerformanceModel>(target)) {}
 
     [[nodiscard]] Cost cost(const Job& job) const override {
         return checked(choice_.guard("pricing a job", [&] { return model_->cost(job); }));
@@ -70,11 +94,23 @@ public:
     [[nodiscard]] Cost cost(const Transfer& transfer) const override {
         return checked(choice_.guard("pricing a transfer", [&] { return model_->cost(transfer); }));
     }
+    [[nodiscard]] std::vector<Cost> costs(std::span<const Job> jobs) const override {
+        std::vector<Cost> all = choice_.guard("pricing jobs", [&] { return model_->costs(jobs); });
+        if (all.size() != jobs.size()) {
+            choice_.broke(fmt::format("it gave {} costs for {} jobs", all.size(), jobs.size()));
+        }
+        std::ranges::transform(all, all.begin(), [&](const Cost& cost) { return checked(cost); });
+        return all;
+    }
+    [[nodiscard]] bool prefers_batches() const override { return model_->prefers_batches(); }
     [[nodiscard]] Traffic traffic(const Job& job) const override {
         return choice_.guard("counting traffic", [&] { return model_->traffic(job); });
     }
     [[nodiscard]] Timing time(const Trace& trace) const override {
-        Timing timing = choice_.guard("timing a call", [&] { return model_->time(trace); });
+        Timing timing = choice_.guard("timing a call", [&] {
+            return memory_.has_regions() ? model_->time(with_memories(trace, memory_))
+                                         : model_->time(trace);
+        });
         check_cycles(timing.cycles);
         if (timing.events.size() != trace.size()) {
             choice_.broke(fmt::format("it timed {} events of a trace of {}", timing.events.size(),
@@ -108,6 +144,7 @@ private:
     }
 
     Choice choice_;
+    MemorySystem memory_;
     std::unique_ptr<PerformanceModel> model_;
 };
 

@@ -1,269 +1,105 @@
 #include "pipeline/compile.hpp"
 
 #include "graph/graph_check.hpp"
-#include "host/log.hpp"
-#include "host/names.hpp"
 #include "pipeline/compiled_file.hpp"
-#include "pipeline/estimate.hpp"
-#include "pipeline/planning.hpp"
+#include "pipeline/resident.hpp"
 #include "pipeline/schedule_file.hpp"
-#include "reporting/dump.hpp"
+#include "pipeline/stages.hpp"
+#include "reporting/layers.hpp"
 #include "reporting/text.hpp"
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <filesystem>
-
 namespace carina {
 namespace {
 
-Graph run_pass(const Choice& choice, const Target& target, Graph graph) {
-    const auto ends = std::pair(graph.inputs.size(), graph.outputs.size());
-    const auto pass = choice.make<Pass>(target);
-    Graph result = choice.guard("rewriting the graph", [&] { return pass->run(std::move(graph)); });
-    choice.hold_to_rules([&] {
-        verify_graph(result);
-        if (ends != std::pair(result.inputs.size(), result.outputs.size())) {
-            throw Error("a pass must keep the number of the model's inputs and outputs");
-        }
-    });
+using reporting::bytes_text;
+
+Compilation compile_once(const ModelFile& model, const Pipeline& pipeline,
+                         const CompileOptions& options) {
+    if (!options.schedule) {
+        return pipeline.resident ? compile_with_residents(model, pipeline, options)
+                                 : run_stages(model, pipeline, options);
+    }
+    const ScheduleHeader header = read_header(*options.schedule);
+    if (header.resident_commands && !pipeline.resident) {
+        options.schedule->where.fail("this schedule has resident commands, which need --resident");
+    }
+    Compilation result = run_stages(model, pipeline.in_edition(header.edition), options,
+                                    {.commands = header.resident_commands});
+    const int64_t bytes = result.resident_bytes();
+    if (pipeline.resident && bytes > pipeline.resident->size_bytes.value_or(bytes)) {
+        throw BudgetError(fmt::format(
+            "this schedule has {} resident bytes, which is more than --resident allows", bytes));
+    }
     return result;
 }
 
-/// An absent type is no error, since one pipeline may serve many models, but it may be misspelt.
-void note_absent_types(const Choice& choice, const Graph& source, std::vector<std::string>& notes) {
-    std::vector<std::string> types;
-    for (const Operator& op : source.operators) {
-        types.push_back(op.type);
+/// The runtime's share is known only once the file is made, so the budget follows it down.
+Compilation within_arena(Compilation result, const ModelFile& model, Pipeline pipeline,
+                         const CompileOptions& options) {
+    constexpr int most_tries = 4;
+    const int64_t most = pipeline.ceilings.arena_bytes.value_or(INT64_MAX);
+    for (int attempt = 0;
+         attempt < most_tries && !options.schedule && result.target.memory.sram() == Memory::Arena;
+         ++attempt) {
+        const int64_t excess = reporting::whole_arena_bytes(result) - most;
+        if (excess <= 0 || excess >= result.sram_bytes()) {
+            break;
+        }
+        pipeline.sram_budget_bytes = result.sram_bytes() - excess;
+        try {
+            result = compile_once(model, pipeline, options);
+        } catch (const BudgetError& error) {
+            pipeline.sram_budget_bytes = error.needed_bytes;
+            return error.needed_bytes > 0 ? compile_once(model, pipeline, options) : result;
+        }
     }
-    for (const OptionSpec& spec : choice.component->options) {
-        if (!spec.names_operators) {
-            continue;
+    return result;
+}
+
+void check_ceilings(const Compilation& result, const Ceilings& most) {
+    std::string broken;
+    const auto check = [&](auto found, auto limit, const char* key, const std::string& what,
+                           auto text) {
+        if (limit && found > *limit) {
+            broken +=
+                fmt::format("\n  {} {}, and limits.{} is {}", what, text(found), key, text(*limit));
         }
-        for (const std::string& name : choice.options.list(spec.name)) {
-            const bool capitals =
-                std::ranges::none_of(name, [](char c) { return c >= 'a' && c <= 'z'; });
-            if (capitals && std::ranges::count(types, name) == 0 &&
-                std::ranges::count(source.tensors, name, &Tensor::name) == 0) {
-                notes.push_back(fmt::format("{}: the model has no operator '{}'{}", spec.name, name,
-                                            suggest(name, types)));
-            }
-        }
+    };
+    const auto bytes = [](int64_t size) { return fmt::format("{} bytes", size); };
+    check(reporting::total_cycles(result) / result.target.memory.clock_hz, most.seconds, "time",
+          "its modelled time on the NPU is",
+          [](double seconds) { return fmt::format("{:.6g} ms", seconds * 1e3); });
+    check(static_cast<int64_t>(result.file.size()), most.flash_bytes, "flash", "its file has",
+          bytes);
+    check(reporting::cpu_operator_count(result), most.cpu_operators, "cpu_operators",
+          "its operators on the CPU number", [](int64_t count) { return std::to_string(count); });
+    check(reporting::whole_arena_bytes(result), most.arena_bytes, "arena",
+          "its arena, with the runtime's share, has", bytes);
+    if (!broken.empty()) {
+        throw BudgetError(fmt::format("'{}' is past its limits:{}",
+                                      reporting::on_one_line(result.model_name), broken));
     }
 }
 
-/// Where no activation is quantised, that is the one reason why every operator stays on the CPU.
-void name_missing_quantisation(const Graph& graph, std::vector<Fallback>& fallbacks) {
-    bool weights = false;
-    bool floats = false;
-    for (const Tensor& tensor : graph.tensors) {
-        const bool quantised = !tensor.quantisation.scales.empty() && tensor.elements() > 0;
-        if (quantised && !tensor.constant()) {
-            return;
-        }
-        weights = weights || quantised || tensor.type == DataType::Float16;
-        floats = floats || (tensor.type == DataType::Float32 && !tensor.constant());
-    }
-    for (Fallback& fallback : floats ? std::span(fallbacks) : std::span<Fallback>()) {
-        fallback.reason = weights ? "Only the model's weights are quantised, and no activations: "
-                                    "the converter was given no representative dataset"
-                                  : "The model is not quantised: its activations are float32";
-        fallback.remedy = "Quantise the model to int8: set the converter's optimizations and its "
-                          "representative_dataset, and convert again";
+void note_board_exceeded(Compilation& result, const Pipeline& pipeline) {
+    const bool holds_file = result.target.memory.mode == MemoryMode::SramOnly;
+    const int64_t needed = result.sram_bytes() + result.resident_bytes() +
+                           (holds_file ? static_cast<int64_t>(result.file.size()) : 0);
+    const int64_t size = pipeline.sram_size_bytes.value_or(needed);
+    if (needed > size && !result.binary.calls.empty()) {
+        result.graph.notes.push_back(fmt::format(
+            "the model needs {} of SRAM{}, and the board {} has {}; --sram-budget sets a hard "
+            "limit{}",
+            bytes_text(needed),
+            holds_file                    ? " with its file"
+            : result.resident_bytes() > 0 ? " with its resident constants"
+                                          : "",
+            pipeline.board, bytes_text(size),
+            holds_file || result.resident_bytes() > 0 ? " for the arena" : ""));
     }
 }
-
-std::optional<int64_t> budget_of(const Pipeline& pipeline) {
-    const bool dedicated = pipeline.memory.mode == MemoryMode::DedicatedSram;
-    return dedicated && !pipeline.sram_budget_bytes ? pipeline.sram_size_bytes
-                                                    : pipeline.sram_budget_bytes;
-}
-
-/// The stages that fill in one compilation's result.
-class Driver {
-public:
-    Driver(const ModelFile& model, const Pipeline& pipeline, const CompileOptions& options)
-        : model_(model), pipeline_(pipeline), options_(options),
-          source_format_(model.format.make<ModelFormat>()), output_(output_choice()),
-          output_format_(output_.make<ModelFormat>()), result_{.model_name = model.name,
-                                                               .board = pipeline.board,
-                                                               .pipeline = pipeline.name,
-                                                               .target = pipeline.target(),
-                                                               .budget_bytes = budget_of(pipeline),
-                                                               .cpu_alignment_bytes =
-                                                                   pipeline.cpu_alignment_bytes,
-                                                               .edition =
-                                                                   pipeline.architecture.edition,
-                                                               .format = output_.name()},
-          components_(pipeline, result_.target) {}
-
-    Compilation run() && {
-        const Graph& source = model_.graph;
-        rewrite(source);
-        add_notes(pipeline_.notes);
-        note_absent_types(pipeline_.architecture, source, result_.graph.notes);
-        const Planning planning{pipeline_,
-                                components_,
-                                result_.graph,
-                                result_.target,
-                                result_.budget_bytes,
-                                [&](const Workload& workload) {
-                                    reached("workload", [&] { return print(workload); });
-                                }};
-        const std::optional<Node>& saved = options_.schedule;
-        Candidate first = planning.lower(saved ? read_header(*saved).form : Form::Quick);
-        require_cpu_for(first.lowering.workload.fallbacks);
-        if (std::ranges::none_of(first.lowering.workload.tasks, &Task::on_npu)) {
-            if (output_.name() != model_.format.name()) {
-                throw Error("nothing in this model runs on the NPU");
-            }
-            result_.graph.notes.emplace_back(
-                "nothing in this model runs on the NPU, so it is written unchanged");
-            result_.workload = std::move(first.lowering.workload);
-            name_missing_quantisation(result_.graph, result_.workload.fallbacks);
-            result_.binary.model = source;
-            result_.file = source.source;
-            result_.estimate.model = pipeline_.judge.name();
-            if (pipeline_.keep_inputs) {
-                result_.graph.notes.emplace_back(
-                    "memory.keep_inputs has no effect, because the runtime plans such a model");
-            }
-            add_runtime_needs();
-            return std::move(result_);
-        }
-        adopt(saved ? planning.replay(std::move(first), *saved, source)
-                    : planning.search(std::move(first)),
-              source);
-        encode_and_check();
-        finish(source);
-        return std::move(result_);
-    }
-
-private:
-    [[nodiscard]] Choice output_choice() const {
-        const std::string usual = source_format_->output_format();
-        return pipeline_.output_format ? *pipeline_.output_format
-               : usual.empty()         ? model_.format
-                                       : pipeline_.find(Kind::Format, usual);
-    }
-
-    void require_cpu_for(const std::vector<Fallback>& fallbacks) const {
-        if (fallbacks.empty() || (source_format_->has_cpu() && output_format_->has_cpu())) {
-            return;
-        }
-        const auto& [id, reason, remedy] = fallbacks.front();
-        const Operator& op = result_.graph.operators[id];
-        throw Error(fmt::format(
-            "{} '{}'{} cannot run on the {}, and the format {} has no CPU to leave it to{}\n  {}\n "
-            " Remedy: {}",
-            op.type, name_of(result_.graph, id),
-            op.location.empty() ? "" : ", " + op.location + ",", result_.target.chip.family,
-            (source_format_->has_cpu() ? output_ : model_.format).name(),
-            fallbacks.size() > 1 ? fmt::format(" (nor {} more)", fallbacks.size() - 1) : "", reason,
-            remedy));
-    }
-
-    template <class Print> void reached(const std::string& stage, Print&& text) const {
-        log::debug("made the " + stage);
-        if (std::ranges::count(options_.dump_stages, stage) > 0) {
-            options_.dump(stage, text());
-        }
-    }
-
-    void add_notes(const std::vector<std::string>& notes) {
-        result_.graph.notes.insert(result_.graph.notes.end(), notes.begin(), notes.end());
-    }
-
-    void rewrite(const Graph& source) {
-        reached("source", [&] { return print(source); });
-        result_.graph = source;
-        for (const std::string& name : source_format_->passes()) {
-            Choice pass = pipeline_.find(Kind::Pass, name);
-            pass.edition = result_.edition;
-            result_.graph = run_pass(pass, result_.target, std::move(result_.graph));
-        }
-        for (const Choice& pass : pipeline_.passes) {
-            result_.graph = run_pass(pass, result_.target, std::move(result_.graph));
-        }
-        output_.guard("preparing the graph", [&] { output_format_->prepare(result_.graph); });
-        reached("graph", [&] { return print(result_.graph); });
-    }
-
-    void adopt(Candidate candidate, const Graph& source) {
-        if (!candidate.plan.over_budget.empty()) {
-            throw BudgetError(options_.schedule
-                                  ? candidate.plan.over_budget
-                                  : fmt::format("{}\n(scheduled by {})", candidate.plan.over_budget,
-                                                pipeline_.scheduler.description()));
-        }
-        add_notes(candidate.lowering.notes);
-        result_.form = candidate.form;
-        result_.workload = std::move(candidate.lowering.workload);
-        result_.schedule = std::move(candidate.plan.schedule);
-        result_.program = std::move(candidate.plan.program);
-        reached("schedule", [&] { return schedule_text(result_, source); });
-        reached("program", [&] { return print(result_.workload, result_.program); });
-    }
-
-    void encode_and_check() {
-        result_.binary = components_.encode(result_.graph, result_.workload, result_.program);
-        const std::vector<Call>& calls = result_.binary.calls;
-        reached("binary", [&] {
-            std::string text;
-            for (const Call& call : calls) {
-                text += components_.disassemble(call);
-            }
-            return text;
-        });
-        components_.check(calls);
-    }
-
-    void finish(const Graph& source) {
-        Annotations annotations = annotate(source, result_);
-        annotations.own_figures = pipeline_.own_figures;
-        annotations.kept_inputs = pipeline_.keep_inputs;
-        result_.estimate = make_estimate(pipeline_.judge, result_.target,
-                                         components_.traces(result_.binary.calls), annotations);
-        write_annotations(annotations, result_.binary.model);
-        result_.file =
-            output_.guard("writing the model", [&] { return output_format_->write(result_); });
-        add_runtime_needs();
-        note_board_exceeded();
-        log::debug("made the file");
-    }
-
-    void add_runtime_needs() {
-        result_.runtime_needs =
-            output_.guard("sizing the runtime", [&] { return output_format_->needs(result_); });
-        if (pipeline_.runtime.shares_arena) {
-            add_notes(result_.runtime_needs.warnings);
-        }
-    }
-
-    void note_board_exceeded() {
-        const bool holds_file = result_.target.memory.mode == MemoryMode::SramOnly;
-        const int64_t needed =
-            result_.sram_bytes() + (holds_file ? static_cast<int64_t>(result_.file.size()) : 0);
-        const int64_t size = pipeline_.sram_size_bytes.value_or(needed);
-        if (needed > size) {
-            result_.graph.notes.push_back(fmt::format(
-                "the model needs {} of SRAM{}, and the board {} has {}; --sram-budget sets a hard "
-                "limit{}",
-                reporting::bytes_text(needed), holds_file ? " with its file" : "", pipeline_.board,
-                reporting::bytes_text(size), holds_file ? " for the arena" : ""));
-        }
-    }
-
-    const ModelFile& model_;
-    const Pipeline& pipeline_;
-    const CompileOptions& options_;
-    std::unique_ptr<ModelFormat> source_format_;
-    Choice output_;
-    std::unique_ptr<ModelFormat> output_format_;
-    Compilation result_;
-    Components components_;
-};
 
 } // namespace
 
@@ -288,24 +124,13 @@ const std::vector<std::string>& stage_names() {
 
 Compilation compile(const ModelFile& model, const Pipeline& pipeline,
                     const CompileOptions& options) {
-    const int edition = options.schedule ? read_header(*options.schedule).edition : newest_edition;
-    return Driver(model, pipeline.in_edition(edition), options).run();
-}
-
-std::vector<FileToWrite> run_export(const Compilation& compilation, const Pipeline& pipeline,
-                                    const Export& request) {
-    const auto exporter = request.exporter.make<Exporter>(compilation.target);
-    const auto simulator =
-        pipeline.find(Kind::Simulator, compilation.target.chip.family).make<Simulator>();
-    std::vector<FileToWrite> files;
-    for (const OutputFile& file : request.exporter.guard(
-             "exporting", [&] { return exporter->run(compilation, *simulator); })) {
-        files.push_back({file.name.empty()
-                             ? request.output
-                             : (std::filesystem::path(request.output) / file.name).string(),
-                         file.contents});
+    Compilation result = compile_once(model, pipeline, options);
+    if (pipeline.ceilings.arena_bytes) {
+        result = within_arena(std::move(result), model, pipeline, options);
     }
-    return files;
+    check_ceilings(result, pipeline.ceilings);
+    note_board_exceeded(result, pipeline);
+    return result;
 }
 
 } // namespace carina

@@ -14,6 +14,7 @@ Components::Components(const Pipeline& pipeline, const Target& target)
       guide_(make_performance_model(pipeline.guide, target)),
       judge_(make_performance_model(pipeline.judge, target)),
       encoder_(encoder_choice_.make<Encoder>(target)), decoder_(decoder_choice_.make<Decoder>()) {
+    require_regions(encoder_choice_, *encoder_, target.memory);
     if (!guide_->can_guide()) {
         throw Error(fmt::format("{} only judges whole calls, so it cannot guide a search; "
                                 "name it as performance.judge, and another as the guide",

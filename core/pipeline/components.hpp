@@ -8,6 +8,16 @@
 
 namespace carina {
 
+/// Throws `Error` rather than give a component addresses that it would misread.
+template <class Interface>
+void require_regions(const Choice& choice, const Interface& component, const MemorySystem& memory) {
+    if (memory.has_regions() && !component.understands(Feature::Regions)) {
+        throw Error(choice.description() +
+                    " does not understand regions, which separate inputs, outputs and state, "
+                    "resident constants and banks all need");
+    }
+}
+
 class Components {
 public:
     /// Throws `Error` if the pipeline's guide cannot guide a search.

@@ -2,9 +2,9 @@
 
 #include "config/quantities.hpp"
 #include "config/sections.hpp"
-#include "config/typical_ports.hpp"
 #include "host/files.hpp"
 #include "host/names.hpp"
+#include "pipeline/board.hpp"
 
 #include <carina/architecture.hpp>
 
@@ -66,21 +66,6 @@ Export read_export(const Pipeline& pipeline, const Node& map) {
             output != nullptr ? output->where.resolve(output->text()) : ""};
 }
 
-Port read_port(const Node* map) {
-    const Options options = read_options(map != nullptr ? *map : Node{}, port_section());
-    const auto count = [&](const char* name) { return static_cast<int>(options.integer(name)); };
-    return {.kind = options.text("kind"),
-            .clock_scale = options.number("clock_scale"),
-            .burst_bytes = count("burst_bytes"),
-            .read_latency = count("read_latency"),
-            .write_latency = count("write_latency"),
-            .max_reads = count("max_reads"),
-            .max_writes = count("max_writes"),
-            .count = count("count"),
-            .pause_cycles = count("pause_cycles"),
-            .pause_period = count("pause_period")};
-}
-
 /// Reads "1x96x96x3" or "image=1x96x96x3". Commas may stand for the x's.
 InputShape parse_input_shape(const std::string& text) {
     const size_t equals = text.rfind('=');
@@ -103,35 +88,17 @@ InputShape parse_input_shape(const std::string& text) {
     }
 }
 
-std::optional<int64_t> read_size(const Node* node) {
-    if (node == nullptr || lower_case(node->scalar) == "none") {
-        return std::nullopt;
+Ceilings read_ceilings(const Node& map) {
+    read_options(map, limits_section());
+    Ceilings ceilings{.flash_bytes = read_size(map.find("flash")),
+                      .arena_bytes = read_size(map.find("arena"))};
+    if (const Node* time = unless_none(map.find("time"))) {
+        ceilings.seconds = read_seconds(*time);
     }
-    return read_bytes(*node);
-}
-
-void read_memory(const Node& map, Pipeline& pipeline) {
-    const Options options = read_options(map, memory_section());
-    pipeline.memory.mode =
-        static_cast<MemoryMode>(map.at("mode").choice(names_of<MemoryMode>(memory_mode_count)));
-    pipeline.memory.ports = {read_port(map.find("axi0")), read_port(map.find("axi1"))};
-    for (size_t index = 0; index < pipeline.memory.ports.size(); ++index) {
-        const std::string key = fmt::format("axi{}", index);
-        const Node* port = map.find(key);
-        if (port != nullptr && port->find("clock_scale") != nullptr) {
-            continue;
-        }
-        const bool has_kind = port != nullptr && port->find("kind") != nullptr;
-        if (const std::string guess = assume_typical_figures(pipeline.memory, index, has_kind);
-            !guess.empty()) {
-            pipeline.notes.push_back(
-                fmt::format("the board gives no memory.{}.clock_scale, so {}", key, guess));
-        }
+    if (const Node* count = unless_none(map.find("cpu_operators"))) {
+        ceilings.cpu_operators = count->integer(0);
     }
-    pipeline.sram_size_bytes = read_size(map.find("sram_size"));
-    pipeline.sram_budget_bytes = read_size(map.find("sram_budget"));
-    pipeline.keep_inputs = options.flag("keep_inputs");
-    pipeline.cpu_alignment_bytes = static_cast<int>(options.integer("cpu_alignment"));
+    return ceilings;
 }
 
 } // namespace
@@ -183,12 +150,9 @@ Pipeline load_pipeline(const PipelineRequest& request) {
     if (const Node* runtime = document.find("runtime")) {
         pipeline.runtime = known_runtimes()[runtime->choice(runtime_names())];
     }
-    const Node& memory = document.at("memory");
-    read_memory(memory, pipeline);
-    for (const Node* node : {document.find("clock"), memory.find("axi0"), memory.find("axi1")}) {
-        pipeline.own_figures |= node != nullptr && !is_shipped(*node);
+    if (const Node* limits = document.find("limits")) {
+        pipeline.ceilings = read_ceilings(*limits);
     }
-
     const Node* proven_only = document.find("proven_only");
     pipeline.proven_only = proven_only != nullptr && proven_only->flag();
     if (const Node* shapes = document.find("input_shapes")) {
@@ -214,6 +178,7 @@ Pipeline load_pipeline(const PipelineRequest& request) {
     }
     pipeline.architecture =
         read_component(pipeline, Kind::Architecture, document.at("architecture"));
+    read_memory(document, pipeline);
     for (const Node& pass : document.at("passes").items()) {
         pipeline.passes.push_back(read_component(pipeline, Kind::Pass, pass));
     }

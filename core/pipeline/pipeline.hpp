@@ -16,6 +16,18 @@ struct Export {
     std::string output; ///< The file, or the folder of several. Empty: only options were given.
 };
 
+/// What `memory.resident` asks for.
+struct Residency {
+    std::optional<int64_t> size_bytes; ///< Unset: what the board has left.
+    std::optional<bool> commands;      ///< Unset: if that is quicker.
+};
+
+/// The section `limits`.
+struct Ceilings {
+    std::optional<double> seconds;
+    std::optional<int64_t> flash_bytes, cpu_operators, arena_bytes;
+};
+
 struct Pipeline {
     std::string board, name; ///< Without folder and extension.
     Catalogue catalogue;
@@ -29,6 +41,8 @@ struct Pipeline {
     bool own_figures = false; ///< The user has given the clock or a port's figure.
     std::optional<int64_t> sram_size_bytes, sram_budget_bytes;
     bool keep_inputs = false;
+    std::optional<Residency> resident;
+    Ceilings ceilings;
     bool proven_only = false; ///< See `Target`.
     int cpu_alignment_bytes = 16;
     std::vector<InputShape> input_shapes;

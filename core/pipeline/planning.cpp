@@ -2,10 +2,12 @@
 
 #include "host/names.hpp"
 #include "pipeline/schedule_file.hpp"
+#include "pipeline/top_up.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 namespace carina {
 namespace {
@@ -15,15 +17,53 @@ double judge(const Planning& planning, const Workload& workload, const Program& 
     return components.cycles(components.encode(planning.graph, workload, program).calls);
 }
 
-PlanInputs inputs_for(const Planning& planning, const Workload& workload) {
+std::vector<std::pair<BufferId, RegionUse>> edges_of(const Graph& graph, const Workload& workload) {
+    std::map<TensorId, BufferId> buffers;
+    std::vector<std::pair<BufferId, RegionUse>> edges;
+    for (const BufferId id : workload.buffers.ids()) {
+        const Buffer& buffer = workload.buffers[id];
+        if (buffer.tensor && graph.tensors[*buffer.tensor].variable &&
+            buffer.role == BufferRole::State) {
+            edges.emplace_back(id, RegionUse::State);
+        } else if (buffer.tensor && buffer.role != BufferRole::Constant) {
+            buffers[*buffer.tensor] = id;
+        }
+    }
+    for (const auto& [ids, use] :
+         {std::pair(&graph.inputs, RegionUse::Inputs), {&graph.outputs, RegionUse::Outputs}}) {
+        for (const TensorId id : *ids) {
+            if (const auto found = buffers.extract(id)) {
+                edges.emplace_back(found.mapped(), use);
+            }
+        }
+    }
+    return edges;
+}
+
+Limits limits_for(const Planning& planning, const Workload& workload) {
     const Pipeline& pipeline = planning.pipeline;
+    Limits limits{planning.budget_bytes, pipeline.keep_inputs, pipeline.cpu_alignment_bytes,
+                  pipeline.sram_size_bytes};
+    if (planning.target.memory.has_regions()) {
+        limits.edges = edges_of(planning.graph, workload);
+        limits.resident_layers.assign(planning.graph.operators.size(),
+                                      planning.residents.everything ? 1 : 0);
+        for (const OperatorId layer : planning.residents.whole) {
+            limits.resident_layers[layer] = 1;
+        }
+        limits.state_offset = planning.share.state_offset;
+        limits.shared_state_bytes = planning.share.state_bytes;
+    }
+    return limits;
+}
+
+PlanInputs inputs_for(const Planning& planning, const Workload& workload) {
     return {workload,
             planning.components.architecture(),
             planning.components.guide(),
             [&](const Program& program) { return judge(planning, workload, program); },
             planning.target,
-            {planning.budget_bytes, pipeline.keep_inputs, pipeline.cpu_alignment_bytes,
-             pipeline.sram_size_bytes}};
+            limits_for(planning, workload)};
 }
 
 /// Gives each task that is in no group one of its own, just after the last task that feeds it.
@@ -110,14 +150,19 @@ Candidate Planning::replay(Candidate candidate, const Node& saved, const Graph& 
 }
 
 Candidate Planning::search(Candidate quick) const {
-    const auto scheduler = pipeline.scheduler.make<Scheduler>(target);
+    const auto scheduler = topping_up(pipeline.scheduler.make<Scheduler>(target), residents.partly,
+                                      residents.room_bytes);
     const auto schedule = [&](Candidate& candidate) {
         candidate.plan = pipeline.scheduler.guard("scheduling", [&] {
             return make_plan(inputs_for(*this, candidate.lowering.workload), *scheduler);
         });
     };
     schedule(quick);
-    const int64_t room = budget_bytes.value_or(pipeline.sram_size_bytes.value_or(INT64_MAX));
+    int64_t room =
+        budget_bytes.value_or(pipeline.sram_size_bytes.value_or(target.chip.address_space_bytes));
+    for (const MemoryRegion& region : target.memory.regions) {
+        room += region.size_bytes;
+    }
     const bool for_size = scheduler->minimises_memory();
     if (!quick.lowering.depends_on_form ||
         !(for_size || pipeline.sram_budget_bytes || quick.plan.sram_bytes > room)) {
@@ -128,8 +173,9 @@ Candidate Planning::search(Candidate quick) const {
     // Each has had its 1% of tolerance already, so the goal's own measure decides.
     const auto rank = [&](const Candidate& candidate) {
         const int64_t size = candidate.plan.sram_bytes;
-        return std::pair(for_size ? size : std::max(size, room),
-                         judge(*this, candidate.lowering.workload, candidate.plan.program));
+        return std::tuple(!candidate.plan.over_budget.empty(),
+                          for_size ? size : std::max(size, room),
+                          judge(*this, candidate.lowering.workload, candidate.plan.program));
     };
     return std::move(rank(quick) <= rank(lean) ? quick : lean);
 }

@@ -13,6 +13,20 @@ struct Candidate {
     Plan plan;
 };
 
+/// Which constants stay in SRAM between inferences.
+struct ResidentChoice {
+    bool commands = false;
+    bool everything = false;
+    std::vector<OperatorId> whole;  ///< Layers whose constants all stay.
+    std::vector<OperatorId> partly; ///< Those that get the room that is left, the first first.
+    int64_t room_bytes = 0;         ///< For all of them, without the commands.
+};
+
+/// A model's part in an arena that it shares; see `Limits`.
+struct ArenaShare {
+    int64_t state_offset = 0, state_bytes = 0;
+};
+
 struct Planning {
     const Pipeline& pipeline;
     const Components& components;
@@ -20,6 +34,8 @@ struct Planning {
     Target target;
     std::optional<int64_t> budget_bytes;
     std::function<void(const Workload&)> on_lowered;
+    ResidentChoice residents;
+    ArenaShare share;
 
     /// The result has no plan yet.
     [[nodiscard]] Candidate lower(Form form) const;

@@ -18,7 +18,7 @@ constexpr int format_version = 1;
 // Each in the order of its enumeration.
 const std::vector<std::string> form_names{"quick", "lean"};
 const std::vector<std::string> role_names{"weights", "scales", "operand", "table"};
-const std::vector<std::string> mode_names{"direct", "staged", "kept"};
+const std::vector<std::string> mode_names{"direct", "staged", "kept", "resident"};
 const auto memory_names = names_of<Memory>(memory_count);
 const auto layout_names = names_of<Layout>(layout_count);
 
@@ -259,6 +259,7 @@ std::string schedule_text(const Compilation& compilation, const Graph& source) {
         format_version, yaml_scalar(compilation.model_name), fingerprint(workload),
         fingerprint(source), compilation.edition, form_names[index_of(compilation.form)],
         schedule.tight_rings, schedule.dense_rings, schedule.overwrite_rows);
+    text += compilation.target.memory.resident_commands ? "resident_commands: true\n" : "";
     text += "groups:\n";
     for (const Group& group : schedule.groups) {
         text += fmt::format("  - {}\n", group_text(group, workload));
@@ -286,8 +287,8 @@ std::string schedule_text(const Compilation& compilation, const Graph& source) {
 
 ScheduleHeader read_header(const Node& document) {
     document.allow_keys({"version", "model", "fingerprint", "source", "edition", "lowering",
-                         "tight_rings", "dense_rings", "overwrite_rows", "groups", "tasks",
-                         "buffers"});
+                         "tight_rings", "dense_rings", "overwrite_rows", "resident_commands",
+                         "groups", "tasks", "buffers"});
     if (const Node& version = document.at("version"); version.integer() != format_version) {
         version.expected(fmt::format("{}, the one that this Carina reads", format_version));
     }
@@ -296,7 +297,8 @@ ScheduleHeader read_header(const Node& document) {
         edition->expected(fmt::format("at most {}; a later Carina has saved it", newest_edition));
     }
     return {edition != nullptr ? static_cast<int>(edition->integer()) : 1,
-            choice_at<Form>(document, "lowering", form_names).value_or(Form::Quick)};
+            choice_at<Form>(document, "lowering", form_names).value_or(Form::Quick),
+            flag_at(document, "resident_commands", false)};
 }
 
 bool has_other_tasks(const Node& document, const Graph& source, const Lowering& lowering) {

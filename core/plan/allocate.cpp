@@ -100,16 +100,30 @@ Conflicts conflicts_of(const std::vector<Item>& items) {
     return conflicts;
 }
 
-Allocation first_fit(const std::vector<Item>& items) {
+/// The lowest offset from `offset` on at which the item lies across no seam.
+int64_t past_seams(const Item& item, int64_t offset, std::span<const int64_t> seams) {
+    for (const int64_t seam : seams) {
+        offset = offset < seam && seam < offset + item.size_bytes ? seam : offset;
+    }
+    return offset;
+}
+
+Allocation first_fit(const std::vector<Item>& items, std::span<const int64_t> seams) {
     Allocation allocation{std::vector<int64_t>(items.size())};
     std::vector<int64_t>& offsets = allocation.offsets;
     std::vector<size_t> rising; // Those that are alive, by offset.
-    for (const size_t a : sorted_by(items.size(), [&](size_t i) { return items[i].steps.begin; })) {
+    const auto turn = [&](size_t i) {
+        return std::pair(items[i].steps.begin, static_cast<uint64_t>(items[i].fixed_offset));
+    };
+    for (const size_t a : sorted_by(items.size(), turn)) {
         const Item& item = items[a];
         std::erase_if(rising, [&](size_t b) { return items[b].steps.end <= item.steps.begin; });
+        offsets[a] = item.fixed_offset < 0 ? past_seams(item, 0, seams) : item.fixed_offset;
         auto above = rising.begin();
         for (; above != rising.end() && offsets[*above] < offsets[a] + item.size_bytes; ++above) {
-            offsets[a] = round_up(offsets[*above] + items[*above].size_bytes, item.alignment_bytes);
+            const int64_t end =
+                round_up(offsets[*above] + items[*above].size_bytes, item.alignment_bytes);
+            offsets[a] = past_seams(item, std::max(offsets[a], end), seams);
         }
         rising.insert(above, a);
         allocation.size_bytes = std::max(allocation.size_bytes, offsets[a] + item.size_bytes);
@@ -128,8 +142,11 @@ struct Arrangement {
 
 class Allocator {
 public:
-    explicit Allocator(const std::vector<Item>& items)
-        : items_(items), conflicts_(conflicts_of(items)) {
+    Allocator(const std::vector<Item>& items, std::span<const int64_t> seams)
+        : items_(items), seams_(seams), conflicts_(conflicts_of(items)) {
+        for (const Item& item : items) {
+            fixed_offsets_.push_back(item.fixed_offset);
+        }
         best_.size_bytes = INT64_MAX;
     }
 
@@ -211,7 +228,13 @@ private:
 
     int64_t fit(size_t index, bool high, int64_t ceiling) {
         const Item& item = items_[index];
+        if (item.fixed_offset >= 0) {
+            return item.fixed_offset;
+        }
         taken_.clear();
+        for (const int64_t seam : seams_) {
+            taken_.push_back({seam - item.size_bytes, seam});
+        }
         for (const Conflict& conflict : conflicts_[index]) {
             if (const int64_t at = offsets_[conflict.other]; at >= 0) {
                 taken_.push_back({at + conflict.low, at + conflict.high});
@@ -247,7 +270,7 @@ private:
     int64_t place(Arrangement& arrangement, int64_t ceiling) {
         arrangement.offsets.resize(items_.size());
         arrangement.stale.resize(items_.size(), true);
-        offsets_.assign(items_.size(), -1);
+        offsets_ = fixed_offsets_;
         int64_t size = 0;
         for (const size_t i : arrangement.order) {
             work_ += std::ssize(conflicts_[i]) + 4;
@@ -331,7 +354,9 @@ private:
     }
 
     const std::vector<Item>& items_;
+    std::span<const int64_t> seams_;
     Conflicts conflicts_;
+    std::vector<int64_t> fixed_offsets_;
     int64_t enough_ = 0, work_ = 0;
     Allocation best_;
     std::vector<int64_t> offsets_;
@@ -351,14 +376,17 @@ void Item::set_extent(int step, ByteRange bytes) {
     }
 }
 
-Allocation allocate(const std::vector<Item>& items, int64_t enough_bytes) {
+Allocation allocate(const std::vector<Item>& items, int64_t enough_bytes,
+                    std::span<const int64_t> seams) {
     size_t pairs = 0;
     sweep(items, [&](size_t, const std::vector<size_t>& alive) { pairs += alive.size(); });
     const bool crowded = pairs > most_pairs + more_pairs_per_item * items.size();
-    return items.empty() || crowded ? first_fit(items) : Allocator(items).run(enough_bytes);
+    return items.empty() || crowded ? first_fit(items, seams)
+                                    : Allocator(items, seams).run(enough_bytes);
 }
 
-bool is_valid(const std::vector<Item>& items, const std::vector<int64_t>& offsets) {
+bool is_valid(const std::vector<Item>& items, const std::vector<int64_t>& offsets,
+              std::span<const int64_t> seams) {
     bool valid = true;
     const auto bytes = [&](size_t i) {
         return ByteRange{offsets[i], offsets[i] + items[i].size_bytes};
@@ -373,6 +401,8 @@ bool is_valid(const std::vector<Item>& items, const std::vector<int64_t>& offset
             return distances.begin < distance && distance < distances.end;
         };
         valid = valid && offsets[a] >= 0 && offsets[a] % items[a].alignment_bytes == 0 &&
+                past_seams(items[a], offsets[a], seams) == offsets[a] &&
+                (items[a].fixed_offset < 0 || items[a].fixed_offset == offsets[a]) &&
                 std::ranges::none_of(alive, collides);
     });
     return valid;

@@ -50,7 +50,14 @@ private:
         draft_.areas.push_back({memory_of(usage_, given_, buffer),
                                 rows,
                                 {size_bytes, usage_.target.chip.alignment_bytes, {step, step + 1}},
-                                {}});
+                                {},
+                                lies_apart(usage_, buffer)});
+        if (const std::optional<RegionAddress>& home = usage_.spaces.homes[buffer]) {
+            Item& item = draft_.areas.back().item;
+            item.fixed_offset = home->offset;
+            item.size_bytes =
+                round_up(size_bytes, usage_.spaces.unit); // No state may hide behind it.
+        }
         join(draft_.areas.back(), buffer);
     }
 
@@ -146,7 +153,7 @@ Draft make_draft(PlanContext& context, const Schedule& schedule) {
 MemoryItems items_in(const Draft& draft, Memory memory) {
     MemoryItems found;
     for (size_t i = 0; i < draft.areas.size(); ++i) {
-        if (draft.areas[i].memory == memory) {
+        if (draft.areas[i].memory == memory && !draft.areas[i].apart) {
             found.areas.push_back(i);
             found.items.push_back(draft.areas[i].item);
         }

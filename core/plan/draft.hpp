@@ -24,6 +24,7 @@ struct Area {
     int rows = 0;
     Item item;
     std::vector<BufferId> buffers;
+    bool apart = false; ///< See `lies_apart`.
 };
 
 /// A staged constant.
@@ -40,6 +41,7 @@ struct Copy {
 struct Source {
     ConstantId constant{};
     std::optional<size_t> copy;
+    bool resident = false;
 };
 
 struct Draft {

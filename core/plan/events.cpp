@@ -18,12 +18,13 @@ EventMaker::EventMaker(const PlanContext& context, const Draft& draft)
         }
         jobs_[index] = context.pricer.job_of(draft.schedule, step);
         bool has_table = false;
-        for (const auto& [constant, copy] : draft.sources_of(context.usage.workload, step)) {
+        for (const auto& [constant, copy, resident] :
+             draft.sources_of(context.usage.workload, step)) {
             const bool is_table = context.constants[constant].need.role == ConstantRole::Table;
             has_table = has_table || is_table;
             if (is_table && loaded.insert(constant).second) {
-                tables_[index] = {copy ? target.memory.sram() : Memory::Constants, Memory::Internal,
-                                  context.constants.size_bytes(constant)};
+                tables_[index] = {copy || resident ? target.memory.sram() : Memory::Constants,
+                                  Memory::Internal, context.constants.size_bytes(constant)};
             }
         }
         if (!has_table && !target.chip.keeps_tables) {

@@ -19,8 +19,7 @@ std::vector<std::optional<int64_t>*> offset_fields(Draft& draft, const MemoryIte
     return fields;
 }
 
-/// Gives the size of the memory.
-int64_t assign_offsets(const Chip& chip, Draft& draft, const MemoryItems& memory) {
+void assign_offsets(const Chip& chip, const Space& space, Draft& draft, const MemoryItems& memory) {
     const auto fields = offset_fields(draft, memory);
     Allocation allocation;
     for (size_t i = 0; i < fields.size(); ++i) {
@@ -30,8 +29,8 @@ int64_t assign_offsets(const Chip& chip, Draft& draft, const MemoryItems& memory
             std::max(allocation.size_bytes, allocation.offsets[i] + memory.items[i].size_bytes);
     }
     if (std::ranges::count(allocation.offsets, -1) != 0 ||
-        !is_valid(memory.items, allocation.offsets)) {
-        allocation = allocate(memory.items, 0);
+        !is_valid(memory.items, allocation.offsets, space.seams())) {
+        allocation = allocate(memory.items, 0, space.seams());
     }
     if (allocation.size_bytes >= chip.address_space_bytes) {
         throw BudgetError(fmt::format("the model needs {} bytes of memory, and the limit is {}",
@@ -40,28 +39,26 @@ int64_t assign_offsets(const Chip& chip, Draft& draft, const MemoryItems& memory
     for (size_t i = 0; i < fields.size(); ++i) {
         *fields[i] = allocation.offsets[i];
     }
-    return allocation.size_bytes;
 }
 
 class Expander {
 public:
     Expander(const PlanContext& context, Draft& draft)
-        : context_(context), target_(context.usage.target), draft_(draft) {}
+        : context_(context), target_(context.usage.target), spaces_(context.usage.spaces),
+          draft_(draft) {}
 
     Program run() {
         const MemoryItems sram = sram_items(context_, draft_);
-        const int64_t sram_bytes = assign_offsets(target_.chip, draft_, sram);
+        program_.region_bytes = spaces_.home_bytes;
+        allocate_in(target_.memory.sram(), sram);
         if (target_.memory.sram() == Memory::Cache) {
-            program_.cache_bytes = sram_bytes;
-            program_.arena_bytes =
-                assign_offsets(target_.chip, draft_, items_in(draft_, Memory::Arena));
-        } else {
-            program_.arena_bytes = sram_bytes;
+            allocate_in(Memory::Arena, items_in(draft_, Memory::Arena));
         }
         program_.keeps_inputs = context_.usage.limits.keep_inputs;
         name_starts(draft_);
         add_steps();
         add_placements();
+        lay_regions_end_to_end();
         const std::vector<int64_t> in_use = bytes_in_use(sram.items);
         if (!in_use.empty() && draft_.step_count() > 0) {
             const auto peak = std::ranges::max_element(in_use);
@@ -72,22 +69,54 @@ public:
     }
 
 private:
+    void allocate_in(Memory memory, const MemoryItems& items) {
+        assign_offsets(target_.chip, spaces_.of(memory), draft_, items);
+        const auto fields = offset_fields(draft_, items);
+        for (size_t i = 0; i < fields.size(); ++i) {
+            const auto [region, offset] = spaces_.of(memory).locate(fields[i]->value_or(0));
+            int64_t& size = region != 0               ? program_.region_bytes[region]
+                            : memory == Memory::Cache ? program_.cache_bytes
+                                                      : program_.arena_bytes;
+            size = std::max(size, offset + items.items[i].size_bytes);
+        }
+    }
+
+    /// State comes first, where it is at the same place for all the models that share an arena.
+    void lay_regions_end_to_end() {
+        const Limits& limits = context_.usage.limits;
+        const int unit = spaces_.unit;
+        const int state = target_.memory.region_for(RegionUse::State);
+        program_.shared_region = limits.shared_state_bytes > 0 ? state : 0;
+        program_.region_offsets[0] = round_up(program_.region_bytes[state], unit);
+        int64_t end = program_.region_offsets[0] + std::max<int64_t>(program_.arena_bytes, 1);
+        for (int region = 1; region < std::ssize(program_.region_bytes); ++region) {
+            if (region != state && target_.memory.regions[region].use != RegionUse::Resident) {
+                program_.region_offsets[region] = round_up(end, unit);
+                end = program_.region_offsets[region] + program_.region_bytes[region];
+            }
+        }
+    }
+
     /// Constants are stored in the order in which they are met: the staged ones first, so that
     /// transfers that follow one another can be joined.
-    ConstantAddress stored(ConstantId constant) {
-        const auto [at, is_new] = stored_as_.try_emplace(constant);
+    ConstantAddress stored(ConstantId constant, bool resident = false) {
+        const int region = resident ? target_.memory.region_for(RegionUse::Resident) : 0;
+        const auto [at, is_new] = stored_as_.try_emplace({constant, resident});
         if (is_new) {
             const ConstantStore::Entry& entry = context_.constants[constant];
-            at->second =
-                program_.constants.add({entry.need.role, entry.packed, program_.constant_bytes});
-            program_.constant_bytes += context_.constants.size_bytes(constant);
+            int64_t& size = resident ? program_.region_bytes[region] : program_.constant_bytes;
+            at->second = program_.constants.add({entry.need.role, entry.packed, size, region});
+            size += context_.constants.size_bytes(constant);
         }
-        return {at->second, Memory::Constants, program_.constants[at->second].offset};
+        return {at->second, resident ? target_.memory.sram() : Memory::Constants,
+                program_.constants[at->second].offset, region};
     }
 
     ConstantAddress staged(const Copy& copy) {
-        return {stored(copy.constant).constant, target_.memory.sram(),
-                draft_.load_of(copy).offset.value_or(0)};
+        const Memory sram = target_.memory.sram();
+        const auto [region, offset] =
+            spaces_.of(sram).locate(draft_.load_of(copy).offset.value_or(0));
+        return {stored(copy.constant).constant, sram, offset, region};
     }
 
     void add_steps() {
@@ -114,8 +143,9 @@ private:
             Step& step = program_.steps.emplace_back(draft_.step(index));
             if (step.kind == StepKind::Job) {
                 for (const Source& source : draft_.sources_of(context_.usage.workload, step)) {
-                    step.constants.push_back(source.copy ? staged(draft_.copies[*source.copy])
-                                                         : stored(source.constant));
+                    step.constants.push_back(source.copy
+                                                 ? staged(draft_.copies[*source.copy])
+                                                 : stored(source.constant, source.resident));
                 }
             }
         }
@@ -133,13 +163,16 @@ private:
         const Usage& usage = context_.usage;
         program_.buffers.assign(usage.workload.buffers.size(), {.memory = Memory::Constants});
         for (const Area& area : draft_.areas) {
-            const int64_t offset = draft_.schedule.buffers[area.buffers.front()].offset.value_or(0);
+            const BufferId first = area.buffers.front();
+            const auto [region, offset] = spaces_.homes[first].value_or(
+                spaces_.of(area.memory).locate(draft_.schedule.buffers[first].offset.value_or(0)));
             for (const BufferId id : area.buffers) {
                 const Layout layout = layout_of(usage, draft_.schedule, id);
                 program_.buffers[id] = {area.memory, layout,
                                         offset,      row_bytes_of(usage, id, layout),
-                                        area.rows,   final_range(area.item.steps)};
-                if (id != area.buffers.front()) {
+                                        area.rows,   final_range(area.item.steps),
+                                        region};
+                if (id != first) {
                     draft_.schedule.buffers[id].offset.reset();
                 }
             }
@@ -152,9 +185,10 @@ private:
 
     const PlanContext& context_;
     const Target& target_;
+    const Spaces& spaces_;
     Draft& draft_;
     Program program_;
-    std::map<ConstantId, ConstantId> stored_as_;
+    std::map<std::pair<ConstantId, bool>, ConstantId> stored_as_;
     std::vector<int> final_index_; ///< Of each of the draft's steps.
 };
 

@@ -5,6 +5,11 @@
 
 namespace carina {
 
+FreeTimes::FreeTimes(int64_t size_bytes, std::span<const int64_t> seams)
+    : size_bytes_(size_bytes), seams_(seams), pieces_{{0, 0}} {
+    advance(0);
+}
+
 void FreeTimes::occupy(ByteRange bytes, int until) {
     const size_t first = split(bytes.begin);
     const size_t end = split(bytes.end);
@@ -19,6 +24,9 @@ void FreeTimes::advance(int step) {
     }
     const auto same = [](const Place& a, const Place& b) { return a.free_from == b.free_from; };
     pieces_.erase(std::unique(pieces_.begin(), pieces_.end(), same), pieces_.end());
+    for (const int64_t seam : seams_) {
+        split(seam);
+    }
 }
 
 FreeTimes::Place FreeTimes::soonest(int64_t size_bytes) const {
@@ -36,7 +44,9 @@ FreeTimes::Place FreeTimes::soonest(int64_t size_bytes) const {
         while (latest.front() < i) {
             latest.pop_front();
         }
-        if (pieces_[latest.front()].free_from < best.free_from) {
+        const auto seam = std::ranges::upper_bound(seams_, pieces_[i].offset);
+        if (pieces_[latest.front()].free_from < best.free_from &&
+            (seam == seams_.end() || pieces_[i].offset + size_bytes <= *seam)) {
             best = {pieces_[i].offset, pieces_[latest.front()].free_from};
         }
     }

@@ -14,7 +14,8 @@ public:
         int free_from = 0;
     };
 
-    explicit FreeTimes(int64_t size_bytes) : size_bytes_(size_bytes), pieces_{{0, 0}} {}
+    /// No stretch lies across one of `seams`.
+    explicit FreeTimes(int64_t size_bytes, std::span<const int64_t> seams = {});
 
     void occupy(ByteRange bytes, int until);
     /// Forgets how long ago each free address became free.
@@ -28,6 +29,7 @@ private:
     size_t split(int64_t offset);
 
     int64_t size_bytes_;
+    std::span<const int64_t> seams_;
     std::vector<Place> pieces_; ///< Each reaches to the next.
 };
 

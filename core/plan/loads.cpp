@@ -69,6 +69,10 @@ private:
             return {constant};
         }
         std::vector<Load>& loads = draft_.schedule.tasks[id].loads;
+        if (load.mode == LoadMode::Resident) {
+            loads.push_back({load.role, slice, load.mode});
+            return {.constant = constant, .resident = true};
+        }
         const auto earlier = last_copy_.find(constant);
         if (load.mode == LoadMode::Kept && earlier != last_copy_.end()) {
             draft_.copies[earlier->second].kept = true;

@@ -69,11 +69,16 @@ std::string explain_peak(const PlanContext& context, const Draft& draft, const P
     const MemoryItems sram = sram_items(context, draft);
     const std::vector<int64_t> in_use = bytes_in_use(sram.items);
     const auto step = static_cast<int>(std::ranges::max_element(in_use) - in_use.begin());
-    std::string text = fmt::format("the model does not fit the SRAM budget of {}: {} {}",
-                                   size_text(usage.limits.sram_budget_bytes.value_or(0)),
-                                   searched ? "the smallest size that this scheduler can fit is"
-                                            : "this schedule needs",
-                                   size_text(program.bytes_in(usage.target.memory.sram())));
+    const Spaces& spaces = usage.spaces;
+    const Memory memory = usage.target.memory.sram();
+    const bool banks = usage.target.memory.region_for(RegionUse::Bank) != 0;
+    std::string text = fmt::format(
+        "the model does not fit the SRAM {} of {}: {} {}{}",
+        banks ? "banks, with their total" : "budget",
+        size_text(spaces.budget_bytes.value_or(0) - spaces.borrowed_bytes),
+        searched ? "the smallest size that this scheduler can fit is" : "this schedule needs",
+        size_text(spaces.of(memory).extent(program, memory) - spaces.borrowed_bytes),
+        banks ? ", since each tensor must lie within one bank" : "");
     if (step < draft.step_count()) {
         text += ".\nThe peak is in these layers:" + layers_at(usage.workload, draft, step) +
                 "\nwhile SRAM holds these tensors:" + tensors_at(usage.workload, draft, sram, step);

@@ -22,8 +22,8 @@ public:
     [[nodiscard]] const Workload& workload() const override { return usage_.workload; }
     [[nodiscard]] const Target& target() const override { return usage_.target; }
     [[nodiscard]] std::optional<int64_t> budget_bytes() const override {
-        const Limits& limits = usage_.limits;
-        return limits.sram_budget_bytes ? limits.sram_budget_bytes : limits.sram_size_bytes;
+        const Spaces& spaces = usage_.spaces;
+        return spaces.budget_bytes ? spaces.budget_bytes : spaces.size_bytes;
     }
 
     [[nodiscard]] Schedule baseline() const override {
@@ -65,8 +65,9 @@ public:
         std::vector<Item> items{{.steps = {0, count + 1}}};
         for (const BufferId id : workload().buffers.ids()) {
             const Range life = order.lives[id];
-            if (life.size() > 1 && memory_of(usage_, checked(choices), id) ==
-                                       memory.value_or(target().memory.sram())) {
+            if (life.size() > 1 && !lies_apart(usage_, id) &&
+                memory_of(usage_, checked(choices), id) ==
+                    memory.value_or(target().memory.sram())) {
                 items.push_back({.size_bytes = whole_bytes_of(usage_, choices, id),
                                  .steps = {life.begin + 1, life.end}});
             }
@@ -102,11 +103,14 @@ public:
     Evaluation evaluate(const Schedule& schedule) override {
         Draft draft = make_draft(context_, schedule);
         const Program program = expand(context_, draft);
-        Evaluation evaluation{program.bytes_in(target().memory.sram()), program.arena_bytes, 0,
+        Evaluation evaluation{extent(program, target().memory.sram()),
+                              extent(program, Memory::Arena), 0,
                               bytes_in_use(sram_items(context_, draft).items)};
         for (const TimedStep& step : time_draft(context_, draft)) {
             evaluation.cycles = std::max(evaluation.cycles, step.end);
         }
+        evaluation.resident_bytes =
+            program.region_bytes[target().memory.region_for(RegionUse::Resident)];
         evaluation.step_bytes.resize(draft.steps.size());
         for (const Step& step : draft.steps) {
             evaluation.step_tasks.push_back(step.task);
@@ -142,14 +146,18 @@ public:
         Draft draft = make_draft(context_, schedule);
         Program program = expand(context_, draft);
         replay(workload(), program, target().chip, usage_.limits);
-        const int64_t size = program.bytes_in(target().memory.sram());
-        std::string over_budget = size > usage_.limits.sram_budget_bytes.value_or(size)
+        const int64_t size = extent(program, target().memory.sram());
+        std::string over_budget = size > usage_.spaces.budget_bytes.value_or(size)
                                       ? explain_peak(context_, draft, program, searched)
                                       : "";
-        return {std::move(draft.schedule), std::move(program), size, std::move(over_budget)};
+        return {std::move(draft.schedule), std::move(program), size - usage_.spaces.borrowed_bytes,
+                std::move(over_budget)};
     }
 
 private:
+    [[nodiscard]] int64_t extent(const Program& program, Memory memory) const {
+        return usage_.spaces.of(memory).extent(program, memory);
+    }
     [[nodiscard]] TaskId checked(TaskId task) const {
         if (!workload().tasks.contains(task)) {
             throw ScheduleError(fmt::format("there is no task number {}", static_cast<int>(task)));

@@ -13,6 +13,12 @@ struct Limits {
     bool keep_inputs = false;                 ///< The model's inputs are never overwritten.
     int cpu_alignment_bytes = 16;             ///< Of the tensors that the CPU sees.
     std::optional<int64_t> sram_size_bytes;   ///< What to aim at where there is no budget.
+    /// The model's inputs, outputs and variables, each in its order: what regions may hold.
+    std::vector<std::pair<BufferId, RegionUse>> edges;
+    /// By source operator: all its constants are resident. Empty if none's are.
+    IdVector<OperatorId, uint8_t> resident_layers;
+    /// Where several models keep their state in one region: this one's place, and the whole size.
+    int64_t state_offset = 0, shared_state_bytes = 0;
 };
 
 struct PlanInputs {
@@ -28,7 +34,7 @@ struct PlanInputs {
 struct Plan {
     Schedule schedule; ///< With every default filled in, so that it replays to the same Program.
     Program program;   ///< It has passed the replay check.
-    int64_t sram_bytes = 0;
+    int64_t sram_bytes = 0; ///< Over all banks.
     /// If that is over the budget: the size needed, and the layers and tensors at the peak.
     std::string over_budget;
 };

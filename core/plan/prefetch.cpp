@@ -29,7 +29,8 @@ public:
     int64_t run(int64_t limit_bytes) {
         const int64_t homes_bytes = allocate_with_homes(limit_bytes);
         const int alignment = context_.usage.target.chip.alignment_bytes;
-        free_times_ = FreeTimes(std::max(homes_bytes, limit_bytes / alignment * alignment));
+        free_times_ =
+            FreeTimes(std::max(homes_bytes, limit_bytes / alignment * alignment), seams());
         find_deadlines();
         size_t next = 0;
         for (int step = 0; step < draft_.step_count(); ++step) {
@@ -47,6 +48,10 @@ public:
     }
 
 private:
+    [[nodiscard]] std::span<const int64_t> seams() const {
+        return context_.usage.spaces.of(context_.usage.target.memory.sram()).seams();
+    }
+
     [[nodiscard]] size_t group_of(int step) const {
         const auto& groups = draft_.group_steps;
         return static_cast<size_t>(std::ranges::upper_bound(groups, step, {}, &Range::end) -
@@ -77,7 +82,7 @@ private:
             fixed_.items.back().steps = home_steps(copy);
             fixed_.items.back().placed_last = true;
         }
-        Allocation allocation = allocate(fixed_.items, limit_bytes);
+        Allocation allocation = allocate(fixed_.items, limit_bytes, seams());
         offsets_ = std::move(allocation.offsets);
         for (size_t i = 0; i < fixed_.areas.size(); ++i) {
             draft_.schedule.buffers[draft_.areas[fixed_.areas[i]].buffers[0]].offset = offsets_[i];
@@ -236,7 +241,7 @@ private:
         events_.add_step(step, pending_);
         port_cycles_ =
             cost.port_cycles[context_.usage.target.memory.port_index(Memory::Constants)] +
-            pending_.back().command_bytes * context_.pricer.transfer_cycles_per_byte();
+            pending_.back().command_bytes * context_.pricer.command_cycles_per_byte();
         run_pending(cost);
         queued_cycles_ = std::max(transfers_end - clock_.last_job().start, 0.0);
     }

@@ -270,7 +270,7 @@ StepCost Pricer::step_cost(const Schedule& choices, const Step& step, bool repea
     const Chip& chip = usage_.target.chip;
     const double port_cycles =
         cost.port_cycles[usage_.target.memory.port_index(Memory::Constants)] +
-        cycles_per_byte_ * (repeats ? chip.repeat_command_bytes : chip.job_command_bytes);
+        command_cycles_per_byte() * (repeats ? chip.repeat_command_bytes : chip.job_command_bytes);
     return {std::max(cost.cycles, port_cycles), port_cycles};
 }
 
@@ -284,7 +284,7 @@ Cost Pricer::transfer_cost(const Transfer& transfer) const {
 
 double Pricer::transfer_cycles(const Transfer& transfer) const {
     return transfer_cost(transfer).cycles +
-           cycles_per_byte_ * usage_.target.chip.transfer_command_bytes;
+           command_cycles_per_byte() * usage_.target.chip.transfer_command_bytes;
 }
 
 void Pricer::add_constants(const Schedule& choices, TaskId id, bool grouped, TaskCost& cost) const {

@@ -30,6 +30,10 @@ public:
     /// The step, with its block, as the guide is asked about it.
     [[nodiscard]] Job job_of(const Schedule& choices, const Step& step) const;
     [[nodiscard]] double transfer_cycles_per_byte() const { return cycles_per_byte_; }
+    /// For how long a byte of commands keeps the port of the constants busy.
+    [[nodiscard]] double command_cycles_per_byte() const {
+        return usage_.target.memory.resident_commands ? 0 : cycles_per_byte_;
+    }
     /// By the guide, for one of a series: those in flight together wait out their latencies
     /// together.
     [[nodiscard]] Cost transfer_cost(const Transfer& transfer) const;

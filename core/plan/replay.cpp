@@ -51,7 +51,11 @@ template <class Visit> void for_runs(View view, Visit visit) {
 class Replay {
 public:
     Replay(const Workload& workload, const Program& program, const Chip& chip)
-        : workload_(workload), program_(program), chip_(chip), contents_(workload.buffers.size()) {}
+        : workload_(workload), program_(program), chip_(chip), contents_(workload.buffers.size()) {
+        for (const StoredConstant& constant : program.constants) {
+            resident_region_ = std::max(resident_region_, constant.region);
+        }
+    }
 
     void run(const Limits& limits) {
         for_whole_buffers({BufferRole::Input, BufferRole::State}, [&](const View& v) { write(v); });
@@ -59,8 +63,8 @@ public:
         for (const Step& step : program_.steps) {
             step_ = &step;
             if (step.kind == StepKind::Transfer) {
-                take(step.constants[0].memory, bytes_of(step.constants[0]),
-                     {.constant = step.constants[0].constant});
+                take({step.constants[0].memory, step.constants[0].region},
+                     bytes_of(step.constants[0]), {.constant = step.constants[0].constant});
             } else {
                 run_step(step);
             }
@@ -72,6 +76,7 @@ public:
     }
 
 private:
+    using Where = std::pair<Memory, int>; ///< With a region of it.
     struct Owner {
         std::optional<ConstantId> constant;
         BufferId buffer{};
@@ -113,9 +118,9 @@ private:
         for (const ConstantAddress& address : step.constants) {
             read(address);
         }
-        if (!job) {
-            for (auto& cache = owners_[index_of(Memory::Cache)]; !cache.empty();) {
-                evict(cache, cache.begin());
+        for (auto& [where, owners] : owners_) {
+            while (!job && where.first == Memory::Cache && !owners.empty()) {
+                evict(owners, owners.begin());
             }
         }
     }
@@ -128,8 +133,8 @@ private:
                               chip_.brick_depth, sub_view(view, at, {}).offset);
         };
         const Placement &p = program_.buffers[a.buffer], &q = program_.buffers[b.buffer];
-        bool same = p.rows > 0 && p.memory == q.memory && a.shape == b.shape &&
-                    size_of(a.type) == size_of(b.type);
+        bool same = p.rows > 0 && p.memory == q.memory && p.region == q.region &&
+                    a.shape == b.shape && size_of(a.type) == size_of(b.type);
         const int last_x = a.shape.w - 1, last_c = a.shape.c - 1;
         for (int y = 0; y < a.shape.h && same; ++y) {
             for (const int x : {0, std::min(1, last_x), last_x}) {
@@ -170,13 +175,16 @@ private:
         return owners.erase(at);
     }
 
-    void take(Memory memory, ByteRange bytes, Owner owner) {
-        const int64_t size = memory == Memory::Constants ? 0 : program_.bytes_in(memory);
+    void take(Where where, ByteRange bytes, Owner owner) {
+        const auto [memory, region] = where;
+        const bool read_only =
+            memory == Memory::Constants || (region != 0 && region == resident_region_);
+        const int64_t size = read_only ? 0 : program_.bytes_in(memory, region);
         if (bytes.begin < 0 || bytes.end > size) {
             throw failure(fmt::format("bytes {} to {} are written in a memory of {}", bytes.begin,
                                       bytes.end, size));
         }
-        Owners& owners = owners_[index_of(memory)];
+        Owners& owners = owners_[where];
         auto at = owners.upper_bound(bytes.begin);
         if (at != owners.begin() && std::prev(at)->second.end > bytes.begin) {
             --at;
@@ -205,7 +213,7 @@ private:
                     const int64_t at =
                         placement.offset + row % placement.rows * placement.row_bytes;
                     ++contents.owned_count; // First, since a ring evicts its own rows.
-                    take(placement.memory, {at, at + placement.row_bytes},
+                    take({placement.memory, placement.region}, {at, at + placement.row_bytes},
                          {.buffer = view.buffer, .row = static_cast<int>(row)});
                     contents.row_owned[static_cast<size_t>(row)] = true;
                 }
@@ -236,11 +244,12 @@ private:
         });
     }
 
-    void read(const ConstantAddress& address) const {
-        const Owners& owners = owners_[index_of(address.memory)];
+    void read(const ConstantAddress& address) {
+        const Owners& owners = owners_[{address.memory, address.region}];
         const auto at = owners.find(address.offset);
-        if (address.memory == Memory::Constants
-                ? address.offset != program_.constants[address.constant].offset
+        const StoredConstant& stored = program_.constants[address.constant];
+        if (address.memory == Memory::Constants || stored.region != 0
+                ? address.offset != stored.offset || address.region != stored.region
                 : at == owners.end() || at->second.constant != address.constant) {
             throw failure(fmt::format("a constant is not at offset {}", address.offset));
         }
@@ -250,7 +259,8 @@ private:
     const Program& program_;
     const Chip& chip_;
     const Step* step_ = nullptr;
-    std::array<Owners, memory_count> owners_; ///< By the offset at which the stretch begins.
+    int resident_region_ = 0;
+    std::map<Where, Owners> owners_; ///< By the offset at which the stretch begins.
     IdVector<BufferId, Contents> contents_;
 };
 

@@ -9,7 +9,7 @@
 namespace carina {
 namespace {
 
-void check_task(const Task& task, const TaskChoice& choice) {
+void check_task(const Usage& usage, const Task& task, const TaskChoice& choice) {
     const auto refuse = [&](std::string_view reason) {
         return ScheduleError(fmt::format("task {} {}", task.id, reason));
     };
@@ -20,8 +20,12 @@ void check_task(const Task& task, const TaskChoice& choice) {
         throw refuse("runs on the CPU, so it can have neither a block nor loads");
     }
     for (const Load& load : choice.loads) {
-        if (load.role > ConstantRole::Table || load.mode > LoadMode::Kept) {
+        if (load.role > ConstantRole::Table || load.mode > LoadMode::Resident) {
             throw refuse("has a load of an unknown role or mode");
+        }
+        if (load.mode == LoadMode::Resident &&
+            usage.target.memory.region_for(RegionUse::Resident) == 0) {
+            throw refuse("has a resident constant, which needs --resident");
         }
         const auto same = [&](const Load& other) {
             return other.role == load.role && other.slice == load.slice;
@@ -124,7 +128,7 @@ Order check_schedule(const Usage& usage, const Schedule& schedule) {
             if (group.tasks.size() > 1) {
                 check_grouping(usage, id);
             }
-            check_task(workload.tasks[id], schedule.tasks[id]);
+            check_task(usage, workload.tasks[id], schedule.tasks[id]);
         }
     }
     for (const BufferId id : workload.buffers.ids()) {

@@ -46,6 +46,7 @@ bool may_overwrite(const GroupView& group, TaskId id, const Touch& read) {
     const bool one_step = task.output().shape.n == 1 &&
                           stripe_rows_of(task, group.choices.tasks[id]) == task.output().shape.h;
     if (!maps_in_place(task, *read.view) || output.role == BufferRole::State ||
+        lies_apart(usage, from) || lies_apart(usage, to) ||
         group.order.lives[from].end != group.order.positions[id] + 1 ||
         !(read.follows || one_step) || input.rows() != output.rows() ||
         input.row_bytes() != output.row_bytes() ||
@@ -123,6 +124,7 @@ void measure(const GroupView& group, const std::vector<StripeTouch>& touches, in
     const int64_t row = row_bytes_of(usage, first, layout_of(usage, group.choices, first));
     const Range all{0, usage.workload.buffers[first].rows()};
     storage.memory = memory_of(usage, group.choices, first);
+    storage.apart = lies_apart(usage, first);
     storage.born = group.order.lives[first].begin >= group.positions.begin;
     storage.dies = group.order.lives[storage.buffers.back()].end <= group.positions.end;
     storage.rows = all.end;
@@ -213,7 +215,7 @@ int64_t added_bytes(const std::vector<Storage>& storage, Memory memory) {
     std::vector<const Item*> growing;
     std::vector<const Item*> shrinking;
     for (const Storage& one : storage) {
-        if (one.memory != memory) {
+        if (one.memory != memory || one.apart) {
             continue;
         }
         added += one.born ? one.item.size_bytes : 0;

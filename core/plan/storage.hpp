@@ -13,6 +13,7 @@ struct Storage {
     Memory memory = Memory::Arena;
     int rows = 0;                    ///< Fewer than the buffers': a ring.
     bool born = false, dies = false; ///< In this group.
+    bool apart = false;              ///< See `lies_apart`.
     Item item;                       ///< Its steps are the group's stripes.
 };
 

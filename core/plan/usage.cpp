@@ -45,7 +45,7 @@ void add_predecessors(Usage& usage, const Touch& touch) {
 } // namespace
 
 Usage::Usage(const PlanInputs& inputs)
-    : workload(inputs.workload), target(inputs.target), limits(inputs.limits),
+    : workload(inputs.workload), target(inputs.target), limits(inputs.limits), spaces(inputs),
       of_task(workload.tasks.size()), of_buffer(workload.buffers.size()),
       users(workload.buffers.size()), predecessors(workload.tasks.size()) {
     for (const Buffer& buffer : workload.buffers) {
@@ -107,6 +107,11 @@ Memory memory_of(const Usage& usage, const Schedule& choices, BufferId buffer) {
                : choices.buffers[buffer].memory.value_or(Memory::Arena);
 }
 
+bool lies_apart(const Usage& usage, BufferId buffer) {
+    const std::optional<RegionAddress>& home = usage.spaces.homes[buffer];
+    return home && home->region != usage.spaces.reused_region;
+}
+
 Layout layout_of(const Usage& usage, const Schedule& choices, BufferId buffer) {
     const Buffer& b = usage.workload.buffers[buffer];
     const bool free = b.may_be_bricks && b.shape.c % usage.target.chip.brick_depth == 0;
@@ -144,6 +149,10 @@ int slice_depth_of(const Task& task, const TaskChoice& choice) {
 Load load_of(const Usage& usage, const Schedule& choices, TaskId task, ConstantRole role,
              int slice) {
     const TaskChoice& choice = choices.tasks[task];
+    if (const auto& layers = usage.limits.resident_layers;
+        !layers.empty() && layers[usage.workload.tasks[task].source] != 0) {
+        return {role, slice, LoadMode::Resident};
+    }
     for (const Load& load : choice.loads) {
         if (load.role == role && load.slice == slice) {
             return load;

@@ -1,7 +1,7 @@
 // Who touches what: the facts about a Workload that hold in every schedule.
 #pragma once
 
-#include "plan/plan.hpp"
+#include "plan/spaces.hpp"
 
 #include <carina/byte_range.hpp>
 
@@ -26,6 +26,7 @@ struct Usage {
     const Workload& workload;
     const Target& target;
     const Limits& limits;
+    Spaces spaces;
     IdVector<TaskId, std::vector<Touch>> of_task; ///< Inputs, then outputs; no constants.
     IdVector<BufferId, std::vector<Touch>> of_buffer;
     IdVector<BufferId, std::vector<TaskId>> users;
@@ -44,6 +45,8 @@ inline Range hull(Range a, Range b) {
 
 // A Schedule's choices, with the defaults applied.
 Memory memory_of(const Usage& usage, const Schedule& choices, BufferId buffer);
+/// Whether the buffer has a region to itself and its like, so that no search counts it.
+bool lies_apart(const Usage& usage, BufferId buffer);
 Layout layout_of(const Usage& usage, const Schedule& choices, BufferId buffer);
 int64_t row_bytes_of(const Usage& usage, BufferId buffer, Layout layout);
 int64_t whole_bytes_of(const Usage& usage, const Schedule& choices, BufferId buffer);

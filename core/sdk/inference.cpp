@@ -44,6 +44,17 @@ uint8_t reset_byte(const Tensor& variable) {
     return static_cast<uint8_t>(variable.type == DataType::Int8 && !zero.empty() ? zero[0] : 0);
 }
 
+RegionAddress address_in(const Call& call, int64_t arena_offset) {
+    for (size_t region = 1; region < region_count; ++region) {
+        const CallRegion& at = call.regions[region];
+        if (const int64_t offset = arena_offset - at.arena_offset;
+            at.constants.empty() && offset >= 0 && offset < at.size_bytes) {
+            return {static_cast<int>(region), offset};
+        }
+    }
+    return {0, arena_offset - call.arena_offset};
+}
+
 int64_t planned_arena_bytes(const Graph& model) {
     int64_t end = 0;
     for (const Tensor& tensor : model.tensors) {

@@ -49,6 +49,15 @@ Traffic PerformanceModel::traffic(const Job& job) const {
     return traffic;
 }
 
+std::vector<Cost> PerformanceModel::costs(std::span<const Job> jobs) const {
+    std::vector<Cost> all;
+    all.reserve(jobs.size());
+    for (const Job& job : jobs) {
+        all.push_back(cost(job));
+    }
+    return all;
+}
+
 Timing PerformanceModel::time(const Trace& trace) const {
     return time_with_overlap(*this, trace, issue());
 }

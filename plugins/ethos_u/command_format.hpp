@@ -50,6 +50,15 @@ namespace region {
 
 constexpr int constants = 0, arena = 1, cache = 2;
 constexpr int count = 8;
+constexpr int internal = -1; ///< For the encoder's own use: the NPU's tables.
+
+/// Regions 3 to 7 are those of `MemorySystem::regions`, and 0 stands for none of them.
+constexpr int of_host(int host_region) {
+    return host_region + cache;
+}
+constexpr int to_host(int region) {
+    return region > cache ? region - cache : 0;
+}
 
 } // namespace region
 

@@ -13,6 +13,9 @@ constexpr const char* notes_key = "carina";
 class RawFormat final : public ModelFormat {
 public:
     [[nodiscard]] bool recognises(const Bytes& file) const override { return is_archive(file); }
+    [[nodiscard]] bool understands(Feature feature) const override {
+        return feature == Feature::Regions;
+    }
 
     [[nodiscard]] Graph read(const Bytes& file,
                              const std::vector<InputShape>& /*input_shapes*/) const override {
@@ -41,6 +44,9 @@ public:
     [[nodiscard]] std::vector<OutputFile> run(const Compilation& compilation,
                                               const Simulator& /*simulator*/) const override {
         return {{"", archive(raw_arrays(compilation))}};
+    }
+    [[nodiscard]] bool understands(Feature feature) const override {
+        return feature == Feature::Regions;
     }
 };
 

@@ -4,6 +4,7 @@
 
 #include <carina/error.hpp>
 
+#include <carina/inference.hpp>
 #include <fmt/core.h>
 
 namespace carina::npz {
@@ -35,8 +36,8 @@ void add_scratch(std::vector<Array>& arrays, const std::string& name, int64_t si
 }
 
 void add_tensors(std::vector<Array>& arrays, const std::string& role, const Graph& model,
-                 const std::vector<TensorId>& ids) {
-    std::vector<int64_t> shapes, element_bytes, offsets;
+                 const Call& call, const std::vector<TensorId>& ids) {
+    std::vector<int64_t> shapes, element_bytes, regions, offsets;
     for (const TensorId id : ids) {
         const Tensor& tensor = model.tensors[id];
         if (!tensor.arena_offset || tensor.shape.size() > axes) {
@@ -47,14 +48,38 @@ void add_tensors(std::vector<Array>& arrays, const std::string& role, const Grap
         shapes.insert(shapes.end(), axes - tensor.shape.size(), 1);
         shapes.insert(shapes.end(), tensor.shape.begin(), tensor.shape.end());
         element_bytes.push_back(size_of(tensor.type));
-        offsets.push_back(*tensor.arena_offset);
+        const RegionAddress address = address_in(call, *tensor.arena_offset);
+        regions.push_back(address.region == 0 ? region::arena : region::of_host(address.region));
+        offsets.push_back(address.offset);
     }
     const size_t count = ids.size();
     arrays.push_back(integers(role + "_shape", shapes, {count, axes}));
     arrays.push_back(integers(role + "_elem_size", element_bytes, {count}));
-    arrays.push_back(
-        integers(role + "_region", std::vector<int64_t>(count, region::arena), {count}));
+    arrays.push_back(integers(role + "_region", regions, {count}));
     arrays.push_back(integers(role + "_offset", offsets, {count}));
+}
+
+/// Vela has neither banks nor resident constants, so these keys are there only if they are used.
+void add_regions(std::vector<Array>& arrays, const Compilation& compilation, const Call& call) {
+    const MemorySystem& memory = compilation.target.memory;
+    std::vector<int64_t> numbers, sizes;
+    for (int number = 1; number < std::ssize(call.regions); ++number) {
+        const CallRegion& at = call.regions[number];
+        if (!at.constants.empty()) {
+            arrays.push_back(byte_string("resident_data", at.constants));
+            arrays.push_back(integers("resident_region", {region::of_host(number)}, {}));
+        } else if (at.size_bytes > 0) {
+            numbers.push_back(region::of_host(number));
+            sizes.push_back(at.size_bytes);
+        }
+    }
+    if (memory.resident_commands) {
+        arrays.push_back(integers("resident_commands", {1}, {}));
+    }
+    if (!numbers.empty()) {
+        arrays.push_back(integers("region_number", numbers, {numbers.size()}));
+        arrays.push_back(integers("region_size", sizes, {sizes.size()}));
+    }
 }
 
 std::vector<TensorId> variables_of(const Graph& model) {
@@ -98,9 +123,61 @@ Tensor scratch_in(const std::vector<Array>& arrays, const std::string& name) {
             .shape = {sizes.empty() ? 0 : size_in(sizes.back(), key)}};
 }
 
+std::vector<int64_t> column_in(const std::vector<Array>& arrays, const std::string& key) {
+    return std::ranges::count(arrays, key, &Array::name) > 0 ? integers_in(array_named(arrays, key))
+                                                             : std::vector<int64_t>();
+}
+
+int further_region(int64_t number, const std::string& key) {
+    if (number <= region::cache || number >= region::count) {
+        throw Error(fmt::format("'{}' holds {}; expected {} to {}", key, number, region::cache + 1,
+                                region::count - 1));
+    }
+    return static_cast<int>(number);
+}
+
+/// The tensors that lie in each region after the cache, at their offsets there.
+using Lodgers = std::array<std::vector<TensorId>, region::count>;
+
+/// Lays the regions end to end after the scratch, and gives the operator a tensor for each.
+void add_region_tensors(const std::vector<Array>& arrays, const Lodgers& lodgers, Graph& model,
+                        Operator& call) {
+    std::array<Tensor, region::count> regions;
+    std::array<int64_t, region::count> sizes{};
+    const std::vector<int64_t> numbers = column_in(arrays, "region_number"),
+                               stated = column_in(arrays, "region_size");
+    for (size_t i = 0; i < std::min(numbers.size(), stated.size()); ++i) {
+        sizes[further_region(numbers[i], "region_number")] = size_in(stated[i], "region_size");
+    }
+    for (const int64_t number : column_in(arrays, "resident_region")) {
+        regions[further_region(number, "resident_region")] = constant_in(arrays, "resident_data");
+    }
+    const TensorId scratch = call.inputs[2];
+    int64_t end = round_up(model.tensors[scratch].size_bytes(), ethos_u::payload::alignment);
+    for (size_t number = region::cache + 1; number < regions.size(); ++number) {
+        for (const TensorId id : lodgers[number]) {
+            Tensor& tensor = model.tensors[id];
+            sizes[number] =
+                std::max(sizes[number], tensor.arena_offset.value_or(0) + tensor.size_bytes());
+            tensor.arena_offset = tensor.arena_offset.value_or(0) + end;
+        }
+        if (const int64_t size = round_up(sizes[number], ethos_u::payload::alignment); size > 0) {
+            regions[number] = {.name = fmt::format("region {}", number),
+                               .type = DataType::UInt8,
+                               .shape = {size_in(size, "region_size")},
+                               .arena_offset = end};
+            end += size;
+        }
+        if (!regions[number].shape.empty()) {
+            call.inputs.resize(number + 1, scratch);
+            call.inputs.push_back(model.tensors.add(regions[number]));
+        }
+    }
+}
+
 /// The file has no names and no types, so the tensors are numbered, and taken as signed.
 std::vector<TensorId> read_tensors(const std::vector<Array>& arrays, const std::string& role,
-                                   Graph& model) {
+                                   Graph& model, Lodgers& lodgers) {
     const auto column = [&](const char* suffix) {
         return integers_in(array_named(arrays, role + suffix));
     };
@@ -116,10 +193,9 @@ std::vector<TensorId> read_tensors(const std::vector<Array>& arrays, const std::
                                    DataType::Int64};
         const auto* type =
             std::ranges::find(types, widths[i], [](DataType each) { return size_of(each); });
-        if (type == types.end() || regions[i] != region::arena) {
-            throw Error(fmt::format("{} {} has elements of {} bytes in region {}; expected 1, 2, 4 "
-                                    "or 8 bytes in the scratch, region {}",
-                                    role, i, widths[i], regions[i], int64_t{region::arena}));
+        if (type == types.end()) {
+            throw Error(fmt::format("{} {} has elements of {} bytes; expected 1, 2, 4 or 8", role,
+                                    i, widths[i]));
         }
         Tensor tensor{.name = fmt::format("{}_{}", role, i),
                       .type = *type,
@@ -131,6 +207,9 @@ std::vector<TensorId> read_tensors(const std::vector<Array>& arrays, const std::
             size_bytes = size_in(size_bytes * size, role + "_shape");
         }
         ids.push_back(model.tensors.add(std::move(tensor)));
+        if (regions[i] != region::arena) {
+            lodgers[further_region(regions[i], role + "_region")].push_back(ids.back());
+        }
     }
     return ids;
 }
@@ -148,9 +227,10 @@ std::vector<Array> raw_arrays(const Compilation& compilation) {
     add_scratch(arrays, "scratch", program.arena_bytes, region::arena);
     add_scratch(arrays, "scratch_fast", program.cache_bytes,
                 program.cache_bytes > 0 ? region::cache : 0);
-    add_tensors(arrays, "input", model, model.inputs);
-    add_tensors(arrays, "output", model, model.outputs);
-    add_tensors(arrays, "variable", model, variables_of(model));
+    add_tensors(arrays, "input", model, call, model.inputs);
+    add_tensors(arrays, "output", model, call, model.outputs);
+    add_tensors(arrays, "variable", model, call, variables_of(model));
+    add_regions(arrays, compilation, call);
     return arrays;
 }
 
@@ -164,12 +244,16 @@ Graph raw_model(const std::vector<Array>& arrays) {
         call.inputs.push_back(model.tensors.add(tensor));
     }
     model.tensors[call.inputs[2]].arena_offset = 0;
-    model.inputs = read_tensors(arrays, "input", model);
-    model.outputs = call.outputs = read_tensors(arrays, "output", model);
-    call.inputs.insert(call.inputs.end(), model.inputs.begin(), model.inputs.end());
+    Lodgers lodgers;
+    model.inputs = read_tensors(arrays, "input", model, lodgers);
+    model.outputs = call.outputs = read_tensors(arrays, "output", model, lodgers);
+    std::vector<TensorId> read = model.inputs;
     if (std::ranges::count(arrays, "variable_offset", &Array::name) > 0) {
-        std::ranges::copy(read_tensors(arrays, "variable", model), std::back_inserter(call.inputs));
+        std::ranges::copy(read_tensors(arrays, "variable", model, lodgers),
+                          std::back_inserter(read));
     }
+    add_region_tensors(arrays, lodgers, model, call);
+    call.inputs.insert(call.inputs.end(), read.begin(), read.end());
     model.operators.push_back(std::move(call));
     return model;
 }

@@ -15,6 +15,9 @@ public:
         return read_tflite(file, input_shapes);
     }
     [[nodiscard]] bool has_cpu() const override { return true; }
+    [[nodiscard]] bool understands(Feature feature) const override {
+        return feature == Feature::Regions;
+    }
 
     void prepare(Graph& graph) const override { micro::mark_borrowers(graph); }
     [[nodiscard]] Bytes write(const Compilation& compilation) const override {

@@ -60,10 +60,10 @@ std::pair<Content, std::string> describe(const Compilation& compilation, const A
 
 } // namespace
 
-BoxChart memory_map(const Compilation& compilation, Memory memory) {
+BoxChart memory_map(const Compilation& compilation, Memory memory, int region) {
     const Program& program = compilation.program;
     const std::vector<double> times = step_times(compilation);
-    const int64_t size_bytes = program.bytes_in(memory);
+    const int64_t size_bytes = program.bytes_in(memory, region);
     BoxChart chart{.x = {"cycles"},
                    .y = {"address", Unit::Bytes},
                    .width = compilation.estimate.cycles,
@@ -72,7 +72,7 @@ BoxChart memory_map(const Compilation& compilation, Memory memory) {
                               {Ring, "ring of rows"},
                               {StagedConstant, "staged weights"},
                               {Interface, "input, output or state"}}};
-    for (const Allocation& one : allocations_in(program, memory)) {
+    for (const Allocation& one : allocations_in(program, memory, region)) {
         const auto [content, text] = describe(compilation, one);
         chart.boxes.push_back({times[one.steps.begin], times[one.steps.end],
                                static_cast<double>(one.offset),
@@ -81,7 +81,7 @@ BoxChart memory_map(const Compilation& compilation, Memory memory) {
         chart.labels.push_back(
             fmt::format("{}\n{} at {:#x}", text, bytes_text(one.size_bytes), one.offset));
     }
-    if (memory != compilation.target.memory.sram()) {
+    if (memory != compilation.target.memory.sram() || region != 0) {
         return chart;
     }
     const size_t peak = std::min<size_t>(program.peak_step, times.size() - 2);

@@ -54,6 +54,10 @@ std::vector<Figure> headline(const Compilation& compilation, const std::vector<L
                        {"Arena to allocate", bytes_text(compilation.runtime_needs.arena_bytes),
                         "with TFLite Micro's own needs"});
     }
+    for (const RegionFigure& figure : regions_of(compilation)) {
+        figures.push_back(
+            {label_of(*figure.region), bytes_text(figure.size_bytes), "outside the arena"});
+    }
     return figures;
 }
 
@@ -72,7 +76,7 @@ Table layer_table(const Compilation& compilation, const std::vector<Layer>& laye
         const Cell limit{.text = std::string(name_of(layer.limit())), .colour = cause};
         table.rows.push_back(
             {count_cell(static_cast<double>(table.rows.size())),
-             {estimate.name},
+             {short_name(estimate.name)},
              {estimate.type},
              {shape_text(layer.shape)},
              layer.on_npu ? cycles : Cell{},
@@ -116,6 +120,12 @@ void add_pictures(Page& page, const Compilation& compilation, const std::vector<
         page.section("Arena", "The tensors outside the NPU's own SRAM.");
         page.chart(memory_map(compilation, Memory::Arena));
     }
+    for (const auto& [number, region, size_bytes] : regions_of(compilation)) {
+        if (region->use == RegionUse::Bank) {
+            page.section("Bank " + region->name);
+            page.chart(memory_map(compilation, compilation.target.memory.sram(), number));
+        }
+    }
     page.section("Where the cycles go", timing_caveat);
     page.table(cause_table(compilation.estimate));
 }
@@ -123,11 +133,12 @@ void add_pictures(Page& page, const Compilation& compilation, const std::vector<
 void add_fallbacks(Page& page, const Graph& graph, const std::vector<Fallback>& fallbacks) {
     page.section("CPU operators", fallbacks.empty() ? "None." : "");
     Table table{.columns = {"Operator", "Type", "Reason", "Remedy"}, .wraps = true};
-    for (const auto& [source, reason, remedy] : fallbacks) {
-        table.rows.push_back({{short_name(name_of(graph, source))},
-                              {graph.operators[source].type},
-                              {reason},
-                              {remedy}});
+    for (const auto& [types, first, count] : fallback_groups(graph, fallbacks)) {
+        const std::string more = count > 1 ? fmt::format(" and {} more", count - 1) : "";
+        table.rows.push_back({{short_name(name_of(graph, first.source)) + more},
+                              {types},
+                              {first.reason},
+                              {first.remedy}});
     }
     if (!fallbacks.empty()) {
         page.table(table);
@@ -182,6 +193,12 @@ std::string html_report(const Compilation& compilation) {
                           target.chip.name, target.memory.clock_hz / 1e6,
                           name_of(target.memory.mode), compilation.pipeline, CARINA_VERSION));
     page.figures(headline(compilation, layers));
+    if (!compilation.advice.empty()) {
+        page.section("Advice");
+    }
+    for (const std::string& advice : compilation.advice) {
+        page.paragraph(advice);
+    }
     if (!compilation.binary.calls.empty()) {
         add_pictures(page, compilation, layers);
     }

@@ -35,18 +35,27 @@ Json target_json(const Target& target) {
 Json memory_json(const Compilation& compilation) {
     const Program& program = compilation.program;
     const int64_t sram_bytes = compilation.sram_bytes();
+    Json regions = Json::array();
+    int64_t all_banks = sram_bytes;
+    for (const auto& [number, region, size_bytes] : regions_of(compilation)) {
+        regions.push_back(
+            {{"name", region->name}, {"use", name_of(region->use)}, {"bytes", size_bytes}});
+        all_banks += region->use == RegionUse::Bank ? size_bytes : 0;
+    }
     return {{"sram_bytes", sram_bytes},
             {"sram_budget_bytes", or_null(compilation.budget_bytes)},
             {"arena_bytes", program.arena_bytes},
             {"cache_bytes", program.cache_bytes},
             {"live_bytes", program.live_bytes},
-            {"gap_bytes", sram_bytes - program.live_bytes},
-            {"runtime_arena_bytes", compilation.runtime_needs.arena_bytes}};
+            {"gap_bytes", std::max<int64_t>(all_banks - program.live_bytes, 0)},
+            {"runtime_arena_bytes", compilation.runtime_needs.arena_bytes},
+            {"resident_bytes", compilation.resident_bytes()},
+            {"regions", regions}};
 }
 
 Json flash_json(const Compilation& compilation) {
     return {{"file_bytes", compilation.file.size()},
-            {"constant_bytes", compilation.program.constant_bytes},
+            {"constant_bytes", constant_bytes(compilation.program)},
             {"weight_bytes", weight_bytes(compilation.program)},
             {"command_bytes", command_bytes(compilation.binary)}};
 }
@@ -148,7 +157,8 @@ std::string json_report(const Compilation& compilation) {
         {"layers", layers_json(layers)},
         {"cpu_operators", fallbacks_json(compilation.graph, workload.fallbacks)},
         {"approximations", approximations_json(compilation.graph, workload.approximations)},
-        {"notes", compilation.graph.notes}};
+        {"notes", compilation.graph.notes},
+        {"advice", compilation.advice}};
     return report.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 

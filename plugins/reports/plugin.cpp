@@ -12,6 +12,9 @@ public:
         const std::string text = write(compilation);
         return {{"", Bytes({text.begin(), text.end()})}};
     }
+    [[nodiscard]] bool understands(Feature feature) const override {
+        return feature == Feature::Regions;
+    }
 };
 
 } // namespace

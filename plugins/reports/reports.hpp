@@ -14,7 +14,7 @@ std::string json_report(const Compilation& compilation);
 std::string html_report(const Compilation& compilation);
 
 /// Addresses in the arena or the cache, against cycles.
-BoxChart memory_map(const Compilation& compilation, Memory memory);
+BoxChart memory_map(const Compilation& compilation, Memory memory, int region = 0);
 /// The jobs and the transfers, against cycles.
 BoxChart timeline(const Compilation& compilation, const std::vector<Layer>& layers);
 

@@ -51,6 +51,9 @@ Residents choose_residents(Groupings& groupings, int64_t budget_bytes) {
         groupings.choices.tasks[first].staged = true;
         const TaskCost cost = problem.price(first, groupings.choices, false);
         groupings.choices.tasks[first].staged = false;
+        if (cost.staged_bytes == 0) {
+            continue; // They stay in SRAM between inferences.
+        }
         const Task& task = problem.workload().tasks[first];
         const int full = task.output().shape.c;
         const int64_t bytes = cost.staged_bytes + cost.staged_bytes / estimate_margin_parts;

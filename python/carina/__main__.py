@@ -179,6 +179,26 @@ def _conformance(options: argparse.Namespace) -> int:
     return 0 if ok else FAILED
 
 
+def _declare_infer(parser: argparse.ArgumentParser) -> None:
+    """Run one inference of a compiled model, for the self-test that the program writes."""
+    parser.add_argument("folder", type=Path, help="has model and input_N, and gets output_N")
+
+
+def _infer(options: argparse.Namespace) -> int:
+    import numpy as np
+
+    from carina.interpreter import Interpreter
+
+    interpreter = Interpreter(options.folder / "model")
+    for number, each in enumerate(interpreter.get_input_details()):
+        values = np.fromfile(options.folder / f"input_{number}", each["dtype"])
+        interpreter.set_tensor(each["index"], values.reshape(each["shape"]))
+    interpreter.invoke()
+    for number, each in enumerate(interpreter.get_output_details()):
+        interpreter.get_tensor(each["index"]).tofile(options.folder / f"output_{number}")
+    return 0
+
+
 def _declare_prefix(parser: argparse.ArgumentParser) -> None:
     """Print the folder of the program and its SDK, for CMake's CMAKE_PREFIX_PATH."""
     parser.epilog = 'example: cmake -B build -DCMAKE_PREFIX_PATH="$(python -m carina prefix)"'
@@ -209,6 +229,7 @@ def main(words: Sequence[str]) -> int:
         ("carina", "verify", _declare_verify, _verify),
         ("carina", "conformance", _declare_conformance, _conformance),
         ("carina", "expose", _declare_expose, _expose),
+        (parser.prog, "infer", _declare_infer, _infer),
         (parser.prog, "prefix", _declare_prefix, _prefix),
         (parser.prog, "install-tosa", _declare_install_tosa, _install_tosa),
     ):

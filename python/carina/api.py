@@ -92,6 +92,9 @@ def compile(
     quantised_io: bool = False,
     reports: Sequence[StrPath] | StrPath = (),
     emit_cpp: StrPath | None = None,
+    emit_c: StrPath | None = None,
+    resident: int | str | None = None,
+    separate_io: bool = False,
     jobs: int | None = None,
 ) -> Compilation:
     """Compiles a .tflite or .tosa file, or its bytes, as `carina compile` does.
@@ -100,9 +103,11 @@ def compile(
     `settings` overrides keys of the pipeline, such as `{"architecture.macs": 256}`.
     """
     flags = _flags(settings, board=board, pipeline=pipeline, sram_budget=sram_budget)
-    flags += _flags(None, emit_cpp=emit_cpp, jobs=jobs)
+    flags += _flags(None, emit_cpp=emit_cpp, emit_c=emit_c, resident=resident, jobs=jobs)
     if quantised_io:
         flags.append("--quantised-io")
+    if separate_io:
+        flags.append("--separate-io")
     if isinstance(reports, str | os.PathLike):
         reports = [reports]
     with tempfile.TemporaryDirectory(prefix="carina-") as folder:

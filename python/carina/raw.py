@@ -7,7 +7,8 @@ import io
 import math
 import zipfile
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from itertools import accumulate
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,8 @@ from carina.tflite import Array, Model, Tensor
 
 _DESCRIPTION = b"raw output"
 _SCRATCH_REGION, _CACHE_REGION = 1, 2
+FURTHER_REGIONS = range(3, 8)
+_ALIGNMENT = 16
 _TYPES = {1: "int8", 2: "int16", 4: "int32", 8: "int64"}
 _OPERATOR_OPTIONS = (1, 4, 1)  # A FlexBuffer that holds the integer 1.
 
@@ -29,36 +32,75 @@ def is_raw(model: Model) -> bool:
     return bool(model.description == _DESCRIPTION)
 
 
+def _region_sizes(arrays: Mapping[str, Array]) -> dict[int, int]:
+    """Returns the bytes of each region that is written, the scratch first."""
+    sizes = {_SCRATCH_REGION: int(arrays["scratch_shape"][0])}
+    stated = zip(arrays.get("region_number", ()), arrays.get("region_size", ()), strict=True)
+    sizes |= {int(number): int(size) for number, size in stated}
+    for role in ("input", "output", "variable"):
+        for _, shape, size, region, offset in _rows(arrays, role):
+            end = offset + math.prod(shape) * size
+            if offset < 0 or (region == _SCRATCH_REGION and end > sizes[region]):
+                raise ValueError(f"an {role} does not lie in the scratch")
+            sizes[region] = max(sizes.get(region, 0), end)
+    if not sizes.keys() <= {_SCRATCH_REGION, *FURTHER_REGIONS} or min(sizes.values()) < 0:
+        raise ValueError(f"its regions have the numbers and sizes {sizes}")
+    return sizes
+
+
+def _rows(arrays: Mapping[str, Array], role: str) -> Iterator[tuple[str, list[int], int, int, int]]:
+    """Yields the name, shape, element size, region and offset of each tensor."""
+    if role == "variable" and "variable_shape" not in arrays:
+        return
+    columns = (arrays[f"{role}_{key}"] for key in ("shape", "elem_size", "region", "offset"))
+    for number, (shape, size, region, offset) in enumerate(zip(*columns, strict=True)):
+        if size not in _TYPES or min(shape) < 0:
+            raise ValueError(f"{role}_{number} has shape {shape} and elements of {size} bytes")
+        yield f"{role}_{number}", list(map(int, shape)), int(size), int(region), int(offset)
+
+
+def region_offsets(sizes: Mapping[int, int]) -> dict[int, int]:
+    """Lays regions end to end in one arena, as `from_arrays` does."""
+    starts = accumulate((size + -size % _ALIGNMENT for size in sizes.values()), initial=0)
+    return dict(zip(sizes, starts, strict=False))
+
+
 def from_arrays(arrays: Mapping[str, Array]) -> Model:
     """Returns the model that the arrays of raw output describe."""
     model, operator = tflite.empty_model(), schema.OperatorT()
     graph, offsets = model.subgraphs[0], []
-    scratch_bytes = int(arrays["scratch_shape"][0])
+    sizes = _region_sizes(arrays)
+    starts = region_offsets(sizes)
 
     def add_bytes(name: str, size: int, offset: int = -1, data: bytes = b"") -> int:
         offsets.append(offset)
         return tflite.add_tensor(model, name, [size], "uint8", data)
 
+    def add_constant(key: str) -> int:
+        data = arrays[key].tobytes() or b"\0"
+        return add_bytes(key, len(data), data=data)
+
     def add_rows(role: str) -> list[int]:
         indices = []
-        columns = (arrays[f"{role}_{key}"] for key in ("shape", "elem_size", "region", "offset"))
-        for number, (shape, size, region, offset) in enumerate(zip(*columns, strict=True)):
-            name, end = f"{role}_{number}", int(offset) + math.prod(map(int, shape)) * int(size)
-            if size not in _TYPES or min(shape) < 0:
-                raise ValueError(f"{name} has shape {shape} and elements of {size} bytes")
-            if region != _SCRATCH_REGION or offset < 0 or end > scratch_bytes:
-                raise ValueError(f"{name} does not lie in the scratch")
-            offsets.append(int(offset))
+        for name, shape, size, region, offset in _rows(arrays, role):
+            offsets.append(starts[region] + offset)
             indices.append(tflite.add_tensor(model, name, shape, _TYPES[size]))
         return indices
 
-    constants = {key: arrays[key].tobytes() or b"\0" for key in ("cmd_data", "weight_data")}
-    fixed = [add_bytes(key, len(data), data=data) for key, data in constants.items()]
-    fixed += [add_bytes("scratch", scratch_bytes, 0)] * 2
+    fixed = [add_constant("cmd_data"), add_constant("weight_data")]
+    fixed += [scratch := add_bytes("scratch", sizes[_SCRATCH_REGION], 0)] * 2
     if arrays.get("scratch_fast_region") == _CACHE_REGION and arrays["scratch_fast_shape"][0] > 0:
         fixed[-1] = add_bytes("scratch_fast", int(arrays["scratch_fast_shape"][0]))
+    further = {
+        number: add_bytes(f"region {number}", size + -size % _ALIGNMENT, starts[number])
+        for number, size in sizes.items()
+        if number != _SCRATCH_REGION and size > 0
+    }
+    if "resident_data" in arrays:
+        further[int(arrays["resident_region"])] = add_constant("resident_data")
+    fixed += [further.get(n, scratch) for n in FURTHER_REGIONS if n <= max(further, default=0)]
     graph.inputs, graph.outputs = add_rows("input"), add_rows("output")
-    variables = add_rows("variable") if "variable_shape" in arrays else []
+    variables = add_rows("variable")
     for index in variables:
         graph.tensors[index].isVariable = True
     operator.opcodeIndex = tflite.code_index(model, tflite.NPU_OPERATOR)

@@ -7,14 +7,23 @@
 
 namespace carina {
 
+/// A further base address of a call: some constants, or else a stretch of the model's arena.
+struct CallRegion {
+    int64_t arena_offset = 0, size_bytes = 0;
+    Bytes constants;
+};
+
 /// What the driver is given for one run of the NPU.
 struct Call {
     Bytes payload;   ///< The command stream, wrapped for the driver.
     Bytes constants; ///< Empty for a bare payload.
     /// The bytes of each memory that the call may touch; unset for a bare payload.
     std::optional<int64_t> arena_bytes, cache_bytes;
-    int64_t arena_offset = 0;  ///< Where its part of the model's arena starts.
-    OperatorId npu_operator{}; ///< In the compiled Graph.
+    int64_t arena_offset = 0;                     ///< Where its part of the model's arena starts.
+    OperatorId npu_operator{};                    ///< In the compiled Graph.
+    std::array<CallRegion, region_count> regions; ///< See `MemoryRegion`; the first is empty.
+    std::optional<int>
+        body; ///< Which of the model's bodies has the operator, if not the main Graph.
 };
 
 struct Binary {
@@ -31,6 +40,7 @@ public:
     virtual ~Encoder() = default;
     [[nodiscard]] virtual Binary encode(const Graph& graph, const Workload& workload,
                                         const Program& program) const = 0;
+    [[nodiscard]] virtual bool understands(Feature /*feature*/) const { return false; }
 };
 
 /// A broken rule in a command stream.
@@ -100,6 +110,12 @@ public:
     /// simulator cannot tell, and `verify` then compares only the tensors that the CPU sees.
     [[nodiscard]] virtual std::vector<JobStores>
     follow_stores(const Call& /*call*/, std::span<const int32_t> /*layers*/) const {
+        return {};
+    }
+    /// The outputs of one inference of a compiled file that has operators on the CPU. Only the
+    /// simulator that the host gives an exporter can tell; any other gives none.
+    [[nodiscard]] virtual std::vector<Bytes> infer(const Bytes& /*file*/,
+                                                   const std::vector<Bytes>& /*inputs*/) const {
         return {};
     }
 };

@@ -60,13 +60,18 @@ struct Compilation {
     Binary binary;
     Bytes file; ///< The compiled model as it is written.
     Estimate estimate;
-    int cpu_alignment_bytes = 16;  ///< Of the tensors that the CPU sees, from the arena's start.
-    int edition = 1;               ///< Of the passes and the lowering; see `newest_edition`.
-    RuntimeNeeds runtime_needs;    ///< All 0 for a format that no interpreter loads.
-    std::string format = "tflite"; ///< The name of the `ModelFormat` that wrote `file`.
+    int cpu_alignment_bytes = 16;    ///< Of the tensors that the CPU sees, from the arena's start.
+    int edition = 1;                 ///< Of the passes and the lowering; see `newest_edition`.
+    RuntimeNeeds runtime_needs;      ///< All 0 for a format that no interpreter loads.
+    std::string format = "tflite";   ///< The name of the `ModelFormat` that wrote `file`.
+    std::vector<std::string> advice; ///< How to do better, each with the flag to use.
+    /// One for each of `graph.bodies`. They have no `file`: theirs is this one's.
+    std::vector<Compilation> bodies;
 
     /// What the SRAM budget bounds: the arena, or with dedicated SRAM the cache.
     [[nodiscard]] int64_t sram_bytes() const { return program.bytes_in(target.memory.sram()); }
+    /// Of the constants and commands that the firmware copies to SRAM.
+    [[nodiscard]] int64_t resident_bytes() const;
 };
 
 struct OutputFile {
@@ -81,6 +86,13 @@ public:
     /// `simulator` runs the compilation's calls.
     [[nodiscard]] virtual std::vector<OutputFile> run(const Compilation& compilation,
                                                       const Simulator& simulator) const = 0;
+    [[nodiscard]] virtual bool understands(Feature /*feature*/) const { return false; }
+    /// One output for models that share an arena, if it understands `Feature::SeveralModels`.
+    /// Otherwise the host runs it on each.
+    [[nodiscard]] virtual std::vector<OutputFile>
+    run_all(std::span<const Compilation> /*compilations*/, const Simulator& /*simulator*/) const {
+        return {};
+    }
 };
 
 } // namespace carina

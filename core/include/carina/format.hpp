@@ -34,6 +34,7 @@ public:
 
     // Only for a format that holds compiled models.
 
+    [[nodiscard]] virtual bool understands(Feature /*feature*/) const { return false; }
     /// Marks what planning must know of the runtime, such as `Operator::borrows_memory`. It is
     /// called after the passes.
     virtual void prepare(Graph& /*graph*/) const {}

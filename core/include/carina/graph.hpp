@@ -31,6 +31,7 @@ struct Tensor {
     std::optional<int64_t> arena_offset; ///< In a compiled model, its planned place in bytes.
     std::optional<int> origin;  ///< Its index in the source file, whose other fields it keeps.
     std::vector<int> free_axes; ///< Those whose sizes the source file leaves open.
+    Bytes first_value;          ///< Of a variable; empty if it starts filled with `reset_byte`.
 
     [[nodiscard]] bool constant() const { return !data.empty(); }
     [[nodiscard]] int64_t elements() const;
@@ -163,6 +164,9 @@ struct Operator {
     bool borrows_memory = false;
     IntegerSettings integer;
     std::string location; ///< Where it comes from, for messages: "operator 12 (model.py:40)".
+    /// What it runs, by position in the main Graph's `bodies`: a loop's condition and then its
+    /// body, or the two branches.
+    std::vector<int> callees;
 };
 
 struct Metadata {
@@ -178,7 +182,11 @@ struct Graph {
     std::vector<TensorId> inputs, outputs;
     std::vector<Metadata> metadata;
     std::vector<std::string> notes; ///< What the user should hear: "the batch is taken as 1".
-    Bytes source; ///< The file. Other subgraphs, signatures and options are copied from it.
+    Bytes source;                   ///< The file. Signatures and options are copied from it.
+    /// The model's other graphs: those that its operators run, and its further entry points. Only
+    /// the main Graph has them. Passes and all later components are given one Graph at a time.
+    std::vector<Graph> bodies;
+    std::string name; ///< Of a body, for users.
 };
 
 /// An operator's name for users: that of its first output, or its type where that is empty.

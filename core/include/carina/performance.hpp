@@ -14,6 +14,7 @@ struct Access {
     int element_bytes = 1;
     Shape4 shape;                       ///< n is 1. A broadcast axis has size 1.
     int64_t stride_y = 0, stride_x = 0; ///< Bytes, as placed.
+    int region = 0; ///< See `MemoryRegion`. A search does not know it yet, and says 0.
 
     bool operator==(const Access&) const = default;
 };
@@ -42,6 +43,7 @@ struct Job {
     std::vector<Access> more_inputs; ///< After the first two.
     /// Whatever else the chip's own performance model needs to know.
     std::array<int32_t, 8> chip_data{};
+    int weight_region = 0, scale_region = 0;
 
     bool operator==(const Job&) const = default;
 };
@@ -50,6 +52,7 @@ struct Transfer {
     Memory from = Memory::Constants, to = Memory::Arena;
     int64_t size_bytes = 0;
     int64_t piece_bytes = 0; ///< Of each run of adjacent bytes; 0 if they are all adjacent.
+    int from_region = 0, to_region = 0;
 };
 
 /// Holds back all later events until at most `remaining` jobs (or transfers) are unfinished.
@@ -136,6 +139,11 @@ public:
     [[nodiscard]] virtual bool can_guide() const { return true; }
     /// How the default `time` overlaps events. A search places its transfers by the same.
     [[nodiscard]] virtual Issue issue() const { return {}; }
+    /// `cost` for each. A search asks in this way about all the blocks that a job could have, so a
+    /// model for which every call is dear should override it.
+    [[nodiscard]] virtual std::vector<Cost> costs(std::span<const Job> jobs) const;
+    /// Whether `costs` is much quicker than `cost` for each.
+    [[nodiscard]] virtual bool prefers_batches() const { return false; }
 };
 
 /// The multiply-accumulates (for other kinds, the element operations) that a job stands for.

@@ -28,7 +28,7 @@ class Simulator;
 /// the same ones. Each release that changes them therefore starts an edition, and a run that
 /// replays a schedule asks for the edition in which it was saved. A rewrite that began in edition 2
 /// says `if (settings.edition >= 2)`. A fix for a wrong result applies to every edition.
-inline constexpr int newest_edition = 2;
+inline constexpr int newest_edition = 3;
 
 /// What a component is made from. An architecture's `target.chip` is not set yet; a format,
 /// decoder or simulator gets no target.
@@ -36,6 +36,7 @@ struct Settings {
     Options options;
     Target target;
     int edition = newest_edition;
+    std::string name; ///< The component's own, so that one factory can serve several.
 };
 
 template <class Interface> using Factory = std::unique_ptr<Interface> (*)(const Settings&);
@@ -67,7 +68,7 @@ struct Registry {
 };
 
 /// Rises whenever a type in the SDK changes its binary layout; plugins are then built again.
-inline constexpr uint32_t plugin_abi = 3;
+inline constexpr uint32_t plugin_abi = 4;
 
 #if defined(_LIBCPP_VERSION)
 inline constexpr const char* standard_library_tag = "libc++";

@@ -11,8 +11,9 @@ struct Placement {
     Layout layout = Layout::Dense;
     int64_t offset = 0;
     int64_t row_bytes = 0;
-    int rows = 0; ///< Fewer than the buffer's: a ring. 0: a constant, or never touched.
-    Range steps;  ///< When it is alive.
+    int rows = 0;   ///< Fewer than the buffer's: a ring. 0: a constant, or never touched.
+    Range steps;    ///< When it is alive.
+    int region = 0; ///< `offset` counts from its start.
 
     [[nodiscard]] int64_t size_bytes() const { return rows * row_bytes; }
 };
@@ -26,14 +27,16 @@ struct Packed {
 struct StoredConstant {
     ConstantRole role = ConstantRole::Weights;
     Packed packed;
-    int64_t offset = 0; ///< In `Memory::Constants`.
+    int64_t offset = 0; ///< In `Memory::Constants`, or in its region.
+    int region = 0;     ///< Not 0 if it is resident.
 };
 
-/// Where a step finds a constant: in `Memory::Constants`, or in a staged copy.
+/// Where a step finds a constant: where it is stored, or in a staged copy.
 struct ConstantAddress {
     ConstantId constant{};
     Memory memory = Memory::Constants;
     int64_t offset = 0;
+    int region = 0;
 };
 
 enum class StepKind : uint8_t { Job, Transfer, Cpu };
@@ -66,9 +69,15 @@ struct Program {
     int64_t live_bytes = 0;
     int peak_step = 0;
     bool keeps_inputs = false; ///< The model's inputs must be intact after the last step.
+    std::array<int64_t, region_count> region_bytes{}; ///< The first is 0.
+    /// Where a runtime that has only one arena lays each region that is written, in the place of
+    /// a base address of its own. The first is for `Memory::Arena` itself.
+    std::array<int64_t, region_count> region_offsets{};
+    /// The region that also holds other models' state, which must stay intact; 0 if there is none.
+    int shared_region = 0;
 
     /// What the SRAM budget bounds is `bytes_in(target.memory.sram())`.
-    [[nodiscard]] int64_t bytes_in(Memory memory) const;
+    [[nodiscard]] int64_t bytes_in(Memory memory, int region = 0) const;
 };
 
 /// The part of a task's input that `step` reads, without padding, and of its output that it writes.

@@ -22,6 +22,9 @@ enum class LoadMode : uint8_t {
     Direct, ///< Read from where it is stored, each time that it is needed.
     Staged, ///< Copied to SRAM once, and held there until the task's last step that reads it.
     Kept,   ///< Staged, but the copy of an earlier task is held for it where there is one.
+    /// Read from the region of `RegionUse::Resident`. The host chooses these, whatever a scheduler
+    /// asks for, and prices them as what they are.
+    Resident,
 };
 
 /// One of a task's steps, counted from 0 over its stripes and depth slices as they run.
@@ -60,6 +63,7 @@ struct BufferChoice {
     std::optional<Memory> memory; ///< Default: the arena.
     std::optional<Layout> layout; ///< Default: bricks where legal and no larger.
     /// A proposal to the allocator, which takes the proposals if all are there and none collide.
+    /// Where the SRAM has several banks, it counts through them as if they lay end to end.
     std::optional<int64_t> offset;
 
     bool operator==(const BufferChoice&) const = default;

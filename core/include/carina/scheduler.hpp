@@ -41,6 +41,7 @@ struct Evaluation {
     /// The SRAM in use at each job or CPU step, and the step's task.
     std::vector<int64_t> step_bytes;
     std::vector<TaskId> step_tasks;
+    int64_t resident_bytes = 0; ///< Of the constants that are loaded as `LoadMode::Resident`.
 };
 
 /// A job, a transfer or a CPU operator, as the guide times it. The CPU's own time is not known.
@@ -62,6 +63,7 @@ public:
     [[nodiscard]] virtual const Workload& workload() const = 0;
     [[nodiscard]] virtual const Target& target() const = 0;
     /// The user's SRAM budget; without one, the size of the board's SRAM if that is known.
+    /// Further banks are added to it, and the host spreads the buffers over them.
     [[nodiscard]] virtual std::optional<int64_t> budget_bytes() const = 0;
 
     /// A legal Schedule: one task a group, few switches to the CPU, and every choice unset.

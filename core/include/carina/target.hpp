@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -35,10 +36,39 @@ struct Port {
     int pause_cycles = 0, pause_period = 0;
 };
 
+enum class RegionUse : uint8_t {
+    None,
+    Inputs,   ///< The model's inputs, one after another.
+    Outputs,  ///< Likewise its outputs.
+    State,    ///< Likewise its variables.
+    Resident, ///< Constants that the firmware copies to SRAM once.
+    Bank,     ///< Further SRAM, which need not be adjacent to the first.
+};
+inline constexpr size_t region_use_count = 6;
+std::string_view name_of(RegionUse use);
+
+/// A part of a `Memory` that has a base address of its own, so that the firmware may put it
+/// anywhere. Regions are used only on request. Region 0 always stands for a memory's usual place.
+struct MemoryRegion {
+    RegionUse use = RegionUse::None;
+    std::string name;
+    int64_t size_bytes = 0;   ///< Of a bank.
+    std::optional<Port> port; ///< A bank's own figures. It shares port 0 with the SRAM.
+};
+inline constexpr size_t region_count = 6;
+
+/// What a component must understand before the host gives it a compilation that has it.
+enum class Feature : uint8_t {
+    Regions,       ///< Addresses whose `region` is not 0.
+    SeveralModels, ///< Compilations that share an arena.
+};
+
 struct MemorySystem {
     double clock_hz = 1;
     std::array<Port, 2> ports; ///< Port 0 reaches the SRAM.
     MemoryMode mode = MemoryMode::SharedSram;
+    std::array<MemoryRegion, region_count> regions;
+    bool resident_commands = false; ///< The firmware copies the commands to SRAM too.
 
     [[nodiscard]] constexpr size_t port_index(Memory memory) const {
         if (memory == Memory::Constants) {
@@ -51,6 +81,14 @@ struct MemorySystem {
     [[nodiscard]] constexpr Memory sram() const {
         return mode == MemoryMode::DedicatedSram ? Memory::Cache : Memory::Arena;
     }
+    [[nodiscard]] constexpr Memory command_memory() const {
+        return resident_commands ? sram() : Memory::Constants;
+    }
+    /// The first region with that use; 0 if there is none.
+    [[nodiscard]] int region_for(RegionUse use) const;
+    /// The memory that a region other than 0 is a part of.
+    [[nodiscard]] Memory memory_of(int region) const;
+    [[nodiscard]] bool has_regions() const;
 };
 
 /// What code that knows no chip may know of one.
@@ -84,6 +122,8 @@ struct Runtime {
     bool places_state = true;
     /// It reads the planned offsets of the subgraphs after the first rightly.
     bool places_subgraphs = true;
+    /// False for firmware that calls the driver itself, and so can run no operator on the CPU.
+    bool has_cpu = true;
 
     bool operator==(const Runtime&) const = default;
 };

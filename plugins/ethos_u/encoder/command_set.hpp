@@ -8,12 +8,6 @@
 
 namespace carina::ethos_u::encoder {
 
-/// The number by which commands name a memory outside the NPU.
-inline int region_of(Memory memory) {
-    constexpr std::array regions{region::constants, region::arena, region::cache};
-    return regions[index_of(memory)];
-}
-
 /// Writes the commands of one stream. A chip derives from it, and adds:
 ///
 ///   a constructor          from the `Chip`, with any commands that begin a stream
@@ -70,7 +64,7 @@ static constexpr MapRegisters ofm{
             used ? out_.set(reg, value)
                  : out_.set_unused(reg, value, needed_from, bricks ? 16 : element);
         };
-        out_.set(regs.region, region_of(map.memory));
+        out_.set(regs.region, map.region);
         out_.set(regs.zero_point, zero_point);
         set_edge(regs.width0, map.left_width, map.has_tile(1));
         set_edge(regs.height0, map.top_height, map.has_tile(2));
@@ -114,10 +108,10 @@ static constexpr MapRegisters ofm{
 
     /// `source_mode` and `destination_mode` are further bits of the two region registers.
     void set_transfer(const Dma& dma, uint32_t source_mode = 0, uint32_t destination_mode = 0) {
-        const bool internal = dma.to.memory == Memory::Internal;
-        out_.set(Command::DmaSourceRegion, region_of(dma.from.memory) | source_mode);
+        const bool internal = dma.to.region == region::internal;
+        out_.set(Command::DmaSourceRegion, dma.from.region | source_mode);
         out_.set(Command::DmaDestinationRegion,
-                 internal ? code::table_region : region_of(dma.to.memory) | destination_mode);
+                 internal ? code::table_region : dma.to.region | destination_mode);
         out_.set(LongCommand::DmaSource, dma.from.bytes.begin);
         out_.set(LongCommand::DmaDestination, dma.to.bytes.begin);
         out_.set(LongCommand::DmaLength, dma.rows ? dma.rows->length : dma.from.bytes.size());

@@ -22,7 +22,7 @@ Words cop2_header(const Header& header, uint32_t stream_words, int64_t cache_byt
     return {cop2_magic, cop2_version, 8 + entry_bytes, 0,
             cop2_stream_entry, entry_bytes,
             cop2_metadata_bytes, cop2_metadata_magic, cop2_version, cop2_metadata_body_bytes,
-            header.config_word, header.id_word, cop2_one_arena, static_cast<uint32_t>(cache_bytes), 0,
+            header.config_word, header.id_word, header.separate_io ? cop2_separate_io : cop2_one_arena, static_cast<uint32_t>(cache_bytes), 0,
             cop2_padding};
     // clang-format on
 }
@@ -63,8 +63,12 @@ size_t tidiest_affordable(const std::vector<CommandStream>& streams, int64_t con
 
 std::vector<Bytes> payloads_of(const Header& header, const std::vector<CommandStream>& streams,
                                const Program& program, bool proven_only) {
+    int64_t constant_bytes = 0;
+    for (const StoredConstant& constant : program.constants) {
+        constant_bytes += static_cast<int64_t>(constant.packed.bytes.size());
+    }
     const size_t version =
-        proven_only ? index_of(Tidiness::All) : tidiest_affordable(streams, program.constant_bytes);
+        proven_only ? index_of(Tidiness::All) : tidiest_affordable(streams, constant_bytes);
     std::vector<Bytes> payloads;
     payloads.reserve(streams.size());
     for (const CommandStream& stream : streams) {

@@ -12,6 +12,7 @@ namespace carina::ethos_u::encoder {
 struct Header {
     uint32_t config_word = 0, id_word = 0;
     bool cop2 = false;
+    bool separate_io = false;
 };
 
 /// Wraps the tidiest version of the streams that the file can afford.
@@ -24,7 +25,8 @@ public:
     explicit EthosEncoder(const Settings& settings)
         : target_(settings.target),
           blank_(target_.chip), header_{blank_.config_word(), Commands::id_word,
-                                        settings.options.text("payload") == "cop2"},
+                                        settings.options.text("payload") == "cop2",
+                                        target_.memory.region_for(RegionUse::Inputs) != 0},
           options_{settings.options.text("block_dependency") == "none"
                        ? 0
                        : static_cast<int>(settings.options.integer("max_block_dependency")),
@@ -46,6 +48,10 @@ public:
             hide_lstms_from_delegate(binary.model);
         }
         return binary;
+    }
+
+    [[nodiscard]] bool understands(Feature feature) const override {
+        return feature == Feature::Regions;
     }
 
 private:

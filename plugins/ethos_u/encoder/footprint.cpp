@@ -95,7 +95,7 @@ bool lattices_meet(const Lattice& a, const Lattice& b) {
 
 } // namespace
 
-Footprint::Footprint(const FeatureMap& map, const Box& box) : memory_(map.memory) {
+Footprint::Footprint(const FeatureMap& map, const Box& box) : region_(map.region) {
     for (size_t tile = 0; tile < map.bases.size(); ++tile) {
         const Box part{side_of(box.rows, map.top_height, tile >= 2),
                        side_of(box.columns, map.left_width, tile % 2 == 1), box.channels};
@@ -106,14 +106,14 @@ Footprint::Footprint(const FeatureMap& map, const Box& box) : memory_(map.memory
 }
 
 bool Footprint::meets(const Footprint& other) const {
-    return memory_ == other.memory_ && std::ranges::any_of(parts(), [&](const Lattice& a) {
+    return region_ == other.region_ && std::ranges::any_of(parts(), [&](const Lattice& a) {
                return std::ranges::any_of(other.parts(),
                                           [&](const Lattice& b) { return lattices_meet(a, b); });
            });
 }
 
-bool Footprint::meets(Memory memory, ByteRange bytes) const {
-    return memory_ == memory && std::ranges::any_of(parts(), [&](const Lattice& lattice) {
+bool Footprint::meets(int region, ByteRange bytes) const {
+    return region_ == region && std::ranges::any_of(parts(), [&](const Lattice& lattice) {
                return lattice_meets(lattice, bytes);
            });
 }

@@ -31,12 +31,12 @@ public:
     Footprint(const FeatureMap& map, const Box& box);
 
     [[nodiscard]] bool meets(const Footprint& other) const;
-    [[nodiscard]] bool meets(Memory memory, ByteRange bytes) const;
+    [[nodiscard]] bool meets(int region, ByteRange bytes) const;
 
 private:
     [[nodiscard]] std::span<const Lattice> parts() const { return {parts_.data(), count_}; }
 
-    Memory memory_;
+    int region_;
     std::array<Lattice, 4> parts_;
     size_t count_ = 0;
 };

@@ -22,11 +22,12 @@ FeatureMap map_of(const Workload& workload, const Program& program, const Step& 
     Placement placement = program.buffers[view.buffer];
     if (buffer.role == BufferRole::Constant) {
         const ConstantAddress& address = *constant_with(program, step, ConstantRole::Operand);
-        placement = {address.memory, Layout::Dense, address.offset, buffer.row_bytes(),
-                     buffer.rows()};
+        placement = {address.memory,     Layout::Dense, address.offset,
+                     buffer.row_bytes(), buffer.rows(), {},
+                     address.region};
     }
-    FeatureMap map{placement.memory, view.type,    placement.layout, view.shape.h,
-                   view.shape.w,     view.shape.c, view.shape.h,     view.shape.w};
+    FeatureMap map{region_of(placement), view.type,    placement.layout, view.shape.h,
+                   view.shape.w,         view.shape.c, view.shape.h,     view.shape.w};
     map.bases[0] = address_of(buffer, placement, brick_depth, view.offset);
     map.stride_y = view.stride_y;
     map.stride_x = view.stride_x;
@@ -75,7 +76,7 @@ bool repeat_edges(Operation& op) {
 Streams streams_in(const Program& program, const ConstantAddress& address,
                    size_t (*section_of)(int)) {
     const std::vector<int>& sections = program.constants[address.constant].packed.sections;
-    Streams streams{address.memory};
+    Streams streams{region_of(address)};
     for (int core = 0; weight_section(core) < sections.size(); ++core) {
         Stream& stream = streams.of_core[static_cast<size_t>(core)];
         stream = {address.offset, sections[section_of(core)]};

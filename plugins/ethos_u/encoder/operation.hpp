@@ -1,16 +1,22 @@
 // A Program's job as the hardware takes it: feature maps of up to four tiles, at real addresses.
 #pragma once
 
-#include <carina/ethos_u/packed.hpp>
-#include <carina/program.hpp>
+#include "ethos_u/command_format.hpp"
 
 #include <carina/byte_range.hpp>
+#include <carina/ethos_u/packed.hpp>
 #include <carina/program.hpp>
 
 namespace carina::ethos_u::encoder {
 
+/// The number by which commands name the place of a `Placement` or a `ConstantAddress`.
+template <class Address> int region_of(const Address& address) {
+    constexpr std::array usual{region::constants, region::arena, region::cache};
+    return address.region != 0 ? region::of_host(address.region) : usual[index_of(address.memory)];
+}
+
 struct FeatureMap {
-    Memory memory = Memory::Arena;
+    int region = region::arena;
     DataType type = DataType::Int8;
     Layout layout = Layout::Dense;
     int height = 1, width = 1, depth = 1;
@@ -30,7 +36,7 @@ struct Stream {
 
 /// The weights, or the scales, of each core or decoder.
 struct Streams {
-    Memory memory = Memory::Constants;
+    int region = region::constants;
     std::array<Stream, 4> of_core;
 };
 
@@ -47,13 +53,13 @@ struct Operation {
     std::optional<ConstantAddress> table;
 };
 
-/// Consecutive bytes of one memory.
+/// Consecutive bytes of one region.
 struct Place {
-    Memory memory = Memory::Constants;
+    int region = region::constants;
     ByteRange bytes;
 
     [[nodiscard]] bool meets(const Place& other) const {
-        return memory == other.memory && bytes.meets(other.bytes);
+        return region == other.region && bytes.meets(other.bytes);
     }
 };
 

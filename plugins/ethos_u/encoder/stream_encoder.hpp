@@ -33,15 +33,15 @@ struct RunningKernel {
 
 inline bool streams_meet(const Streams& streams, const Place& place) {
     return std::ranges::any_of(streams.of_core, [&](const Stream& stream) {
-        return place.meets({streams.memory, {stream.offset, stream.offset + stream.size_bytes}});
+        return place.meets({streams.region, {stream.offset, stream.offset + stream.size_bytes}});
     });
 }
 
 inline bool conflicts(const RunningKernel& kernel, const Dma& dma) {
     const Operation& op = *kernel.op;
     const auto meets = [](const FeatureMap& map, const Place& place) {
-        return map.memory == place.memory &&
-               Footprint(map, whole(map)).meets(place.memory, place.bytes);
+        return map.region == place.region &&
+               Footprint(map, whole(map)).meets(place.region, place.bytes);
     };
     return kernel.table_banks.meets(dma.to) || streams_meet(op.weights, dma.to) ||
            streams_meet(op.scales, dma.to) || meets(op.input, dma.to) ||
@@ -102,12 +102,12 @@ private:
 
     [[nodiscard]] Place place_of(const ConstantAddress& address) const {
         const size_t size = program_.constants[address.constant].packed.bytes.size();
-        return {address.memory, {address.offset, address.offset + static_cast<int64_t>(size)}};
+        return {region_of(address), {address.offset, address.offset + static_cast<int64_t>(size)}};
     }
 
     [[nodiscard]] Place slots_from(int slot, int64_t size_bytes) const {
         const int64_t begin = commands_.table_base() + int64_t{slot} * table_slot_bytes;
-        return {Memory::Internal, {begin, begin + size_bytes}};
+        return {region::internal, {begin, begin + size_bytes}};
     }
 
     /// Waits for the newest of `running` that conflicts, and so for all before it.
@@ -156,7 +156,7 @@ private:
         for (; is_transfer(step + 1); ++step) {
             const Dma next = dma_of(steps_[step + 1]);
             const bool queued = is_transfer(step + 2) && is_transfer(step + 1 + in_flight);
-            if (next.from.bytes.begin != dma.from.bytes.end ||
+            if (next.from.bytes.begin != dma.from.bytes.end || next.to.region != dma.to.region ||
                 next.to.bytes.begin != dma.to.bytes.end ||
                 !(queued || next.from.bytes.size() <= small_transfer_beats * chip_.beat_bytes)) {
                 break;

@@ -65,6 +65,11 @@ RegionSizes region_sizes(int address_bits, const Call& call) {
     sizes[region::constants] = static_cast<int64_t>(call.constants.size());
     sizes[region::arena] = std::min(*call.arena_bytes, address_space);
     sizes[region::cache] = std::min(call.cache_bytes.value_or(0), address_space);
+    for (int region = region::cache + 1; region < region::count; ++region) {
+        const CallRegion& given = call.regions[region::to_host(region)];
+        sizes[region] = std::min(given.size_bytes, address_space);
+        sizes.read_only |= given.constants.empty() ? 0 : 1U << region;
+    }
     return sizes;
 }
 
@@ -90,10 +95,11 @@ void check_aligned(std::string_view what, std::string_view part, int64_t value, 
     }
 }
 
-void check_writable(std::string_view what, int region, Findings& findings) {
-    if (region == region::constants) {
+void check_writable(const RegionSizes& sizes, std::string_view what, int region,
+                    Findings& findings) {
+    if ((sizes.read_only >> region & 1) != 0) {
         findings.add(Rule::WritesConstants,
-                     fmt::format("the {} is in region 0, which is usually flash", what));
+                     fmt::format("the {} is in region {}, which is usually flash", what, region));
     }
 }
 

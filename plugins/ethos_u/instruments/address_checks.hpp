@@ -10,7 +10,9 @@
 namespace carina::ethos_u::decoded {
 
 /// The bytes of each region that a call may touch.
-using RegionSizes = std::array<int64_t, region::count>;
+struct RegionSizes : std::array<int64_t, region::count> {
+    unsigned read_only = 1U << region::constants; ///< A bit for each region.
+};
 /// A bare payload may use any address.
 RegionSizes region_sizes(int address_bits, const Call& call);
 
@@ -20,7 +22,8 @@ void check_bounds(const RegionSizes& sizes, std::string_view what, const Extent&
                   Findings& findings);
 void check_aligned(std::string_view what, std::string_view part, int64_t value, int multiple,
                    Findings& findings);
-void check_writable(std::string_view what, int region, Findings& findings);
+void check_writable(const RegionSizes& sizes, std::string_view what, int region,
+                    Findings& findings);
 
 /// Its alignment, strides and bounds. Bricks never run backwards.
 void check_map(const RegionSizes& sizes, std::string_view what, const FeatureMap& map,

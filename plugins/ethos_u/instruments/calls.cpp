@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <carina/inference.hpp>
 
 namespace carina::ethos_u::decoded {
 namespace {
@@ -42,8 +43,32 @@ void check_scratch(const Tensor& tensor) {
     }
 }
 
-/// The stream reaches a real input or output through the scratch tensor, so it must lie in that.
-/// Those that come early enough in the list are handed to the driver as regions too.
+/// An operand that comes early enough in the list is a base address too. A row of bytes outside the
+/// scratch tensor is there for that reason, unless it is an input or an output of the model.
+std::optional<CallRegion> region_in(const Graph& model, TensorId id, const Call& call) {
+    const Tensor& tensor = model.tensors[id];
+    if (tensor.type != DataType::UInt8 || tensor.shape.size() != 1 || tensor.variable ||
+        std::ranges::count(model.inputs, id) + std::ranges::count(model.outputs, id) > 0) {
+        return std::nullopt;
+    }
+    if (tensor.constant()) {
+        return CallRegion{0, tensor.size_bytes(), tensor.data};
+    }
+    const auto meets = [&](int64_t begin, int64_t size) {
+        return *tensor.arena_offset < begin + size &&
+               begin < *tensor.arena_offset + tensor.size_bytes();
+    };
+    if (!tensor.arena_offset || meets(call.arena_offset, call.arena_bytes.value_or(0)) ||
+        std::ranges::any_of(call.regions, [&](const CallRegion& other) {
+            return other.constants.empty() && meets(other.arena_offset, other.size_bytes);
+        })) {
+        return std::nullopt;
+    }
+    return CallRegion{*tensor.arena_offset, tensor.size_bytes()};
+}
+
+/// The stream reaches a real input or output through the scratch tensor or a region, so it must lie
+/// in one. Those that come early enough in the list are handed to the driver as regions too.
 void check_operand(const Graph& model, const Tensor& tensor, const Call& call, bool is_region) {
     if (tensor.constant()) {
         if (is_region) {
@@ -62,7 +87,9 @@ void check_operand(const Graph& model, const Tensor& tensor, const Call& call, b
                                 "of {}",
                                 tensor.name, begin, payload::alignment));
     }
-    if (begin < call.arena_offset || end > call.arena_offset + *call.arena_bytes) {
+    const auto [region, offset] = address_in(call, begin);
+    if (offset < 0 || offset + tensor.size_bytes() >
+                          (region == 0 ? *call.arena_bytes : call.regions[region].size_bytes)) {
         throw Error(fmt::format("tensor '{}' takes bytes {}..{} of the arena, but the scratch "
                                 "tensor covers only {}..{}",
                                 tensor.name, begin, end, call.arena_offset,
@@ -94,12 +121,17 @@ std::optional<Call> call_of(const Graph& model, OperatorId id, const Instruments
 
     // A model that has no use for fast scratch may list the scratch tensor twice.
     const bool has_cache = operands[FastScratch] != operands[Scratch];
-    const Call call{.payload = tensor(Commands).data,
-                    .constants = tensor(Constants).data,
-                    .arena_bytes = tensor(Scratch).size_bytes(),
-                    .cache_bytes = has_cache ? tensor(FastScratch).size_bytes() : 0,
-                    .arena_offset = tensor(Scratch).arena_offset.value_or(0),
-                    .npu_operator = id};
+    Call call{.payload = tensor(Commands).data,
+              .constants = tensor(Constants).data,
+              .arena_bytes = tensor(Scratch).size_bytes(),
+              .cache_bytes = has_cache ? tensor(FastScratch).size_bytes() : 0,
+              .arena_offset = tensor(Scratch).arena_offset.value_or(0),
+              .npu_operator = id};
+    for (size_t index = FixedInputs; index < op.inputs.size() && index - Constants < region::count;
+         ++index) {
+        call.regions[region::to_host(static_cast<int>(index - Constants))] =
+            region_in(model, operands[index], call).value_or(CallRegion{});
+    }
     for (size_t index = FixedInputs; index < operands.size(); ++index) {
         check_operand(model, tensor(index), call, index - Constants < region::count);
     }

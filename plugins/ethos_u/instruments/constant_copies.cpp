@@ -49,9 +49,14 @@ void forget(Stretches& stretches, const Lattice& written) {
 
 } // namespace
 
-ConstantCopies::ConstantCopies(std::span<const uint8_t> constants) {
-    if (!constants.empty()) {
-        regions_[region::constants].emplace(0, constants);
+ConstantCopies::ConstantCopies(const Call& call) {
+    for (int region = 0; region < region::count; ++region) {
+        const Bytes& constants = region == region::constants
+                                     ? call.constants
+                                     : call.regions[region::to_host(region)].constants;
+        if (!constants.empty()) {
+            regions_[region].emplace(0, constants.span());
+        }
     }
 }
 

@@ -5,6 +5,7 @@
 
 #include "ethos_u/instruments/footprint.hpp"
 
+#include <carina/binary.hpp>
 #include <map>
 
 namespace carina::ethos_u::decoded {
@@ -14,7 +15,7 @@ using Stretches = std::map<int64_t, std::span<const uint8_t>>;
 
 class ConstantCopies {
 public:
-    explicit ConstantCopies(std::span<const uint8_t> constants);
+    explicit ConstantCopies(const Call& call);
 
     /// Throws `Error`, which calls them `what`, unless all are constants.
     std::vector<uint8_t> bytes_at(const Extent& extent, std::string_view what);

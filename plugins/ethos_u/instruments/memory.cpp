@@ -13,17 +13,12 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little);
 
-std::span<uint8_t> part_for(const Call& call, std::span<uint8_t> arena) {
-    if (!call.arena_bytes) {
-        throw Error("a bare payload has no constants and no memory plan, so it cannot be run; "
-                    "give the compiled model");
-    }
-    if (call.arena_offset < 0 || call.arena_offset + *call.arena_bytes > std::ssize(arena)) {
+std::span<uint8_t> part_of(std::span<uint8_t> arena, int64_t offset, int64_t size_bytes) {
+    if (offset < 0 || offset + size_bytes > std::ssize(arena)) {
         throw Error(fmt::format("the arena has {} bytes, but the NPU's operator uses {}..{}",
-                                arena.size(), call.arena_offset,
-                                call.arena_offset + *call.arena_bytes));
+                                arena.size(), offset, offset + size_bytes));
     }
-    return arena.subspan(call.arena_offset, *call.arena_bytes);
+    return arena.subspan(offset, size_bytes);
 }
 
 /// The same on every run, but with no pattern that could pass for data.
@@ -87,14 +82,27 @@ void write_pixel(uint8_t* region, const FeatureMap& map, int y, int x, const Val
 } // namespace
 
 CallMemory::CallMemory(const Call& call, std::span<uint8_t> arena)
-    : cache_bytes_(call.cache_bytes.value_or(0)), constants_(call.constants.span()),
-      arena_(part_for(call, arena)) {
+    : cache_bytes_(call.cache_bytes.value_or(0)) {
+    if (!call.arena_bytes) {
+        throw Error("a bare payload has no constants and no memory plan, so it cannot be run; "
+                    "give the compiled model");
+    }
+    constants_[region::constants] = call.constants.data();
+    parts_[region::arena] = part_of(arena, call.arena_offset, *call.arena_bytes).data();
+    for (int region = region::cache + 1; region < region::count; ++region) {
+        if (const CallRegion& given = call.regions[region::to_host(region)];
+            given.constants.empty()) {
+            parts_[region] = part_of(arena, given.arena_offset, given.size_bytes).data();
+        } else {
+            constants_[region] = given.constants.data();
+        }
+    }
     spoil_tables();
 }
 
 uint8_t* CallMemory::writable(int region) {
     if (region != region::cache) {
-        return arena_.data();
+        return parts_[region];
     }
     if (cache_.empty()) {
         cache_.resize(cache_bytes_);
@@ -104,7 +112,7 @@ uint8_t* CallMemory::writable(int region) {
 }
 
 const uint8_t* CallMemory::readable(int region) {
-    return region == region::constants ? constants_.data() : writable(region);
+    return constants_[region] != nullptr ? constants_[region] : writable(region);
 }
 
 Values<int32_t> CallMemory::read(const FeatureMap& map) {

@@ -60,9 +60,9 @@ private:
     uint8_t* writable(int region);
 
     int64_t cache_bytes_;
-    std::span<const uint8_t> constants_;
-    std::span<uint8_t> arena_;
-    std::vector<uint8_t> cache_; ///< Made on first use.
+    std::array<const uint8_t*, region::count> constants_{};
+    std::array<uint8_t*, region::count> parts_{}; ///< Of the arena.
+    std::vector<uint8_t> cache_;                  ///< Made on first use.
     std::array<uint8_t, size_t{table_slot_count} * table_slot_bytes> tables_{};
 };
 

@@ -12,7 +12,7 @@ constexpr double max_operations = 1e15;
 
 } // namespace
 
-/// Regions above the cache hold separate inputs and outputs, which lie beside the arena.
+/// The host knows better where a region above the cache lies, if the file is Carina's.
 Memory memory_of(int region) {
     return region == region::constants ? Memory::Constants
            : region == region::cache   ? Memory::Cache
@@ -25,7 +25,8 @@ Access access_of(const FeatureMap& map) {
             .element_bytes = map.element_bytes,
             .shape = {1, map.height, map.width, map.depth},
             .stride_y = map.stride_y,
-            .stride_x = map.stride_x};
+            .stride_x = map.stride_x,
+            .region = region::to_host(map.region)};
 }
 
 Kernel kernel_of(const Window& window) {

@@ -1,5 +1,7 @@
-// The commands reach every tensor through the scratch tensor, which starts at arena offset 0. The
-// operator still lists what it reads and leaves behind, since the runtime finds lifetimes that way.
+// The commands reach every tensor through the scratch tensor, or through the tensor of a region.
+// Those follow the scratch tensors, since the runtime makes the operands the NPU's base addresses
+// in order. The operator still lists what it reads and leaves behind, since the runtime finds
+// lifetimes that way.
 //
 // The runtime ends a tensor's life at the last operator that lists it, planned or not, and then
 // lends its bytes to the kernels that ask for working buffers. State and kept inputs must outlive
@@ -19,18 +21,26 @@ namespace {
 
 constexpr int alignment = 16;
 
-Bytes constant_bytes(const Program& program) {
+Bytes constant_bytes(const Program& program, int region) {
     // The runtime takes an empty constant for a tensor that it must allocate.
-    std::vector<uint8_t> bytes(
-        static_cast<size_t>(std::max<int64_t>(program.constant_bytes, alignment)));
+    std::vector<uint8_t> bytes(static_cast<size_t>(
+        std::max<int64_t>(program.bytes_in(Memory::Constants, region), alignment)));
     for (const StoredConstant& constant : program.constants) {
-        const Bytes& packed = constant.packed.bytes;
-        std::copy_n(packed.data(), packed.size(), bytes.data() + constant.offset);
+        if (const Bytes& packed = constant.packed.bytes; constant.region == region) {
+            std::copy_n(packed.data(), packed.size(), bytes.data() + constant.offset);
+        }
     }
     return Bytes(std::move(bytes));
 }
 
+/// In the runtime's one arena.
+ByteRange bytes_of(const Program& program, const Placement& at) {
+    const int64_t begin = program.region_offsets[at.region] + at.offset;
+    return {begin, begin + at.size_bytes()};
+}
+
 /// The tensors that must be intact after the last operator, other than the model's outputs.
+/// `no_tensor` stands for the state of the models that share the arena.
 std::map<TensorId, ByteRange> lasting_tensors(const Graph& graph, const Workload& workload,
                                               const Program& program) {
     std::map<TensorId, ByteRange> lasting;
@@ -40,8 +50,12 @@ std::map<TensorId, ByteRange> lasting_tensors(const Graph& graph, const Workload
         if (buffer.tensor && at.rows > 0 &&
             (buffer.role == BufferRole::State ||
              (buffer.role == BufferRole::Input && program.keeps_inputs))) {
-            lasting[*buffer.tensor] = {at.offset, at.offset + at.size_bytes()};
+            lasting[*buffer.tensor] = bytes_of(program, at);
         }
+    }
+    if (const int region = program.shared_region; region != 0) {
+        const int64_t begin = program.region_offsets[region];
+        lasting[no_tensor] = {begin, begin + program.region_bytes[region]};
     }
     for (const TensorId id : graph.outputs) {
         lasting.erase(id);
@@ -55,7 +69,9 @@ bool needs_closing_call(const Graph& graph, const Workload& workload, const Prog
          step != program.steps.rend() && step->kind == StepKind::Cpu; ++step) {
         const Operator& op = graph.operators[workload.tasks[step->task].source];
         for (const TensorId id : op.inputs) {
-            dead.erase(id);
+            if (id != no_tensor) {
+                dead.erase(id);
+            }
         }
         if (op.borrows_memory && !dead.empty()) {
             return true;
@@ -68,20 +84,21 @@ bool needs_closing_call(const Graph& graph, const Workload& workload, const Prog
 int64_t scratch_bytes(const Graph& graph, const Workload& workload, const Program& program) {
     int64_t end = alignment;
     for (const auto& [id, bytes] : lasting_tensors(graph, workload, program)) {
-        end = std::max(end, bytes.end);
+        const int64_t past = bytes.end - program.region_offsets[0];
+        end = past <= program.arena_bytes ? std::max(end, past) : end;
     }
     for (const Task& task : workload.tasks) {
         for (const auto* views : {&task.inputs, &task.outputs}) {
             for (const View& view : *views) {
                 const Placement& at = program.buffers[view.buffer];
-                if (task.on_npu() && at.memory == Memory::Arena) {
+                if (task.on_npu() && at.memory == Memory::Arena && at.region == 0) {
                     end = std::max(end, at.offset + at.size_bytes());
                 }
             }
         }
     }
     for (const StagedCopy& copy : program.copies) {
-        if (copy.address.memory == Memory::Arena) {
+        if (copy.address.memory == Memory::Arena && copy.address.region == 0) {
             const size_t size = program.constants[copy.address.constant].packed.bytes.size();
             end = std::max(end, copy.address.offset + static_cast<int64_t>(size));
         }
@@ -102,7 +119,8 @@ public:
         for (const BufferId id : workload.buffers.ids()) {
             if (const Buffer& buffer = workload.buffers[id];
                 buffer.tensor && program.buffers[id].rows > 0) {
-                binary_.model.tensors[*buffer.tensor].arena_offset = program.buffers[id].offset;
+                binary_.model.tensors[*buffer.tensor].arena_offset =
+                    bytes_of(program, program.buffers[id]).begin;
                 if (buffer.role == BufferRole::Input || buffer.role == BufferRole::State) {
                     holder_[id] = buffer.tensor;
                 }
@@ -114,12 +132,15 @@ public:
                 last_write_[id] = writes ? &step : last_write_[id];
             });
         }
-        const Bytes constants = constant_bytes(program);
-        call_ = {{}, constants, scratch_bytes(graph, workload, program), program.cache_bytes};
+        const Bytes constants = constant_bytes(program, 0);
+        const int64_t start = program.region_offsets[0];
+        call_ = {
+            {}, constants, scratch_bytes(graph, workload, program), program.cache_bytes, start};
         shared_[0] = add_bytes("constants", static_cast<int64_t>(constants.size()), {}, constants);
-        shared_[1] = add_bytes("scratch", call_.arena_bytes.value_or(0), 0);
+        shared_[1] = add_bytes("scratch", call_.arena_bytes.value_or(0), start);
         // Where it is unused it is tiny: a driver that has fast memory refuses a larger tensor.
-        shared_[2] = add_bytes("fast", std::max<int64_t>(program.cache_bytes, alignment), 0);
+        shared_[2] = add_bytes("fast", std::max<int64_t>(program.cache_bytes, alignment), start);
+        add_regions();
     }
 
     Binary run(const std::vector<Bytes>& payloads) {
@@ -164,6 +185,25 @@ private:
                                           .arena_offset = offset});
     }
 
+    /// The scratch tensor holds the place of a region that is not used.
+    void add_regions() {
+        for (int region = 1; region < std::ssize(call_.regions); ++region) {
+            const int64_t size = program_.region_bytes[region];
+            if (size == 0) {
+                continue;
+            }
+            const std::string name = "base address " + std::to_string(shared_.size() - 1 + region);
+            CallRegion& at = call_.regions[region] = {program_.region_offsets[region], size};
+            regions_.resize(region, shared_[1]);
+            if (std::ranges::count(program_.constants, region, &StoredConstant::region) > 0) {
+                at.constants = constant_bytes(program_, region);
+                regions_.back() = add_bytes(name, size, {}, at.constants);
+            } else {
+                regions_.back() = add_bytes(name, size, at.arena_offset);
+            }
+        }
+    }
+
     Operator npu_operator(const Bytes& payload, TensorId scratch, TensorId fast) {
         return {.kind = OperatorKind::Custom,
                 .type = "ethos-u",
@@ -183,7 +223,9 @@ private:
         const TensorId scratch = add_bytes("lasting", span.size(), span.begin);
         Operator op = npu_operator(payload, scratch, add_bytes("fast", alignment, span.begin));
         for (const auto& [id, bytes] : lasting) {
-            op.inputs.push_back(id);
+            if (id != no_tensor) {
+                op.inputs.push_back(id);
+            }
         }
         binary_.calls.push_back({payload, call_.constants, span.size(), 0, span.begin,
                                  binary_.model.operators.add(std::move(op))});
@@ -191,6 +233,7 @@ private:
 
     void add_call(std::span<const Step> steps, const Bytes& payload) {
         Operator op = npu_operator(payload, shared_[1], shared_[2]);
+        op.inputs.insert(op.inputs.end(), regions_.begin(), regions_.end());
         std::set<BufferId> touched;
         std::set<BufferId> written;
         for (const Step& step : steps) {
@@ -216,7 +259,7 @@ private:
             if (buffer.tensor && complete) {
                 holder_[id] = buffer.tensor;
             } else if (last_touch_[id] > &steps.back()) {
-                holder_[id] = add_bytes("carried", at.size_bytes(), at.offset);
+                holder_[id] = add_bytes("carried", at.size_bytes(), bytes_of(program_, at).begin);
             } else {
                 continue;
             }
@@ -233,6 +276,7 @@ private:
     Binary binary_;
     Call call_;
     std::array<TensorId, 3> shared_{}; ///< Constants, scratch and fast scratch.
+    std::vector<TensorId> regions_;    ///< Up to the last that is used.
     /// The tensor that stands for the buffer's bytes so far.
     IdVector<BufferId, std::optional<TensorId>> holder_;
     IdVector<BufferId, const Step*> last_write_, last_touch_;

@@ -154,10 +154,10 @@ public:
 
     [[nodiscard]] Issue issue() const override {
         return {.transfers_in_flight = machine_.transfers_in_flight,
-                .command_port = machine_.port(Memory::Constants),
-                .command_cycles_per_byte = machine_.reads(Memory::Constants).streamed_byte.cycles,
+                .command_port = machine_.port(machine_.memory.command_memory()),
+                .command_cycles_per_byte = machine_.command_reads().streamed_byte.cycles,
                 .command_ahead_bytes = machine_.commands_ahead_bytes,
-                .command_latency = machine_.reads(Memory::Constants).round_trip};
+                .command_latency = machine_.command_reads().round_trip};
     }
 
 private:

@@ -11,17 +11,19 @@ TransferProfile Platform::profile(const Transfer& transfer) const {
                    ? direction.streamed_byte * bytes
                    : direction.run(static_cast<int>(piece)) * (bytes / static_cast<double>(piece));
     };
-    const Demand read = demand(reads(transfer.from));
-    TransferProfile result{.setup = transfer_setup_cycles + reads(transfer.from).round_trip,
+    const Direction& source = reads(transfer.from, transfer.from_region);
+    const Demand read = demand(source);
+    TransferProfile result{.setup = transfer_setup_cycles + source.round_trip,
                            .finish = round_trip_cycles};
     result.load[port(transfer.from)].add_read(read);
     if (transfer.to != Memory::Internal) {
-        result.load[port(transfer.to)].add_write(demand(writes(transfer.to)));
-        result.finish = writes(transfer.to).round_trip;
+        const Direction& destination = writes(transfer.to, transfer.to_region);
+        result.load[port(transfer.to)].add_write(demand(destination));
+        result.finish = destination.round_trip;
     }
     result.stream = std::max({result.load[0].cycles(), result.load[1].cycles(),
-                              std::max(read.bytes - transfer_ahead_bytes, 0.0) *
-                                  reads(transfer.from).round_trip / transfer_ahead_bytes});
+                              std::max(read.bytes - transfer_ahead_bytes, 0.0) * source.round_trip /
+                                  transfer_ahead_bytes});
     return result;
 }
 

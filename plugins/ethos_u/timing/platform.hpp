@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <tuple>
 
 namespace carina::ethos_u::timing {
 
@@ -71,13 +72,40 @@ struct TransferProfile {
 
 struct Platform {
     [[nodiscard]] size_t port(Memory from) const { return memory.port_index(from); }
-    [[nodiscard]] const Direction& reads(Memory from) const { return port_reads[port(from)]; }
-    [[nodiscard]] const Direction& writes(Memory to) const { return port_writes[port(to)]; }
+    [[nodiscard]] const Direction& reads(Memory from, int region) const {
+        return region == 0 ? port_reads[port(from)] : region_reads[region];
+    }
+    [[nodiscard]] const Direction& writes(Memory to, int region) const {
+        return region == 0 ? port_writes[port(to)] : region_writes[region];
+    }
+    [[nodiscard]] const Direction& reads(const Access& map) const {
+        return reads(map.memory, map.region);
+    }
+    [[nodiscard]] const Direction& writes(const Access& map) const {
+        return writes(map.memory, map.region);
+    }
+    [[nodiscard]] const Direction& command_reads() const {
+        return reads(memory.command_memory(), 0);
+    }
+    /// `directions(port, index)` gives the reads and the writes of a memory behind that port.
+    template <class Directions> void set_memory(const MemorySystem& system, Directions directions) {
+        memory = system;
+        for (size_t index = 0; index < memory.ports.size(); ++index) {
+            std::tie(port_reads[index], port_writes[index]) =
+                directions(memory.ports[index], index);
+        }
+        for (int region = 1; region < std::ssize(memory.regions); ++region) {
+            const size_t index = port(memory.memory_of(region));
+            std::tie(region_reads[region], region_writes[region]) =
+                directions(memory.regions[region].port.value_or(memory.ports[index]), index);
+        }
+    }
     [[nodiscard]] TransferProfile profile(const Transfer& transfer) const;
     [[nodiscard]] Cost cost(const Transfer& transfer) const;
 
     MemorySystem memory;
     std::array<Direction, 2> port_reads, port_writes;
+    std::array<Direction, region_count> region_reads, region_writes;
     int transfers_in_flight = 1;
     double transfer_setup_cycles = 0, round_trip_cycles = 0;
     /// How far the reads of commands and of a transfer run ahead of their use.

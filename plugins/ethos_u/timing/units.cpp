@@ -184,11 +184,11 @@ void TransferUnit::advance(double cycles, double speed) {
 
 CommandUnit::CommandUnit(const Platform& machine, double stream_bytes)
     : stream_bytes_(stream_bytes), ahead_bytes_(machine.commands_ahead_bytes),
-      round_trip_(machine.reads(Memory::Constants).round_trip), latency_(round_trip_) {
-    const Demand& byte = machine.reads(Memory::Constants).streamed_byte;
+      round_trip_(machine.command_reads().round_trip), latency_(round_trip_) {
+    const Demand& byte = machine.command_reads().streamed_byte;
     cycles_per_byte_ = std::max(byte.cycles, round_trip_ / ahead_bytes_);
     PortLoads load;
-    load[machine.port(Memory::Constants)].add_read(byte);
+    load[machine.port(machine.memory.command_memory())].add_read(byte);
     claim_ = claim_of(load, cycles_per_byte_);
 }
 

@@ -61,7 +61,7 @@ void check_addresses(const Accelerator& accelerator, const RegionSizes& sizes,
                      const KernelOperation& kernel, const KernelBytes& bytes, Findings& findings) {
     check_map(sizes, "IFM", kernel.ifm, bytes.ifm, false, findings);
     check_map(sizes, "OFM", kernel.ofm, bytes.ofm, true, findings);
-    check_writable("OFM", kernel.ofm.region, findings);
+    check_writable(sizes, "OFM", kernel.ofm.region, findings);
     if (folds_over_itself(kernel.ofm)) {
         findings.add(Rule::Overlap, "two elements of the OFM share a byte");
     }
@@ -93,7 +93,7 @@ void check_addresses(const Accelerator& accelerator, const RegionSizes& sizes,
         return;
     }
     check_bounds(sizes, "DMA's destination", dma.destination, findings);
-    check_writable("DMA's destination", dma.destination.region, findings);
+    check_writable(sizes, "DMA's destination", dma.destination.region, findings);
     if (meet(dma.source, dma.destination)) {
         findings.add(Rule::Overlap, "the DMA's source and destination overlap");
     }

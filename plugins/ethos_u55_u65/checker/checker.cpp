@@ -17,7 +17,7 @@ public:
           findings_(findings), hazards_(accelerator, findings), tables_(findings),
           filters_(accelerator) {
         if (weights && call.arena_bytes) {
-            streams_.emplace(call.constants.span());
+            streams_.emplace(call);
         }
     }
 

@@ -31,13 +31,17 @@ Job describe(const KernelOperation& kernel) {
             .wide_scaling = kernel.scale_mode != code::ScaleMode::Both16,
             .overlap_blocks = kernel.block_dependency,
             .input_buffers_end = kernel.ib_end,
-            .accumulators_start = kernel.ab_start};
+            .accumulators_start = kernel.ab_start,
+            .weight_region = region::to_host(kernel.weights[0].region),
+            .scale_region = region::to_host(kernel.scales[0].region)};
 }
 
 Transfer describe(const DmaOperation& dma) {
     return {.from = memory_of(dma.source.region),
             .to = dma.to_shram ? Memory::Internal : memory_of(dma.destination.region),
-            .size_bytes = dma.source.length};
+            .size_bytes = dma.source.length,
+            .from_region = region::to_host(dma.source.region),
+            .to_region = dma.to_shram ? 0 : region::to_host(dma.destination.region)};
 }
 
 Wait describe(const WaitOperation& wait) {

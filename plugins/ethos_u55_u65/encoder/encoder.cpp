@@ -137,8 +137,8 @@ private:
             out_.set(base, stream.offset);
             out_.set(length, stream.size_bytes);
         };
-        out_.set(Command::WeightRegion, region_of(op.weights.memory));
-        out_.set(Command::ScaleRegion, region_of(op.scales.memory));
+        out_.set(Command::WeightRegion, op.weights.region);
+        out_.set(Command::ScaleRegion, op.scales.region);
         set(LongCommand::WeightBase, LongCommand::WeightLength, op.weights.of_core[0]);
         set(LongCommand::ScaleBase, LongCommand::ScaleLength, op.scales.of_core[0]);
         if (accelerator_.cores > 1) {

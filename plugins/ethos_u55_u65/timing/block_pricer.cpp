@@ -53,7 +53,7 @@ template <class Steps> std::pair<int, int> over_sub_kernels(const Kernel& kernel
 } // namespace
 
 BlockPricer::BlockPricer(const Machine& machine, const Job& job)
-    : machine_(machine), job_(job), output_(machine.writes(job.output.memory)),
+    : machine_(machine), job_(job), output_(machine.writes(job.output)),
       sums_depth_(carina::sums_depth(job.kind)),
       shift_y_(log2_of(machine.accelerator.micro_height)),
       shift_x_(log2_of(machine.accelerator.micro_width)),
@@ -65,8 +65,8 @@ BlockPricer::BlockPricer(const Machine& machine, const Job& job)
     weight_port_ = machine.port(job.weight_memory);
     scale_port_ = machine.port(job.scale_memory);
     output_port_ = machine.port(job.output.memory);
-    input_trip_ = std::max(machine.port_reads[input_port_].round_trip,
-                           machine.port_reads[second_port_].round_trip);
+    input_trip_ = std::max(machine.reads(job.input).round_trip,
+                           machine.reads(job.second ? *job.second : job.input).round_trip);
     // A 2x2 micro-block runs a one-dimensional convolution as 1x4.
     if (shift_y_ == 1 && job.kind == TaskKind::Convolution && job.output.shape.h == 1 &&
         job.kernel.height == 1 && job.output.shape.w % 2 == 0) {
@@ -77,11 +77,11 @@ BlockPricer::BlockPricer(const Machine& machine, const Job& job)
         count_steps();
     }
     const double per_channel = 1.0 / job.output.shape.c;
-    const Direction& weights = machine.port_reads[weight_port_];
+    const Direction& weights = machine.reads(job.weight_memory, job.weight_region);
     weights_ = weights.streamed_byte * (static_cast<double>(job.weight_bytes) * per_channel);
     weight_fetch_ =
         std::max(weights_.cycles, weights_.bytes * weights.round_trip * machine.per_weight_ahead);
-    const Direction& scales = machine.port_reads[scale_port_];
+    const Direction& scales = machine.reads(job.scale_memory, job.scale_region);
     scales_ = scales.streamed_byte * (static_cast<double>(job.scale_bytes) * per_channel);
     scale_fetch_ = std::max(scales_.cycles, scales_.bytes * scales.round_trip * machine.per_core /
                                                 Machine::scales_ahead_bytes);

@@ -95,7 +95,7 @@ inline BlockPricer::Read BlockPricer::read(const Access& access, int rows, int c
     if (columns == 0) {
         return {};
     }
-    const Direction& direction = machine_.reads(access.memory);
+    const Direction& direction = machine_.reads(access);
     const int pixel_bytes = depth * access.element_bytes;
     const double pixels = static_cast<double>(rows) * columns;
     // An input buffer takes eight bytes a cycle, also behind a wider port.

@@ -58,21 +58,18 @@ std::vector<OptionSpec> calibration_options() {
 Machine::Machine(const Settings& settings)
     : accelerator(accelerator_of(settings.target.chip)),
       calibration(calibration_in(settings.options, constants)) {
-    memory = settings.target.memory;
     transfers_in_flight = accelerator.transfers_in_flight;
     transfer_setup_cycles = calibration.transfer_setup_cycles;
     round_trip_cycles = calibration.round_trip_cycles;
     commands_ahead_bytes = 256; // Assumed.
     stage_conflict = calibration.stage_conflict;
-    for (size_t index = 0; index < memory.ports.size(); ++index) {
-        const Port& port = memory.ports[index];
-        port_reads[index] =
+    set_memory(settings.target.memory, [&](const Port& port, size_t /*index*/) {
+        return std::pair(
             direction_of(port, port.read_latency, port.max_reads, accelerator.driver_max_reads,
-                         accelerator.beat_bytes, calibration);
-        port_writes[index] =
+                         accelerator.beat_bytes, calibration),
             direction_of(port, port.write_latency, port.max_writes, accelerator.driver_max_writes,
-                         accelerator.beat_bytes, calibration);
-    }
+                         accelerator.beat_bytes, calibration));
+    });
     per_core = 1.0 / accelerator.cores;
     cycles_per_weight = 1 / calibration.decoded_weights_per_cycle;
     per_weight_ahead = per_core / calibration.weights_ahead_bytes;

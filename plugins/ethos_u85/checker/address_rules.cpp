@@ -64,7 +64,7 @@ void check_addresses(const Accelerator& accelerator, const RegionSizes& sizes,
     }
     if (kernel.ofm.in_memory()) {
         check_map(sizes, "OFM", kernel.ofm, bytes.ofm, false, findings);
-        check_writable("OFM", kernel.ofm.region, findings);
+        check_writable(sizes, "OFM", kernel.ofm.region, findings);
         if (folds_over_itself(kernel.ofm)) {
             findings.add(Rule::Overlap, "two elements of the OFM share a byte");
         }
@@ -107,7 +107,7 @@ void check_addresses(const RegionSizes& sizes, const DmaOperation& dma, const Dm
         return;
     }
     check_within(sizes, "DMA's destination", bytes.destination, findings);
-    check_writable("DMA's destination", dma.destination.first.region, findings);
+    check_writable(sizes, "DMA's destination", dma.destination.first.region, findings);
     if (bytes.destination.meets(bytes.source) || bytes.destination.meets(bytes.indices)) {
         findings.add(Rule::Overlap, "the DMA's destination overlaps what it reads");
     }

@@ -18,7 +18,7 @@ public:
           hazards_(accelerator, findings), handovers_(findings), tables_(findings),
           filters_(accelerator) {
         if (weights && call.arena_bytes) {
-            streams_.emplace(call.constants.span());
+            streams_.emplace(call);
         }
     }
 

@@ -70,7 +70,9 @@ private:
                 .scale_memory = memory_of(kernel.scales.region),
                 .scale_bytes = kernel.scales.length,
                 .accumulator_bits = kernel.accumulator_bits,
-                .overlap_blocks = kernel.block_dependency};
+                .overlap_blocks = kernel.block_dependency,
+                .weight_region = region::to_host(kernel.weights[0].region),
+                .scale_region = region::to_host(kernel.scales.region)};
         for (const Extent& stream : kernel.weights) {
             job_.weight_bytes += stream.length;
         }
@@ -107,7 +109,9 @@ Transfer transfer_of(const DmaOperation& dma) {
     return {.from = memory_of(dma.source.first.region),
             .to = dma.to_tables ? Memory::Internal : memory_of(dma.destination.first.region),
             .size_bytes = row * dma.rows * dma.planes,
-            .piece_bytes = dma.is_plain() ? 0 : row};
+            .piece_bytes = dma.is_plain() ? 0 : row,
+            .from_region = region::to_host(dma.source.first.region),
+            .to_region = dma.to_tables ? 0 : region::to_host(dma.destination.first.region)};
 }
 
 } // namespace

@@ -35,7 +35,7 @@ FeatureMap forwards(FeatureMap map) {
 
 /// From the first to the last of its rows, each of which is one pixel of the map.
 Place place_of(const FeatureMap& map) {
-    return {map.memory,
+    return {map.region,
             {map.bases[0], map.bases[0] + (map.width - 1) * map.stride_x +
                                int64_t{map.depth} * size_of(map.type)}};
 }
@@ -106,7 +106,7 @@ public:
         out_.set(LongCommand::DmaSourceStride0, rows.from_stride);
         out_.set(LongCommand::DmaDestinationStride0, rows.to_stride);
         if (rows.order != Dma::Rows::InOrder) {
-            out_.set(Command::DmaIndexRegion, region_of(dma.indices.memory));
+            out_.set(Command::DmaIndexRegion, dma.indices.region);
             out_.set(LongCommand::DmaIndex, dma.indices.bytes.begin);
             out_.set(LongCommand::DmaIndexMax, rows.highest_index);
         }
@@ -225,8 +225,8 @@ private:
             }
             out_.set(static_cast<LongCommand>(index_of(base) + 1), stream.size_bytes);
         };
-        out_.set(Command::WeightRegion, region_of(op.weights.memory));
-        out_.set(Command::ScaleRegion, region_of(op.scales.memory));
+        out_.set(Command::WeightRegion, op.weights.region);
+        out_.set(Command::ScaleRegion, op.scales.region);
         set(LongCommand::ScaleBase, op.scales.of_core[0]);
         constexpr std::array bases{LongCommand::WeightBase, LongCommand::Weight1Base,
                                    LongCommand::Weight2Base, LongCommand::Weight3Base};

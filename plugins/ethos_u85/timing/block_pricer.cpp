@@ -28,9 +28,9 @@ BlockPricer::BlockPricer(const Machine& machine, const Job& job)
         machine.port(multiplies_matrices() && job.second ? job.second->memory : job.weight_memory);
     scale_port_ = machine.port(job.scale_memory);
     output_port_ = machine.port(job.output.memory);
-    input_trip_ = machine.port_reads[input_port_].round_trip;
+    input_trip_ = machine.reads(job.input).round_trip;
     if (job.second && (streams(data_.mode()) || multiplies_matrices())) {
-        input_trip_ = std::max(input_trip_, machine.reads(job.second->memory).round_trip);
+        input_trip_ = std::max(input_trip_, machine.reads(*job.second).round_trip);
     }
     if (data_.mode() == JobMode::Resize && machine.accelerator.macs >= 1024 &&
         (size_.h < 2 * job.input.shape.h || size_.w < 2 * job.input.shape.w)) {
@@ -78,14 +78,16 @@ void BlockPricer::count_steps() {
 
 void BlockPricer::price_constants() {
     const double per_channel = 1.0 / size_.c;
-    const Direction& scales = machine_.port_reads[scale_port_];
+    const Direction& scales = machine_.reads(job_.scale_memory, job_.scale_region);
     scales_ = scales.streamed_byte * (static_cast<double>(job_.scale_bytes) * per_channel);
     scale_fetch_ =
         std::max(scales_.cycles, scales_.bytes * scales.round_trip / machine_.buffers.scales);
     if (job_.weight_bytes == 0) {
         return;
     }
-    const Direction& weights = machine_.port_reads[weight_port_];
+    const Direction& weights = multiplies_matrices() && job_.second
+                                   ? machine_.reads(*job_.second)
+                                   : machine_.reads(job_.weight_memory, job_.weight_region);
     const double buffer =
         order_.fast ? machine_.buffers.fast_weights : machine_.buffers.standard_weights;
     weights_ = weights.streamed_byte * (static_cast<double>(job_.weight_bytes) * per_channel);
@@ -111,7 +113,7 @@ BlockPricer::Read BlockPricer::read(const Access& access, int rows, int columns,
     if (rows == 0 || columns == 0) {
         return {};
     }
-    const Direction& direction = machine_.reads(access.memory);
+    const Direction& direction = machine_.reads(access);
     const int pixel_bytes = depth * access.element_bytes;
     const double pixels = static_cast<double>(rows) * columns;
     const bool is_dense = access.layout == Layout::Dense;
@@ -152,8 +154,7 @@ double BlockPricer::read_operands(const Extent& y, const Extent& x, int depth,
         Demand& demand = machine_.port(access.memory) == input_port_ ? cost.input : cost.second;
         demand = demand + part.demand;
         slowest = std::max(slowest, part.cycles);
-        latency +=
-            part.demand.bytes * machine_.reads(access.memory).round_trip / machine_.buffers.stream;
+        latency += part.demand.bytes * machine_.reads(access).round_trip / machine_.buffers.stream;
     };
     if (data_.mode() == JobMode::Resize) {
         add(job_.input, 2, divide_up(x.size * job_.input.shape.w, size_.w) + 1);
@@ -176,7 +177,7 @@ double BlockPricer::read_operands(const Extent& y, const Extent& x, int depth,
 /// the tensor is no deeper than that.
 Demand BlockPricer::write(int rows, int columns, int depth) const {
     const Access& access = job_.output;
-    const Direction& direction = machine_.port_writes[output_port_];
+    const Direction& direction = machine_.writes(job_.output);
     const int brick_bytes = brick_depth * access.element_bytes,
               pixel_bytes = depth * access.element_bytes;
     if (access.layout == Layout::Bricks) {

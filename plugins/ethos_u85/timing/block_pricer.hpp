@@ -51,7 +51,7 @@ public:
     }
     [[nodiscard]] double completion() const {
         return data_.keeps_accumulators ? 0
-                                        : machine_.port_writes[output_port_].round_trip +
+                                        : machine_.writes(job_.output).round_trip +
                                               machine_.calibration.completion_cycles;
     }
     [[nodiscard]] Traffic traffic(const BlockCost& total) const;

@@ -86,28 +86,25 @@ Machine::Machine(const Settings& settings)
     : accelerator(accelerator_of(settings.target.chip)),
       calibration(calibration_in(settings.options, constants)),
       buffers(rates_of(accelerator).buffers) {
-    memory = settings.target.memory;
     Platform::transfers_in_flight = ethos_u85::transfers_in_flight;
     transfer_setup_cycles = calibration.transfer_setup_cycles;
     round_trip_cycles = calibration.round_trip_cycles;
     commands_ahead_bytes = calibration.commands_ahead_bytes;
     transfer_ahead_bytes = buffers.stream * calibration.transfer_buffer_share;
     input_bytes_per_cycle *= accelerator.macs == 2048 ? 1.2 : 1; // Fitted.
-    for (size_t index = 0; index < memory.ports.size(); ++index) {
+    set_memory(settings.target.memory, [&](Port port, size_t index) {
         // A board may describe more ports than this size has. Where it states no limits, the
         // driver's hold.
-        Port port = memory.ports[index];
         const int count =
             std::min(port.count, index == 0 ? accelerator.sram_ports : accelerator.external_ports);
         port.clock_scale *= static_cast<double>(count) / std::exchange(port.count, count);
         const auto [reads, writes] = index == 0 ? std::pair(12, 16) : std::pair(64, 32);
-        port_reads[index] =
+        return std::pair(
             direction_of(port, port.read_latency, port.max_reads > 0 ? port.max_reads : reads,
-                         round_trip_cycles);
-        port_writes[index] =
+                         round_trip_cycles),
             direction_of(port, port.write_latency, port.max_writes > 0 ? port.max_writes : writes,
-                         round_trip_cycles);
-    }
+                         round_trip_cycles));
+    });
 }
 
 double Machine::output_cycles(const JobData& data) const {

@@ -22,7 +22,8 @@ import numpy as np
 
 from carina import tflite
 from carina.errors import CarinaError
-from carina.testing.micro_library import Library, aligned_bytes, bytes_at, library_path
+from carina.testing.driver import bytes_at
+from carina.testing.micro_library import Library, aligned_bytes, library_path
 from carina.testing.micro_npu import NpuKernel
 from carina.tflite import Array, Model
 
@@ -47,18 +48,27 @@ def _resource_variables(model: Model) -> int:
     )
 
 
-class _Firmware:
-    """What an application does with TFLite Micro. It lives in the child process."""
+def junk_arena(size: int) -> Array:
+    """Returns an aligned arena."""
+    arena = aligned_bytes(size)
+    junk = np.random.default_rng(0).bytes(min(size, _MOST_JUNK_BYTES))
+    arena[: len(junk)] = np.frombuffer(junk, np.uint8)
+    return arena
 
-    def __init__(self, content: bytes, model: Model, arena_bytes: int) -> None:
+
+class Firmware:
+    """What an application does with TFLite Micro, in this process. `MicroModel` is safer."""
+
+    def __init__(self, file: Array, arena: Array, allocator: int = 0) -> None:
+        """The file is used where it lies. Models that share an arena share its allocator."""
+        model = tflite.parse(file.tobytes())
         self._graph, self._library = model.subgraphs[0], Library()
         self._npu = NpuKernel(self._library, model)
-        arena = aligned_bytes(arena_bytes)
-        junk = np.random.default_rng(0).bytes(min(arena_bytes, _MOST_JUNK_BYTES))
-        arena[: len(junk)] = np.frombuffer(junk, np.uint8)
-        self._library.create(content, arena, _resource_variables(model))
+        self.driver = self._npu.driver
+        self.allocator = self._library.create(file, arena, _resource_variables(model), allocator)
 
     def run(self, method: str) -> int:
+        """Calls AllocateTensors, Invoke or Reset, and returns the bytes of arena in use."""
         if self._library.run(method) != 0:
             raise self._npu.failure or MicroError(f"{method} failed")
         return self._library.used_bytes()
@@ -71,22 +81,28 @@ class _Firmware:
         return stored.view(tflite.dtype_of(tensor)).reshape(tensor.shape)
 
     def read(self, side: str) -> list[Array]:
+        """Returns each "input" or each "output"."""
         count = len(getattr(self._graph, f"{side}s"))
         return [self._values(side, position).copy() for position in range(count)]
 
     def infer(self, inputs: Sequence[Array]) -> list[Array]:
+        """Writes the inputs, calls Invoke and returns the outputs."""
         for position, values in enumerate(inputs):
             self._values("input", position)[...] = values
         self.run("Invoke")
         return self.read("output")
 
 
-def _serve(pipe: Connection, other_end: Connection, log: Path, *arguments: Any) -> None:
-    """Answers calls of `_Firmware`'s methods until the parent closes the pipe, or ends."""
+def _serve(
+    pipe: Connection, other_end: Connection, log: Path, content: bytes, arena_bytes: int
+) -> None:
+    """Answers calls of `Firmware`'s methods until the parent closes the pipe, or ends."""
     other_end.close()
     faulthandler.disable()
     os.dup2(os.open(log, os.O_WRONLY | os.O_APPEND), 2)
-    firmware = _Firmware(*arguments)
+    file = aligned_bytes(len(content))
+    file[:] = np.frombuffer(content, np.uint8)
+    firmware = Firmware(file, junk_arena(arena_bytes))
     while True:
         try:
             method, argument = pipe.recv()
@@ -108,15 +124,14 @@ class MicroModel:
         """The arena has exactly that size, and holds the table of resource variables too."""
         library_path()
         content = model if isinstance(model, bytes) else model.read_bytes()
-        parsed = tflite.parse(content)
+        tflite.parse(content)
         self._folder = tempfile.TemporaryDirectory(prefix="carina-")
         self._log = Path(self._folder.name, "log.txt")
         self._log.touch()
         context = multiprocessing.get_context("fork")
         self._pipe, theirs = context.Pipe()
-        firmware = content, parsed, arena_bytes
         self._child = context.Process(
-            target=_serve, args=(theirs, self._pipe, self._log, *firmware), daemon=True
+            target=_serve, args=(theirs, self._pipe, self._log, content, arena_bytes), daemon=True
         )
         self._child.start()
         theirs.close()

@@ -15,12 +15,11 @@ from typing import Any
 import numpy as np
 
 from carina.errors import CarinaError
+from carina.testing.driver import ALIGNMENT, bytes_at
 from carina.tflite import Array
 
 #: More than the size of a resolver or an interpreter, which are constructed in place.
 _OBJECT_BYTES = 1 << 16
-#: The least that the driver asks of the model's and the arena's addresses.
-ALIGNMENT = 16
 #: A custom operator that no model of ours has. Its place in the resolver goes to `ethos-u`.
 _SPARE_OPERATOR = b"BasicClassifier"
 
@@ -52,11 +51,6 @@ def aligned_bytes(size: int) -> Array:
     """Returns zeros at an address that is a multiple of `ALIGNMENT`."""
     spacious = np.zeros(size + ALIGNMENT, np.uint8)
     return spacious[-spacious.ctypes.data % ALIGNMENT :][:size]
-
-
-def bytes_at(address: int, size: int) -> Array:
-    """Returns a view of the process's own memory."""
-    return np.ctypeslib.as_array((ctypes.c_uint8 * size).from_address(address))
 
 
 class Library:
@@ -100,24 +94,30 @@ class Library:
         self._kept.append(registration)
         slot[0] = registration
 
-    def create(self, model: bytes, arena: Array, resource_variables: int) -> None:
-        """Constructs the allocator, the table of resource variables and the interpreter."""
-        file = aligned_bytes(len(model))
-        file[:] = np.frombuffer(model, np.uint8)
-        self._kept += [file, arena]
+    def create(
+        self, model: Array, arena: Array, resource_variables: int, allocator: int = 0
+    ) -> int:
+        """Constructs the interpreter and its table of resource variables.
+
+        Returns the allocator, which is made of the arena unless another model's is given.
+        """
+        self._kept += [model, arena]
         create, greedy = "14MicroAllocator6CreateEPhmNS0_17MemoryPlannerTypeE", 0
-        self._allocator = self._micro(create, c_void_p, arena.ctypes.data, arena.size, greedy)
+        self._allocator = allocator or self._micro(
+            create, c_void_p, arena.ctypes.data, arena.size, greedy
+        )
         variables = 0
         if resource_variables:
             create = "22MicroResourceVariables6CreateEPNS0_14MicroAllocatorEi"
             variables = self._micro(create, c_void_p, self._allocator, resource_variables)
-        root = file.ctypes.data + int.from_bytes(model[:4], "little")
+        root = model.ctypes.data + int.from_bytes(model[:4].tobytes(), "little")
         construct = (
             "16MicroInterpreterC1EPKNS_5ModelERKNS0_15MicroOpResolverEPNS0_14MicroAllocatorE"
             "PNS0_22MicroResourceVariablesEPNS0_22MicroProfilerInterfaceE"
         )
         parts = root, self._resolver, self._allocator, variables
         self._micro(construct, None, self._interpreter, *parts, 0)
+        return self._allocator
 
     def run(self, method: str) -> int:
         """Calls the interpreter's AllocateTensors, Invoke or Reset."""

@@ -11,13 +11,12 @@ import numpy as np
 
 from carina import tflite
 from carina.errors import CarinaError
-from carina.simulator import Simulator
-from carina.testing.micro_library import ALIGNMENT, Library, bytes_at
+from carina.testing.driver import Driver, bytes_at
+from carina.testing.micro_library import Library
 from carina.tflite import Model, Operator, Subgraph
 
 # An operator's inputs are the commands, the constants, two scratch tensors and then the real ones.
 _SCRATCH, _FIRST_OPERAND = 2, 4
-_BASE_ADDRESSES = 8
 _KERNEL_DATA_BYTES = 12
 
 
@@ -28,31 +27,18 @@ class _Call:
     operator: Operator
     #: The working buffers for the table of base addresses and for that of sizes.
     tables: list[int] = field(default_factory=list)
-    #: Of this call alone. It is started by the first Invoke.
-    simulator: Simulator | None = None
 
     @property
     def tensors(self) -> list[int]:
         return [*self.operator.inputs, *self.operator.outputs]
 
 
-def _alone(model: Model, call: _Call) -> bytes:
-    """Returns a model of one call, from any subgraph, whose scratch tensor is the whole arena."""
-    part = tflite.extract(model, call.graph, [call.operator], call.operator.outputs)
-    graph, start = part.subgraphs[0], call.offsets[call.tensors[_SCRATCH]]
-    offsets = [-1] * len(graph.tensors)
-    (operator,) = graph.operators
-    for new, old in zip(operator.inputs + operator.outputs, call.tensors, strict=True):
-        offsets[new] = max(call.offsets[old] - start, 0) if call.offsets[old] >= 0 else -1
-    tflite.set_arena_offsets(part, [offsets])
-    return tflite.serialise(part)
-
-
 class NpuKernel:
     """Registers itself with a library's resolver."""
 
     def __init__(self, library: Library, model: Model) -> None:
-        self._library, self._model = library, model
+        self._library = library
+        self.driver = Driver()
         #: Why the last call failed. An exception cannot pass through the runtime.
         self.failure: CarinaError | None = None
         # The runtime initialises the operators in the file's order.
@@ -94,15 +80,13 @@ class NpuKernel:
             place = bytes_at(self._library.working_buffer(context, table), 8 * len(entries))
             place.view(np.uint64)[:] = entries
         self._check(call, addresses)
-        call.simulator = call.simulator or Simulator(_alone(self._model, call))
-        call.simulator.run(0, bytes_at(addresses[_SCRATCH], counts[_SCRATCH]))
+        payload, *bases = zip(addresses, counts, strict=True)
+        self.driver.invoke(payload, bases)
 
     def _check(self, call: _Call, addresses: list[int]) -> None:
-        """The driver needs aligned addresses, and the commands need the plan to be kept."""
+        """The commands need the plan to be kept."""
         origin = addresses[_SCRATCH] - call.offsets[call.tensors[_SCRATCH]]
         for position, (index, address) in enumerate(zip(call.tensors, addresses, strict=True)):
             name, offset = tflite.name_of(call.graph.tensors[index]), call.offsets[index]
-            if position <= _BASE_ADDRESSES and address % ALIGNMENT != 0:
-                raise CarinaError(f"the address of {name!r} is no multiple of {ALIGNMENT}")
             if position >= _FIRST_OPERAND and offset >= 0 and address != origin + offset:
                 raise CarinaError(f"{name!r} is planned at {offset} and lies at {address - origin}")

@@ -1,7 +1,8 @@
-#include "cpp_text.hpp"
+#include "c_text.hpp"
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cctype>
 
 namespace carina::firmware {
@@ -29,6 +30,20 @@ std::string identifier(std::string_view text) {
         }
     }
     return name.empty() || std::isdigit(name[0]) != 0 ? "model_" + name : name;
+}
+
+std::string upper_case(std::string name) {
+    std::ranges::transform(name, name.begin(),
+                           [](unsigned char letter) { return std::toupper(letter); });
+    return name;
+}
+
+std::string number_list(const std::vector<int>& numbers) {
+    std::string list;
+    for (const int number : numbers) {
+        list += fmt::format("{}{}", list.empty() ? "" : ", ", number);
+    }
+    return list;
 }
 
 std::string byte_list(std::span<const uint8_t> bytes) {
