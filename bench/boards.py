@@ -25,11 +25,13 @@ class Board:
     shipped: bool = True
     #: The imported description.
     file: str = ""
+    #: Whether inputs and outputs lie outside the scratch, in raw output.
+    separate_io: bool = False
 
     @property
     def suffix(self) -> str:
         """Of a compiled file."""
-        return ".npz" if self.executorch else ".tflite"
+        return ".npz" if self.executorch or self.separate_io else ".tflite"
 
     @property
     def macs(self) -> int:
@@ -64,11 +66,14 @@ class Board:
 
     def carina_flags(self) -> list[str]:
         """Returns Carina's flags. Like Vela, it compiles for TFLite Micro on every board."""
-        return ["--board", self.file or self.name, "--set", "runtime=tflite-micro"]
+        flags = ["--board", self.file or self.name, "--set", "runtime=tflite-micro"]
+        return [*flags, "--separate-io"] if self.separate_io else flags
 
     def vela_flags(self, optimise: str) -> list[str]:
         """Returns Vela's flags, but for the --config of a file in the shared folder."""
         own = ["--config", _ARMS_INI, "--output-format", "raw"] if self.executorch else []
+        if self.separate_io:
+            own = ["--separate-io-regions", "--cop-format", "COP2", "--output-format", "raw"]
         return [*self._sections(), "--optimise", optimise, *own]
 
     def flash_bytes_per_cycle(self, shared: Path) -> float:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from bench.boards import Board
 from bench.compilers import Carina, Vela, cycles
-from bench.sizes import Compiled, count_macs
+from bench.sizes import Compiled, count_macs, input_bytes
 from carina.errors import CarinaError
 
 NPU_CALLS = "NPU calls"
@@ -53,6 +53,19 @@ def _sram(setup: Setup, model: Path, board: Board) -> Measured:
         return None
     carina = setup.carina.compile(model, board, "size")
     return carina.sram_bytes, vela.sram_bytes, {NPU_CALLS: carina.npu_operators}
+
+
+def _scratch(setup: Setup, model: Path, board: Board) -> Measured:
+    whole = setup.vela.compile(model, board, "Size")
+    if (
+        whole is None
+        or whole.cpu_operators + whole.conversions > 0
+        or input_bytes(model) < _LEAST_SRAM_BYTES
+    ):
+        return None
+    separate = replace(board, separate_io=True)
+    vela = setup.vela.compile(model, separate, "Size")
+    return vela and (setup.carina.compile(model, separate, "size").sram_bytes, vela.sram_bytes, {})
 
 
 def _cycles(setup: Setup, model: Path, board: Board, optimise: str = "Performance") -> Measured:
@@ -123,6 +136,7 @@ class Figure:
 
 FIGURES = {
     "sram": Figure("SRAM (bytes)", _sram),
+    "scratch": Figure("Scratch with separate inputs and outputs (bytes)", _scratch),
     "cycles": Figure("Cycles", _cycles, lambda boards: boards),
     "tight": Figure(
         "Cycles when tight",

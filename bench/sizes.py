@@ -42,12 +42,19 @@ def read_compiled(path: Path) -> Compiled:
         ]
         read = {index for call in calls for index in call.inputs[:2]}
         constants += sum(tflite.size_bytes(graph.tensors[index]) for index in read)
-    if raw.is_raw(model):
-        unplanned = 0  # Only the cache lies outside its scratch.
     types = tflite.operator_types(model)
     npu, conversions = types.count(tflite.NPU_OPERATOR), sum(map(types.count, _CONVERSIONS))
     sram, others = tflite.planned_arena_bytes(model) + unplanned, len(types) - npu - conversions
+    if raw.is_raw(model):  # Its cache and its further regions lie outside the scratch.
+        graph = model.subgraphs[0]
+        sram = tflite.size_bytes(graph.tensors[graph.operators[0].inputs[2]])
     return Compiled(path, sram, path.stat().st_size, constants, npu, conversions, others)
+
+
+def input_bytes(path: Path) -> int:
+    """Returns the size of a source model's inputs."""
+    graph = tflite.load(path).subgraphs[0]
+    return sum(tflite.size_bytes(graph.tensors[index]) for index in graph.inputs)
 
 
 def count_macs(path: Path) -> int:

@@ -128,7 +128,7 @@ private:
 
 const Call& call_of_operator(const CompiledFile& file, int64_t index) {
     const auto call = std::ranges::find_if(file.calls, [&](const Call& each) {
-        return static_cast<int64_t>(index_of(each.npu_operator)) == index;
+        return !each.body && static_cast<int64_t>(index_of(each.npu_operator)) == index;
     });
     if (call == file.calls.end()) {
         throw Error(fmt::format("operator {} is not one of the NPU's; `carina inspect --model` "

@@ -42,15 +42,16 @@ std::string memory_lines(const Compilation& compilation) {
     }
     return text + fmt::format("\n  Flash  {}, of which {} are the NPU's constants{}\n",
                               reporting::bytes_text(static_cast<int64_t>(compilation.file.size())),
-                              reporting::bytes_text(reporting::constant_bytes(program)),
+                              reporting::bytes_text(reporting::constant_bytes(compilation)),
                               mode == MemoryMode::SramOnly ? "; in this mode it lies in SRAM" : "");
 }
 
 std::string time_line(const Compilation& compilation) {
     const double cycles = compilation.estimate.cycles, hertz = compilation.target.memory.clock_hz;
     return fmt::format(
-        "  Time   {:.3f} ms on the NPU ({:.0f} cycles at {:g} MHz, modelled by {})\n",
-        cycles / hertz * 1e3, cycles, hertz / 1e6, compilation.estimate.model);
+        "  Time   {:.3f} ms on the NPU ({:.0f} cycles at {:g} MHz, modelled by {}){}\n",
+        cycles / hertz * 1e3, cycles, hertz / 1e6, compilation.estimate.model,
+        compilation.bodies.empty() ? "" : ", with each subgraph run once");
 }
 
 std::string cpu_line(int64_t count) {
@@ -67,7 +68,7 @@ std::string summary_of(const Compilation& compilation) {
     std::string text = fmt::format("{} for {} ({}, {}), pipeline {}\n", compilation.model_name,
                                    compilation.board, compilation.target.chip.name,
                                    name_of(compilation.target.memory.mode), compilation.pipeline);
-    if (!compilation.binary.calls.empty()) {
+    if (!compilation.program.steps.empty()) {
         text += memory_lines(compilation) + time_line(compilation);
     }
     text += cpu_line(reporting::cpu_operator_count(compilation)) + operator_lines(compilation);
@@ -88,6 +89,11 @@ std::string operator_lines(const Compilation& compilation) {
     for (const auto& [source, bound, reason] : compilation.workload.approximations) {
         text += fmt::format("    {}: within {} of the reference; {}\n",
                             operator_label(graph, source), bound, reason);
+    }
+    for (const Compilation& body : compilation.bodies) {
+        text += fmt::format("  In '{}': {:.0f} cycles on the NPU for each run\n{}",
+                            reporting::short_name(body.graph.name), body.estimate.cycles,
+                            operator_lines(body));
     }
     return text;
 }

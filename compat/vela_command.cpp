@@ -162,7 +162,7 @@ void compile_network(const Arguments& arguments) {
 
     const Compilation compilation = compile_to_target(model, pipeline, arguments, config);
 
-    const VelaFigures figures{compilation, config, reporting::layers_of(compilation)};
+    const VelaFigures figures{compilation, config, reporting::all_layers_of(compilation)};
     const std::string stem =
         std::filesystem::path(arguments.text("--output-dir", "output")) / model.name;
     const bool raw = asks_for_raw || compilation.format == "npz";

@@ -82,8 +82,7 @@ void add_memory(Record& record, const VelaFigures& figures, const LayerEstimate&
                     static_cast<double>(figures.used_bytes()[area]) / kibi);
     }
     record.integer("total_original_weights", figures.original_weight_bytes());
-    record.integer("total_npu_encoded_weights",
-                   reporting::weight_bytes(figures.compilation.program));
+    record.integer("total_npu_encoded_weights", reporting::weight_bytes(figures.compilation));
     const auto traffic = figures.traffic(total);
     for (size_t area = 0; area < memory_areas.size(); ++area) {
         const auto add = [&](std::string_view pattern, double bytes) {
@@ -156,7 +155,7 @@ std::string per_layer_csv(const VelaFigures& figures) {
     }
     std::string csv = layer_record(figures, {}, "", totals).header + '\n';
     for (const reporting::Layer& layer : figures.layers) {
-        const std::string type = vela_type(figures.compilation.graph.operators[layer.source]);
+        const std::string type = vela_type(layer.graph->operators[layer.source]);
         csv += layer_record(figures, layer, type, totals).row + '\n';
     }
     return csv;

@@ -55,8 +55,7 @@ std::string summary_text(const VelaFigures& figures) {
 
 std::string weights_text(const VelaFigures& figures) {
     return size_line("Original Weights Size", figures.original_weight_bytes()) +
-           size_line("NPU Encoded Weights Size",
-                     reporting::weight_bytes(figures.compilation.program));
+           size_line("NPU Encoded Weights Size", reporting::weight_bytes(figures.compilation));
 }
 
 std::string cycles_text(const VelaFigures& figures) {
@@ -75,11 +74,10 @@ std::string layers_text(const VelaFigures& figures) {
     std::string text = fmt::format(row, "Original Operator", "Target", "Staging Usage", "Op Cycles",
                                    "MAC Count", "Limited by", "Name");
     for (const reporting::Layer& layer : figures.layers) {
-        text += fmt::format(row, vela_type(figures.compilation.graph.operators[layer.source]),
-                            layer.on_npu ? "NPU" : "CPU", layer.sram_bytes,
-                            std::llround(layer.estimate.cycles), layer.macs,
-                            layer.on_npu ? name_of(layer.limit()) : "",
-                            reporting::short_name(layer.estimate.name));
+        text += fmt::format(
+            row, vela_type(layer.graph->operators[layer.source]), layer.on_npu ? "NPU" : "CPU",
+            layer.sram_bytes, std::llround(layer.estimate.cycles), layer.macs,
+            layer.on_npu ? name_of(layer.limit()) : "", reporting::short_name(layer.estimate.name));
     }
     return text;
 }

@@ -2,6 +2,7 @@
 version: 1
 clock: 500 MHz
 memory: {mode: shared-sram}
-passes: [fold-constants, fold-dilations, fold-permutations, sink-transposes, resource-variables]
+passes: [unpack-weights, unroll-loops, fold-constants, sink-dequantise, fold-dilations, fold-permutations,
+         sink-transposes, resource-variables]
 scheduler: cascade
 performance: {guide: analytic, judge: timeline}

@@ -81,6 +81,7 @@ int64_t macs_of(const Graph& graph, const Operator& layer) {
 Layer layer_of(const Graph& graph, OperatorId id, bool on_npu) {
     const Operator& source = graph.operators[id];
     Layer layer{id, on_npu, {name_of(graph, id), source.type}};
+    layer.graph = &graph;
     if (!source.outputs.empty() && source.outputs.front() != no_tensor) {
         layer.shape = graph.tensors[source.outputs.front()].shape;
     }
@@ -188,7 +189,7 @@ LayerEstimate total_of(const Estimate& estimate) {
 
 std::vector<Layer> layers_of(const Compilation& compilation) {
     LayerTable table(compilation);
-    if (compilation.binary.calls.empty()) { // Nothing was planned.
+    if (compilation.program.steps.empty()) { // Nothing was planned.
         for (const TaskId task : compilation.workload.tasks.ids()) {
             table[task].on_npu = false;
         }
@@ -237,20 +238,32 @@ int64_t whole_arena_bytes(const Compilation& compilation) {
     return has_share ? compilation.runtime_needs.arena_bytes : compilation.program.arena_bytes;
 }
 
-double total_cycles(const Compilation& compilation) {
-    double cycles = compilation.estimate.cycles;
+std::vector<const Compilation*> parts_of(const Compilation& compilation) {
+    std::vector<const Compilation*> parts{&compilation};
     for (const Compilation& body : compilation.bodies) {
-        cycles += body.estimate.cycles;
+        parts.push_back(&body);
     }
-    return cycles;
+    return parts;
 }
 
 int64_t cpu_operator_count(const Compilation& compilation) {
-    int64_t count = std::ssize(compilation.workload.fallbacks);
-    for (const Compilation& body : compilation.bodies) {
-        count += std::ssize(body.workload.fallbacks);
+    int64_t count = 0;
+    for (const Compilation* part : parts_of(compilation)) {
+        count += std::ssize(part->workload.fallbacks);
     }
     return count;
+}
+
+std::vector<Layer> all_layers_of(const Compilation& compilation) {
+    std::vector<Layer> layers;
+    for (const Compilation* part : parts_of(compilation)) {
+        const auto timed = static_cast<int>(std::ranges::count(layers, true, &Layer::on_npu));
+        for (Layer& layer : layers_of(*part)) {
+            layer.estimate_index += layer.on_npu ? timed : 0;
+            layers.push_back(std::move(layer));
+        }
+    }
+    return layers;
 }
 
 std::vector<RegionFigure> regions_of(const Compilation& compilation) {
@@ -310,18 +323,22 @@ std::string fallback_lines(const Graph& graph, const std::vector<Fallback>& fall
     return text;
 }
 
-int64_t constant_bytes(const Program& program) {
+int64_t constant_bytes(const Compilation& compilation) {
     size_t bytes = 0;
-    for (const StoredConstant& constant : program.constants) {
-        bytes += constant.packed.bytes.size();
+    for (const Compilation* part : parts_of(compilation)) {
+        for (const StoredConstant& constant : part->program.constants) {
+            bytes += constant.packed.bytes.size();
+        }
     }
     return static_cast<int64_t>(bytes);
 }
 
-int64_t weight_bytes(const Program& program) {
+int64_t weight_bytes(const Compilation& compilation) {
     size_t bytes = 0;
-    for (const StoredConstant& constant : program.constants) {
-        bytes += is_weights(constant) ? constant.packed.bytes.size() : 0;
+    for (const Compilation* part : parts_of(compilation)) {
+        for (const StoredConstant& constant : part->program.constants) {
+            bytes += is_weights(constant) ? constant.packed.bytes.size() : 0;
+        }
     }
     return static_cast<int64_t>(bytes);
 }

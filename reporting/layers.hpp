@@ -21,13 +21,16 @@ struct Layer {
     int64_t weight_bytes = 0; ///< Packed, with their scales. Layers may share them.
     int64_t macs = 0;         ///< Of a convolution or a matrix product on the NPU.
     int stripes = 1;
-    std::optional<int> cascade; ///< Layers that take turns have the same number, from 1.
+    std::optional<int> cascade;   ///< Layers that take turns have the same number, from 1.
+    const Graph* graph = nullptr; ///< The main one or a body, which has `source`.
 
     [[nodiscard]] Cause limit() const { return main_cause(estimate); }
 };
 
 /// In the order in which they start.
 std::vector<Layer> layers_of(const Compilation& compilation);
+/// The same, and then those of its bodies.
+std::vector<Layer> all_layers_of(const Compilation& compilation);
 int64_t total_macs(const std::vector<Layer>& layers);
 
 /// The life and place of a buffer, or of a staged copy of a constant.
@@ -41,8 +44,9 @@ std::vector<Allocation> allocations_in(const Program& program, Memory memory, in
 
 /// What the firmware must set aside as the arena: with the runtime's share, if it has one.
 int64_t whole_arena_bytes(const Compilation& compilation);
-/// These two count the model's bodies too, each once.
-double total_cycles(const Compilation& compilation);
+/// The compilation itself, and then its bodies.
+std::vector<const Compilation*> parts_of(const Compilation& compilation);
+/// In all of those.
 int64_t cpu_operator_count(const Compilation& compilation);
 
 /// A region that a compilation uses.
@@ -67,9 +71,9 @@ std::vector<FallbackGroup> fallback_groups(const Graph& graph,
 std::string fallback_lines(const Graph& graph, const std::vector<Fallback>& fallbacks);
 
 /// Resident or not.
-int64_t constant_bytes(const Program& program);
+int64_t constant_bytes(const Compilation& compilation);
 /// Of all packed weights and scales.
-int64_t weight_bytes(const Program& program);
+int64_t weight_bytes(const Compilation& compilation);
 int64_t command_bytes(const Binary& binary);
 /// `macs` as a share of what the chip could do in the time.
 double utilisation(const Compilation& compilation, int64_t macs, double cycles);

@@ -2,6 +2,7 @@
 
 #include "host/log.hpp"
 #include "pipeline/compile.hpp"
+#include "reporting/layers.hpp"
 #include "reporting/text.hpp"
 #include "study/batch.hpp"
 
@@ -135,7 +136,7 @@ private:
         if (result.binary.calls.empty()) {
             throw Error("nothing in this model runs on the NPU, so there is nothing to explore");
         }
-        cpu_operators_ = std::ssize(result.workload.fallbacks);
+        cpu_operators_ = reporting::cpu_operator_count(result);
         return {trial, result.sram_bytes() + result.resident_bytes(),
                 static_cast<int64_t>(result.file.size()), std::round(result.estimate.cycles),
                 result.resident_bytes()};

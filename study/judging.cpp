@@ -101,8 +101,7 @@ Target Subject::target() const {
 }
 
 std::optional<int64_t> Subject::cpu_operators() const {
-    return file.model ? std::optional(std::ssize(file.model->operators) - std::ssize(file.calls))
-                      : std::nullopt;
+    return file.model ? std::optional(cpu_operator_count(file)) : std::nullopt;
 }
 
 std::optional<int64_t> Subject::sram_bytes() const {

@@ -16,8 +16,7 @@ ExitCode inspect(const Arguments& arguments) {
     fmt::print("\n");
     if (file.model) {
         fmt::print("Operators: {} on the NPU, {} on the CPU. Arena: {} bytes\n", file.calls.size(),
-                   file.model->operators.size() - file.calls.size(),
-                   planned_arena_bytes(*file.model));
+                   cpu_operator_count(file), planned_arena_bytes(*file.model));
         fmt::print("{}", arguments.has("--model") ? print(*file.model) : "");
     }
     for (size_t i = 0; i < file.calls.size(); ++i) {

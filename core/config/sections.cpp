@@ -102,6 +102,7 @@ const Section& memory_section() {
           "A hard limit on the arena (with dedicated SRAM, on the cache), such as 384 KiB."},
          {"keep_inputs", false,
           "Never overwrite the model's inputs. With separate_io, that is the default."},
+         {"always_plan", false, "Plan the arena of a model that has nothing for the NPU, too."},
          {"separate_io", false,
           "Keep the inputs and the outputs outside the arena, at addresses that the firmware "
           "gives."},

@@ -89,7 +89,7 @@ std::string on_inputs(const Compilation& compiled, const Pipeline& pipeline) {
         bytes += buffer.role == BufferRole::Input ? buffer.size_bytes() : 0;
     }
     const int64_t arena = compiled.sram_bytes();
-    if (pipeline.memory.region_for(RegionUse::Inputs) != 0 ||
+    if (pipeline.memory.region_for(RegionUse::Inputs) != 0 || arena < bytes ||
         pipeline.memory.sram() != Memory::Arena || !pipeline.runtime.shares_arena ||
         !compiled.workload.fallbacks.empty() || bytes < least_bytes || 2 * bytes < arena) {
         return {};

@@ -105,16 +105,8 @@ std::vector<int> retyped(const Graph& before, const Graph& after,
     return positions;
 }
 
-} // namespace
-
-Annotations annotate(const Graph& source, const Compilation& compilation) {
+void add_layers(const Compilation& compilation, Annotations& result) {
     const Graph& graph = compilation.graph;
-    Annotations result{.board = compilation.board,
-                       .mode = std::string(name_of(compilation.target.memory.mode)),
-                       .quantised_inputs = retyped(source, graph, &Graph::inputs),
-                       .quantised_outputs = retyped(source, graph, &Graph::outputs),
-                       .regions = compilation.target.memory.regions,
-                       .resident_commands = compilation.target.memory.resident_commands};
     IdVector<OperatorId, int> layer_of(graph.operators.size(), -1);
     for (const std::vector<TaskId>& tasks : compilation.binary.tasks) {
         std::vector<int>& layers = result.events.emplace_back();
@@ -130,6 +122,22 @@ Annotations annotate(const Graph& source, const Compilation& compilation) {
     for (const Approximation& entry : compilation.workload.approximations) {
         result.approximations.push_back(
             {name_of(graph, entry.source), graph.operators[entry.source].type, entry.bound});
+    }
+}
+
+} // namespace
+
+Annotations annotate(const Graph& source, const Compilation& compilation) {
+    const Graph& graph = compilation.graph;
+    Annotations result{.board = compilation.board,
+                       .mode = std::string(name_of(compilation.target.memory.mode)),
+                       .quantised_inputs = retyped(source, graph, &Graph::inputs),
+                       .quantised_outputs = retyped(source, graph, &Graph::outputs),
+                       .regions = compilation.target.memory.regions,
+                       .resident_commands = compilation.target.memory.resident_commands};
+    add_layers(compilation, result);
+    for (const Compilation& body : compilation.bodies) {
+        add_layers(body, result);
     }
     return result;
 }

@@ -154,6 +154,7 @@ void read_memory(const Node& document, Pipeline& pipeline) {
     pipeline.sram_size_bytes = read_size(map.find("sram_size"));
     pipeline.sram_budget_bytes = read_size(map.find("sram_budget"));
     pipeline.keep_inputs = options.flag("keep_inputs");
+    pipeline.always_plan = options.flag("always_plan");
     pipeline.cpu_alignment_bytes = static_cast<int>(options.integer("cpu_alignment"));
     read_residency(map, options, pipeline);
     read_regions(map, options, pipeline);

@@ -22,11 +22,11 @@ Compilation compile_once(const ModelFile& model, const Pipeline& pipeline,
                                  : run_stages(model, pipeline, options);
     }
     const ScheduleHeader header = read_header(*options.schedule);
-    if (header.resident_commands && !pipeline.resident) {
-        options.schedule->where.fail("this schedule has resident commands, which need --resident");
+    if ((header.resident_commands || header.resident_weights) && !pipeline.resident) {
+        options.schedule->where.fail("this schedule has resident constants, which need --resident");
     }
     Compilation result = run_stages(model, pipeline.in_edition(header.edition), options,
-                                    {.commands = header.resident_commands});
+                                    {header.resident_commands, header.resident_weights});
     const int64_t bytes = result.resident_bytes();
     if (pipeline.resident && bytes > pipeline.resident->size_bytes.value_or(bytes)) {
         throw BudgetError(fmt::format(
@@ -68,7 +68,7 @@ void check_ceilings(const Compilation& result, const Ceilings& most) {
         }
     };
     const auto bytes = [](int64_t size) { return fmt::format("{} bytes", size); };
-    check(reporting::total_cycles(result) / result.target.memory.clock_hz, most.seconds, "time",
+    check(result.estimate.cycles / result.target.memory.clock_hz, most.seconds, "time",
           "its modelled time on the NPU is",
           [](double seconds) { return fmt::format("{:.6g} ms", seconds * 1e3); });
     check(static_cast<int64_t>(result.file.size()), most.flash_bytes, "flash", "its file has",

@@ -19,6 +19,12 @@ bool find_calls(CompiledFile& file, const Catalogue& catalogue) {
         file.plugin = choice.plugin;
         file.calls = file.model ? file.decoder->calls(*file.model)
                                 : std::vector{Call{.payload = file.bytes}};
+        for (int body = 0; file.model && body < std::ssize(file.model->bodies); ++body) {
+            for (Call& call : file.decoder->calls(file.model->bodies[body])) {
+                call.body = body;
+                file.calls.push_back(std::move(call));
+            }
+        }
         if (file.calls.empty()) {
             continue;
         }
@@ -56,9 +62,21 @@ CompiledFile open_compiled(const std::string& path, const Catalogue& catalogue) 
     return naming_file(path, [&] { return open_compiled(bytes, path, catalogue); });
 }
 
+int64_t cpu_operator_count(const CompiledFile& file) {
+    if (!file.model) {
+        return 0;
+    }
+    int64_t count = std::ssize(file.model->operators) - std::ssize(file.calls);
+    for (const Graph& body : file.model->bodies) {
+        count += std::ssize(body.operators);
+    }
+    return count;
+}
+
 bool is_compiled(const Graph& model, const Catalogue& catalogue) {
     // A call is a custom operator, so most models need no decoder loaded.
-    if (std::ranges::count(model.operators, OperatorKind::Custom, &Operator::kind) == 0) {
+    if (model.bodies.empty() &&
+        std::ranges::count(model.operators, OperatorKind::Custom, &Operator::kind) == 0) {
         return false;
     }
     CompiledFile file{.model = model};

@@ -25,4 +25,7 @@ CompiledFile open_compiled(const Bytes& bytes, const std::string& path, const Ca
 /// Whether any decoder finds a call in the model.
 bool is_compiled(const Graph& model, const Catalogue& catalogue);
 
+/// In all its graphs.
+int64_t cpu_operator_count(const CompiledFile& file);
+
 } // namespace carina

@@ -41,6 +41,7 @@ struct Pipeline {
     bool own_figures = false; ///< The user has given the clock or a port's figure.
     std::optional<int64_t> sram_size_bytes, sram_budget_bytes;
     bool keep_inputs = false;
+    bool always_plan = false; ///< Even if nothing runs on the NPU.
     std::optional<Residency> resident;
     Ceilings ceilings;
     bool proven_only = false; ///< See `Target`.

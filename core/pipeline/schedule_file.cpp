@@ -9,6 +9,7 @@
 #include <zlib.h>
 
 #include <map>
+#include <sstream>
 
 namespace carina {
 namespace {
@@ -260,6 +261,7 @@ std::string schedule_text(const Compilation& compilation, const Graph& source) {
         fingerprint(source), compilation.edition, form_names[index_of(compilation.form)],
         schedule.tight_rings, schedule.dense_rings, schedule.overwrite_rows);
     text += compilation.target.memory.resident_commands ? "resident_commands: true\n" : "";
+    text += compilation.target.memory.resident_weights ? "resident_weights: true\n" : "";
     text += "groups:\n";
     for (const Group& group : schedule.groups) {
         text += fmt::format("  - {}\n", group_text(group, workload));
@@ -282,13 +284,22 @@ std::string schedule_text(const Compilation& compilation, const Graph& source) {
             text += fmt::format(": {}\n", buffer_text(schedule.buffers[id]));
         }
     }
+    text += compilation.bodies.empty() ? "" : "bodies:\n";
+    for (const Compilation& body : compilation.bodies) {
+        text += "  -";
+        std::istringstream lines(body.program.steps.empty() ? "" : schedule_text(body, body.graph));
+        for (std::string line; std::getline(lines, line);) {
+            text += line.starts_with('#') ? "" : "\n    " + line;
+        }
+        text += '\n';
+    }
     return text;
 }
 
 ScheduleHeader read_header(const Node& document) {
     document.allow_keys({"version", "model", "fingerprint", "source", "edition", "lowering",
                          "tight_rings", "dense_rings", "overwrite_rows", "resident_commands",
-                         "groups", "tasks", "buffers"});
+                         "resident_weights", "groups", "tasks", "buffers", "bodies"});
     if (const Node& version = document.at("version"); version.integer() != format_version) {
         version.expected(fmt::format("{}, the one that this Carina reads", format_version));
     }
@@ -298,7 +309,8 @@ ScheduleHeader read_header(const Node& document) {
     }
     return {edition != nullptr ? static_cast<int>(edition->integer()) : 1,
             choice_at<Form>(document, "lowering", form_names).value_or(Form::Quick),
-            flag_at(document, "resident_commands", false)};
+            flag_at(document, "resident_commands", false),
+            flag_at(document, "resident_weights", false)};
 }
 
 bool has_other_tasks(const Node& document, const Graph& source, const Lowering& lowering) {

@@ -18,7 +18,7 @@ std::string schedule_text(const Compilation& compilation, const Graph& source);
 struct ScheduleHeader {
     int edition = 1;
     Form form = Form::Quick;
-    bool resident_commands = false;
+    bool resident_commands = false, resident_weights = false;
 };
 ScheduleHeader read_header(const Node& document);
 

@@ -90,8 +90,10 @@ void share_resident_room(std::vector<Member>& members, const std::vector<Compila
         }
         const auto room =
             static_cast<double>(own->size_bytes.value_or(std::max<int64_t>(spare, 0)));
-        own->size_bytes =
+        constexpr int64_t cache_line_bytes = 32; // Each model's part starts on one.
+        const auto share =
             static_cast<int64_t>(room * static_cast<double>(size_of(i)) / std::max(total, 1.0));
+        own->size_bytes = share / cache_line_bytes * cache_line_bytes;
     }
 }
 

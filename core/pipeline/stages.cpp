@@ -3,6 +3,7 @@
 #include "graph/graph_check.hpp"
 #include "host/log.hpp"
 #include "host/names.hpp"
+#include "pipeline/bodies.hpp"
 #include "pipeline/estimate.hpp"
 #include "pipeline/schedule_file.hpp"
 #include "reporting/dump.hpp"
@@ -63,7 +64,11 @@ void name_missing_quantisation(const Graph& graph, std::vector<Fallback>& fallba
         weights = weights || quantised || tensor.type == DataType::Float16;
         floats = floats || (tensor.type == DataType::Float32 && !tensor.constant());
     }
-    for (Fallback& fallback : floats ? std::span(fallbacks) : std::span<Fallback>()) {
+    for (Fallback& fallback :
+         floats&& graph.name.empty() ? std::span(fallbacks) : std::span<Fallback>()) {
+        if (!graph.operators[fallback.source].callees.empty()) {
+            continue;
+        }
         fallback.reason = weights ? "Only the model's weights are quantised, and no activations: "
                                     "the converter was given no representative dataset"
                                   : "The model is not quantised: its activations are float32";
@@ -81,7 +86,29 @@ std::optional<int64_t> budget_of(const Pipeline& pipeline) {
 Target target_of(const Pipeline& pipeline, const ResidentChoice& residents) {
     Target target = pipeline.target();
     target.memory.resident_commands = residents.commands;
+    target.memory.resident_weights = residents.everything;
     return target;
+}
+
+/// A body has no edges that the firmware sees, and no regions.
+Pipeline for_bodies(Pipeline pipeline, std::optional<int64_t> budget_bytes) {
+    std::erase_if(pipeline.passes,
+                  [](const Choice& pass) { return pass.name() == "quantised-io"; });
+    pipeline.memory.regions = {};
+    pipeline.keep_inputs = false;
+    pipeline.always_plan = true;
+    pipeline.sram_budget_bytes = budget_bytes;
+    return pipeline;
+}
+
+std::optional<Fallback> refuse_bodies(const Runtime& runtime) {
+    if (runtime.places_subgraphs && runtime.shares_arena) {
+        return std::nullopt;
+    }
+    return Fallback{
+        {},
+        fmt::format("The runtime {} follows the plan of the first subgraph alone", runtime.name),
+        "If the board runs a current TFLite Micro, compile with --set runtime=tflite-micro"};
 }
 
 /// The stages that fill in one compilation's result.
@@ -106,11 +133,72 @@ public:
         require_regions(output_, *output_format_, result_.target.memory);
     }
 
-    Compilation run() && {
+    /// The bodies get so many bytes less than the budget.
+    Compilation run(int64_t withheld_bytes) && {
         const Graph& source = model_.graph;
         rewrite(source);
         add_notes(pipeline_.notes);
         note_absent_types(pipeline_.architecture, source, result_.graph.notes);
+        compile_bodies(withheld_bytes);
+        const bool planned = plan(bodies_);
+        std::move(bodies_).join(result_);
+        if (planned) {
+            finish(source);
+        } else {
+            leave_unchanged();
+        }
+        return std::move(result_);
+    }
+
+    Compilation run_as_body(const Bodies& others) && {
+        rewrite(model_.graph);
+        plan(others);
+        result_.estimate = estimate(annotate(model_.graph, result_));
+        return std::move(result_);
+    }
+
+private:
+    void compile_bodies(int64_t withheld_bytes) {
+        if (result_.graph.bodies.empty() || result_.edition < 3) {
+            return;
+        }
+        if (!output_format_->has_cpu() || !pipeline_.runtime.has_cpu) {
+            if (std::ranges::any_of(result_.graph.bodies,
+                                    [](const Graph& body) { return !body.tensors.empty(); })) {
+                add_notes({"without an interpreter, only the model's first signature is compiled"});
+            }
+            return;
+        }
+        const Pipeline pipeline = for_bodies(
+            pipeline_,
+            withheld_bytes == 0
+                ? pipeline_.sram_budget_bytes
+                : std::max<int64_t>(result_.budget_bytes.value_or(0) - withheld_bytes, 0));
+        const Node* saved = options_.schedule ? options_.schedule->find("bodies") : nullptr;
+        bodies_.compile(
+            result_.graph, refuse_bodies(pipeline_.runtime),
+            [&](const Graph& body, size_t position) {
+                CompileOptions options;
+                if (saved != nullptr && position < saved->items().size() &&
+                    saved->items()[position].form == Node::Form::Map) {
+                    options.schedule = saved->items()[position];
+                }
+                const auto within = [&](const Pipeline& limited) {
+                    return Driver({body.name, body, model_.format}, limited, options, {})
+                        .run_as_body(bodies_);
+                };
+                try {
+                    return within(pipeline);
+                } catch (const BudgetError& error) { // Its caller explains the whole peak.
+                    return within(for_bodies(pipeline_, error.needed_bytes));
+                }
+            });
+    }
+
+    /// False if the runtime is to plan the model, since nothing in it is for the NPU.
+    bool plan(const Bodies& bodies) {
+        const Graph& source = model_.graph;
+        bodies.reserve(result_.graph);
         const Planning planning{
             pipeline_,
             components_,
@@ -127,29 +215,30 @@ public:
             if (output_.name() != model_.format.name() || !pipeline_.runtime.has_cpu) {
                 throw Error("nothing in this model runs on the NPU");
             }
-            result_.graph.notes.emplace_back(
-                "nothing in this model runs on the NPU, so it is written unchanged");
-            result_.workload = std::move(first.lowering.workload);
-            name_missing_quantisation(result_.graph, result_.workload.fallbacks);
-            result_.binary.model = source;
-            result_.file = source.source;
-            result_.estimate.model = pipeline_.judge.name();
-            if (pipeline_.keep_inputs) {
-                result_.graph.notes.emplace_back(
-                    "memory.keep_inputs has no effect, because the runtime plans such a model");
+            name_missing_quantisation(result_.graph, first.lowering.workload.fallbacks);
+            if (!pipeline_.always_plan && !bodies.use_the_npu()) {
+                result_.workload = std::move(first.lowering.workload);
+                result_.binary.model = source;
+                return false;
             }
-            add_runtime_needs();
-            return std::move(result_);
         }
         adopt(saved ? planning.replay(std::move(first), *saved, source)
-                    : planning.search(std::move(first)),
-              source);
+                    : planning.search(std::move(first)));
         encode_and_check();
-        finish(source);
-        return std::move(result_);
+        return true;
     }
 
-private:
+    void leave_unchanged() {
+        add_notes({"nothing in this model runs on the NPU, so it is written unchanged"});
+        result_.file = model_.graph.source;
+        result_.estimate.model = pipeline_.judge.name();
+        if (pipeline_.keep_inputs) {
+            add_notes({"memory.keep_inputs has no effect without memory.always_plan, because the "
+                       "runtime plans such a model"});
+        }
+        add_runtime_needs();
+    }
+
     [[nodiscard]] Choice output_choice() const {
         const std::string usual = source_format_->output_format();
         return pipeline_.output_format ? *pipeline_.output_format
@@ -210,7 +299,7 @@ private:
         reached("graph", [&] { return print(result_.graph); });
     }
 
-    void adopt(Candidate candidate, const Graph& source) {
+    void adopt(Candidate candidate) {
         if (!candidate.plan.over_budget.empty()) {
             throw BudgetError(options_.schedule
                                   ? candidate.plan.over_budget
@@ -223,7 +312,7 @@ private:
         result_.workload = std::move(candidate.lowering.workload);
         result_.schedule = std::move(candidate.plan.schedule);
         result_.program = std::move(candidate.plan.program);
-        reached("schedule", [&] { return schedule_text(result_, source); });
+        reached("schedule", [&] { return schedule_text(result_, model_.graph); });
         reached("program", [&] { return print(result_.workload, result_.program); });
     }
 
@@ -240,12 +329,16 @@ private:
         components_.check(calls);
     }
 
+    [[nodiscard]] Estimate estimate(const Annotations& annotations) const {
+        return make_estimate(pipeline_.judge, result_.target,
+                             components_.traces(result_.binary.calls), annotations);
+    }
+
     void finish(const Graph& source) {
         Annotations annotations = annotate(source, result_);
         annotations.own_figures = pipeline_.own_figures;
         annotations.kept_inputs = pipeline_.keep_inputs;
-        result_.estimate = make_estimate(pipeline_.judge, result_.target,
-                                         components_.traces(result_.binary.calls), annotations);
+        result_.estimate = estimate(annotations);
         write_annotations(annotations, result_.binary.model);
         result_.file =
             output_.guard("writing the model", [&] { return output_format_->write(result_); });
@@ -292,13 +385,29 @@ private:
     std::unique_ptr<ModelFormat> output_format_;
     Compilation result_;
     Components components_;
+    Bodies bodies_;
 };
 
 } // namespace
 
 Compilation run_stages(const ModelFile& model, const Pipeline& pipeline,
                        const CompileOptions& options, const ResidentChoice& residents) {
-    return Driver(model, pipeline, options, residents).run();
+    // What a caller holds while a body runs is known only once the body is compiled.
+    constexpr int most_tries = 4;
+    int64_t withheld_bytes = 0;
+    for (int attempt = 1;; ++attempt) {
+        try {
+            return Driver(model, pipeline, options, residents).run(withheld_bytes);
+        } catch (const BudgetError& error) {
+            const int64_t excess = error.needed_bytes - budget_of(pipeline).value_or(INT64_MAX);
+            if (model.graph.bodies.empty() || options.schedule || excess <= 0 ||
+                attempt == most_tries) {
+                throw;
+            }
+            withheld_bytes =
+                attempt + 1 < most_tries ? 2 * withheld_bytes + excess : error.needed_bytes;
+        }
+    }
 }
 
 } // namespace carina

@@ -32,6 +32,7 @@ std::vector<uint8_t> fresh_arena(const Graph& model) {
     for (const Tensor& tensor : model.tensors) {
         if (tensor.variable && tensor.arena_offset) {
             std::ranges::fill(place_of(tensor, arena), reset_byte(tensor));
+            std::ranges::copy(tensor.first_value.span(), place_of(tensor, arena).begin());
         }
     }
     return arena;
@@ -62,11 +63,18 @@ int64_t planned_arena_bytes(const Graph& model) {
             end = std::max(end, *tensor.arena_offset + tensor.size_bytes());
         }
     }
+    for (const Graph& body : model.bodies) {
+        end = std::max(end, planned_arena_bytes(body));
+    }
     return end;
 }
 
 std::vector<Bytes> simulate(const Graph& model, const std::vector<Call>& calls,
                             const Simulator& simulator, const std::vector<Bytes>& inputs) {
+    if (std::ranges::any_of(calls, [](const Call& call) { return call.body.has_value(); })) {
+        throw Error("the model has several subgraphs, which only `carina verify` and the Python "
+                    "package can run");
+    }
     if (calls.size() != model.operators.size()) {
         throw Error("the model has operators on the CPU (" +
                     to_string(model.operators.size() - calls.size()) +

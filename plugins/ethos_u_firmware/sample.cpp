@@ -67,7 +67,8 @@ Sample sample_of(const Compilation& compilation, const Simulator& simulator,
                  const std::vector<std::string>& input_paths) {
     const Binary& binary = compilation.binary;
     const Graph& model = binary.model;
-    const bool has_cpu_operators = binary.calls.size() != model.operators.size();
+    const bool has_cpu_operators =
+        binary.calls.size() != model.operators.size() || !compilation.bodies.empty();
     std::minstd_rand noise;
     Sample sample;
     for (const TensorId id : model.inputs) {

@@ -92,6 +92,25 @@ std::vector<TensorId> variables_of(const Graph& model) {
     return variables;
 }
 
+/// As byte strings of one width, of which an empty one stands for zeros.
+void add_first_values(std::vector<Array>& arrays, const Graph& model) {
+    std::vector<int64_t> sizes;
+    for (const TensorId id : variables_of(model)) {
+        sizes.push_back(std::ssize(model.tensors[id].first_value));
+    }
+    const auto width = static_cast<size_t>(sizes.empty() ? 0 : std::ranges::max(sizes));
+    if (width == 0) {
+        return;
+    }
+    Array values{"variable_data", fmt::format("|S{}", width), {sizes.size()}};
+    for (const TensorId id : variables_of(model)) {
+        const std::string_view bytes = model.tensors[id].first_value.text();
+        values.data.append(bytes).append(width - bytes.size(), '\0');
+    }
+    arrays.push_back(std::move(values));
+    arrays.push_back(integers("variable_data_size", sizes, {sizes.size()}));
+}
+
 const Array& array_named(const std::vector<Array>& arrays, const std::string& name) {
     const auto found = std::ranges::find(arrays, name, &Array::name);
     if (found == arrays.end()) {
@@ -214,6 +233,22 @@ std::vector<TensorId> read_tensors(const std::vector<Array>& arrays, const std::
     return ids;
 }
 
+void read_first_values(const std::vector<Array>& arrays, Graph& model,
+                       const std::vector<TensorId>& ids) {
+    const std::vector<int64_t> sizes = column_in(arrays, "variable_data_size");
+    for (size_t i = 0; i < std::min(sizes.size(), ids.size()); ++i) {
+        const std::string& all = array_named(arrays, "variable_data").data;
+        Tensor& tensor = model.tensors[ids[i]];
+        const size_t width = all.size() / sizes.size();
+        if (sizes[i] != 0 &&
+            (sizes[i] != tensor.size_bytes() || static_cast<size_t>(sizes[i]) > width)) {
+            throw Error(fmt::format("the first value of variable {} has the wrong size", i));
+        }
+        const std::string bytes = all.substr(i * width, sizes[i]);
+        tensor.first_value = Bytes({bytes.begin(), bytes.end()});
+    }
+}
+
 } // namespace
 
 std::vector<Array> raw_arrays(const Compilation& compilation) {
@@ -230,6 +265,7 @@ std::vector<Array> raw_arrays(const Compilation& compilation) {
     add_tensors(arrays, "input", model, call, model.inputs);
     add_tensors(arrays, "output", model, call, model.outputs);
     add_tensors(arrays, "variable", model, call, variables_of(model));
+    add_first_values(arrays, model);
     add_regions(arrays, compilation, call);
     return arrays;
 }
@@ -249,8 +285,9 @@ Graph raw_model(const std::vector<Array>& arrays) {
     model.outputs = call.outputs = read_tensors(arrays, "output", model, lodgers);
     std::vector<TensorId> read = model.inputs;
     if (std::ranges::count(arrays, "variable_offset", &Array::name) > 0) {
-        std::ranges::copy(read_tensors(arrays, "variable", model, lodgers),
-                          std::back_inserter(read));
+        const std::vector<TensorId> variables = read_tensors(arrays, "variable", model, lodgers);
+        read_first_values(arrays, model, variables);
+        std::ranges::copy(variables, std::back_inserter(read));
     }
     add_region_tensors(arrays, lodgers, model, call);
     call.inputs.insert(call.inputs.end(), read.begin(), read.end());

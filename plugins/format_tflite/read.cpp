@@ -1,4 +1,4 @@
-// Turns a file's first subgraph into a Graph with fixed shapes.
+// Turns a file's first subgraph into a Graph with fixed shapes, and the others into its bodies.
 #include "format_tflite/empty_tensors.hpp"
 #include "format_tflite/free_axes.hpp"
 #include "format_tflite/source_file.hpp"
@@ -11,21 +11,47 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <carina/inference.hpp>
 
 namespace carina {
 namespace {
 
-/// The other subgraphs and the signatures are only copied, but that must not fail later.
-void check_the_rest(file::SourceFile& source) {
-    const file::Model& model = source.model();
-    for (size_t i = 1; i < model.subgraphs()->size(); ++i) {
-        const Graph other = source.subgraph(i);
+void read_bodies(Graph& main, file::SourceFile& source, const Bytes& plan) {
+    const auto& subgraphs = *source.model().subgraphs();
+    size_t tensors_before = main.tensors.size();
+    for (size_t i = 1; i < subgraphs.size(); ++i) {
+        Graph& body = main.bodies.emplace_back(source.subgraph(i));
+        body.name = flatbuffers::GetString(subgraphs.Get(i)->name());
+        body.name = body.name.empty() ? fmt::format("subgraph {}", i) : body.name;
         try {
-            verify_storage(other);
+            verify_storage(body);
         } catch (const Error& error) {
             throw Error(fmt::format("subgraph {}: {}", i, error.what()));
         }
+        const size_t end = tensors_before + body.tensors.size();
+        // A source model may have a plan of its own, for its first subgraph only.
+        if (plan.size() / sizeof(int32_t) >= file::arena_plan_header_words + end) {
+            file::read_arena_plan(body, plan, tensors_before);
+        }
+        tensors_before = end;
     }
+}
+
+/// A body whose shapes cannot be settled keeps them open, and is then not compiled.
+void settle(Graph& body) {
+    try {
+        Graph settled = body;
+        fix_free_axes(settled, {});
+        set_aside_empty_tensors(settled);
+        settled.notes.clear();
+        body = std::move(settled);
+    } catch (const Error& error) {
+        body.notes.emplace_back(error.what());
+    }
+}
+
+/// The signatures are only copied, but that must not fail later.
+void check_signatures(const file::Model& model) {
     for (size_t i = 0; i < file::count(model.signatures()); ++i) {
         const file::Signature& signature = *model.signatures()->Get(i);
         if (signature.subgraph() >= model.subgraphs()->size()) {
@@ -61,9 +87,11 @@ Graph read_tflite(const Bytes& file, const std::vector<InputShape>& input_shapes
     file::SourceFile source(file);
     Graph graph = source.subgraph(0);
     graph.source = file;
+    Bytes plan;
     for (Metadata& entry : source.metadata()) {
         if (entry.name == file::arena_plan_name) {
-            file::read_arena_plan(graph, entry.data, 0);
+            plan = entry.data;
+            file::read_arena_plan(graph, plan, 0);
         } else {
             graph.metadata.push_back(std::move(entry));
         }
@@ -72,7 +100,8 @@ Graph read_tflite(const Bytes& file, const std::vector<InputShape>& input_shapes
         graph.notes.emplace_back("the ZIP archive at the end of the model (its label files) is not "
                                  "copied to the compiled model");
     }
-    check_the_rest(source);
+    read_bodies(graph, source, plan);
+    check_signatures(source.model());
     verify_storage(graph);
     // A compiled model is only run or inspected, and other compilers are lax about its shapes.
     const auto planned_custom = [&](const Operator& op) {
@@ -81,6 +110,11 @@ Graph read_tflite(const Bytes& file, const std::vector<InputShape>& input_shapes
                });
     };
     if (std::ranges::none_of(graph.operators, planned_custom)) {
+        for (Graph& body : graph.bodies) {
+            if (planned_arena_bytes(body) == 0) {
+                settle(body);
+            }
+        }
         fix_free_axes(graph, input_shapes);
         set_aside_empty_tensors(graph);
     }

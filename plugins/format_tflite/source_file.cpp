@@ -67,6 +67,21 @@ carina::Quantisation read_quantisation(const Quantisation& stored, size_t rank, 
     return result;
 }
 
+/// The first subgraph is no body, and so has the number -1.
+std::vector<int> callees_of(const Operator& stored) {
+    if (stored.options() == nullptr) {
+        return {};
+    }
+    if (stored.options_type() == Options::If || stored.options_type() == Options::While) {
+        const auto* both = static_cast<const TwoSubgraphs*>(stored.options());
+        return {both->first_subgraph() - 1, both->second_subgraph() - 1};
+    }
+    if (stored.options_type() == Options::CallOnce) {
+        return {static_cast<const OneSubgraph*>(stored.options())->subgraph() - 1};
+    }
+    return {};
+}
+
 } // namespace
 
 SourceFile::SourceFile(Bytes bytes) : bytes_(std::move(bytes)) {
@@ -212,6 +227,7 @@ carina::Operator SourceFile::read_operator(const Operator& stored, size_t tensor
                         .inputs = read_ids(stored.inputs(), tensors),
                         .outputs = read_ids(stored.outputs(), tensors),
                         .intermediates = read_ids(stored.intermediates(), tensors)};
+    op.callees = callees_of(stored);
     spend(op.type.size());
     if (const Spelling* spelling = spelling_of(builtin_of(code))) {
         op.kind = spelling->kind;
@@ -247,19 +263,6 @@ std::string SourceFile::read_text(const flatbuffers::String* text) {
 void SourceFile::spend(size_t bytes) {
     copied_bytes_ += bytes;
     check_limit(copied_bytes_, max_copied_bytes, "bytes of names, shapes, scales and options");
-}
-
-bool has_only_an_initialiser(const Model& model) {
-    const auto* operators = model.subgraphs()->Get(0)->operators();
-    const auto calls_it = [](const Operator* op) {
-        return op->options_type() == Options::CallOnce && op->options() != nullptr &&
-               static_cast<const OneSubgraph*>(op->options())->subgraph() == 1;
-    };
-    const auto is_for_it = [](const Signature* signature) { return signature->subgraph() != 0; };
-    return model.subgraphs()->size() == 2 && operators != nullptr &&
-           std::any_of(operators->begin(), operators->end(), calls_it) &&
-           (model.signatures() == nullptr ||
-            std::none_of(model.signatures()->begin(), model.signatures()->end(), is_for_it));
 }
 
 void read_arena_plan(Graph& graph, const Bytes& plan, size_t tensors_before) {

@@ -47,9 +47,6 @@ private:
     size_t copied_bytes_ = 0;
 };
 
-/// Whether the model has one subgraph beside the first, which a CALL_ONCE runs and no signature.
-bool has_only_an_initialiser(const Model& model);
-
 /// Sets a subgraph's arena offsets from the metadata entry that holds those of all subgraphs.
 void read_arena_plan(Graph& graph, const Bytes& plan, size_t tensors_before);
 

@@ -35,28 +35,35 @@ TensorId value_of(const Operator& op) {
                : no_tensor;
 }
 
-/// A reset fills an int8 variable with its zero point and any other with 0. So an int8 may start at
-/// any one value, which becomes the zero point of a tensor that is only ever copied.
-std::optional<Tensor> variable_starting_at(const Name& name, const Tensor& first) {
-    if (!first.constant() || first.opaque || first.type > DataType::Int16) {
-        return std::nullopt;
+Bytes bytes_of(DataType type, const std::vector<int64_t>& values) {
+    std::vector<uint8_t> bytes;
+    for (const int64_t value : values) {
+        for (int i = 0; i < size_of(type); ++i) {
+            bytes.push_back(static_cast<uint8_t>(value >> 8 * i));
+        }
     }
+    return Bytes(std::move(bytes));
+}
+
+/// A reset fills an int8 variable with its zero point and any other with 0. So an int8 may start at
+/// any one value, which becomes the zero point of a tensor that is only ever copied. Any other
+/// state is kept as its difference from the first value, in a wider type.
+Tensor state_starting_at(const Name& name, const Tensor& first) {
     const std::vector<int64_t> values = first.integers();
     const int64_t fill = first.type == DataType::Int8 ? values[0] : 0;
-    if (std::ranges::count(values, fill) != std::ssize(values)) {
-        return std::nullopt;
-    }
+    const bool is_filled = std::ranges::count(values, fill) == std::ssize(values);
     return Tensor{.name = name.second.empty() ? "state" : name.second,
-                  .type = first.type,
+                  .type = is_filled                       ? first.type
+                          : first.type == DataType::Int16 ? DataType::Int32
+                                                          : DataType::Int16,
                   .shape = first.shape,
-                  .quantisation = {{1}, {fill}},
+                  .quantisation = {{1}, {is_filled ? fill : 0}},
                   .variable = true};
 }
 
-/// The variables to which the second subgraph gives first values, if that is all that it does.
-std::optional<Variables> initialised_variables(file::SourceFile& source) {
-    const Graph start = source.subgraph(1);
-    const auto handles = handles_of(start, *source.model().subgraphs()->Get(1));
+/// The first values that a subgraph gives to variables, if that is all that it does.
+std::optional<Variables> first_values(const Graph& start, const file::Subgraph& stored) {
+    const auto handles = handles_of(start, stored);
     Variables variables;
     for (const Operator& op : start.operators) {
         if (op.type == "VAR_HANDLE") {
@@ -65,12 +72,11 @@ std::optional<Variables> initialised_variables(file::SourceFile& source) {
         if (value_of(op) == no_tensor || !op.outputs.empty() || !handles.contains(op.inputs[0])) {
             return std::nullopt;
         }
-        const Name& name = handles.at(op.inputs[0]);
-        std::optional<Tensor> variable = variable_starting_at(name, start.tensors[value_of(op)]);
-        if (!variable) {
+        const Tensor& first = start.tensors[value_of(op)];
+        if (!first.constant() || first.opaque || first.type > DataType::Int16) {
             return std::nullopt;
         }
-        variables[name] = std::move(*variable);
+        variables[handles.at(op.inputs[0])] = first;
     }
     return variables;
 }
@@ -83,8 +89,7 @@ bool has_plain_uses(const Graph& graph, const std::map<TensorId, Name>& handles,
     for (const Operator& op : graph.operators) {
         started = started || op.type == "CALL_ONCE";
         if (value_of(op) == no_tensor) {
-            if (std::ranges::any_of(op.inputs, is_handle) || op.type.ends_with("_VARIABLE") ||
-                op.type == "IF" || op.type == "WHILE") {
+            if (std::ranges::any_of(op.inputs, is_handle) || op.type.ends_with("_VARIABLE")) {
                 return false;
             }
             continue;
@@ -109,45 +114,93 @@ TensorId add_shape(Graph& graph, const std::vector<int>& shape) {
                               .data = Bytes({bytes, bytes + shape.size() * sizeof(int)})});
 }
 
+Operator copy(Graph& graph, const std::string& type, TensorId from, TensorId to) {
+    Operator op{.kind = OperatorKind::Reshape, .type = type, .inputs = {from}, .outputs = {to}};
+    if (const std::vector<int> shape = graph.tensors[to].shape; !shape.empty()) {
+        op.inputs.push_back(add_shape(graph, shape));
+    }
+    return op;
+}
+
+/// What takes the place of a READ_VARIABLE or an ASSIGN_VARIABLE.
+std::vector<Operator> access(Graph& graph, const Operator& op, TensorId state,
+                             const Tensor& first) {
+    const TensorId value = value_of(op);
+    const bool reads = !op.outputs.empty();
+    if (graph.tensors[state].type == first.type) {
+        return {copy(graph, op.type, reads ? state : value, reads ? value : state)};
+    }
+    const DataType wide = graph.tensors[state].type;
+    const TensorId difference = graph.tensors.add(
+        {.name = graph.tensors[state].name + "'", .type = wide, .shape = first.shape});
+    const DataType type = reads ? wide : first.type;
+    const TensorId base = graph.tensors.add(
+        {.type = type, .shape = first.shape, .data = bytes_of(type, first.integers())});
+    if (reads) {
+        return {copy(graph, op.type, state, difference),
+                {.kind = OperatorKind::IntegerAdd,
+                 .type = "FIRST_VALUE",
+                 .inputs = {difference, base},
+                 .outputs = {value}}};
+    }
+    return {{.kind = OperatorKind::IntegerSubtract,
+             .type = "FIRST_VALUE",
+             .inputs = {value, base},
+             .outputs = {difference}},
+            copy(graph, op.type, difference, state)};
+}
+
+/// The body that the one CALL_ONCE runs, if no other body knows of variables.
+std::optional<size_t> initialiser_of(const Graph& graph) {
+    const auto call = std::ranges::find(graph.operators, "CALL_ONCE", &Operator::type);
+    const auto has_handles = [](const Graph& body) {
+        return std::ranges::count(body.operators, "VAR_HANDLE", &Operator::type) > 0;
+    };
+    if (std::ranges::count(graph.operators, "CALL_ONCE", &Operator::type) != 1 ||
+        call->callees.size() != 1 || static_cast<size_t>(call->callees[0]) >= graph.bodies.size() ||
+        std::ranges::count_if(graph.bodies, has_handles) != 1) {
+        return std::nullopt;
+    }
+    return call->callees[0];
+}
+
 } // namespace
 
-void lower_resource_variables(Graph& graph) {
-    if (std::ranges::count(graph.operators, "CALL_ONCE", &Operator::type) != 1 ||
-        !is_tflite(graph.source)) {
+void lower_resource_variables(Graph& graph, int edition) {
+    const std::optional<size_t> start = initialiser_of(graph);
+    if (!start || !is_tflite(graph.source)) {
         return;
     }
-    file::SourceFile source(graph.source);
-    if (!file::has_only_an_initialiser(source.model())) {
-        return;
-    }
-    const auto handles = handles_of(graph, *source.model().subgraphs()->Get(0));
-    const std::optional<Variables> variables = initialised_variables(source);
+    const file::SourceFile source(graph.source);
+    const auto& stored = *source.model().subgraphs();
+    const auto handles = handles_of(graph, *stored.Get(0));
+    const std::optional<Variables> variables =
+        first_values(graph.bodies[*start], *stored.Get(*start + 1));
     if (!variables || variables->empty() || !has_plain_uses(graph, handles, *variables)) {
         return;
     }
+    const auto is_widened = [](const auto& entry) {
+        return state_starting_at(entry.first, entry.second).type != entry.second.type;
+    };
+    if (edition < 3 && (graph.bodies.size() > 1 || std::ranges::any_of(*variables, is_widened))) {
+        return;
+    }
     std::map<Name, TensorId> states;
-    for (const auto& [name, variable] : *variables) {
-        states[name] = graph.tensors.add(variable);
+    for (const auto& [name, first] : *variables) {
+        states[name] = graph.tensors.add(state_starting_at(name, first));
     }
     IdVector<OperatorId, Operator> kept;
     for (Operator& op : graph.operators) {
-        if (const TensorId value = value_of(op); value != no_tensor) {
-            const TensorId state = states[handles.at(op.inputs[0])];
-            const bool reads = !op.outputs.empty();
-            const std::vector<int> shape = graph.tensors[state].shape;
-            op.inputs = {reads ? state : value};
-            if (!shape.empty()) {
-                op.inputs.push_back(add_shape(graph, shape));
-            }
-            op.outputs = {reads ? value : state};
-            op.kind = OperatorKind::Reshape;
-            op.origin.reset();
-        }
-        if (op.type != "VAR_HANDLE" && op.type != "CALL_ONCE") {
+        if (value_of(op) != no_tensor) {
+            const Name& name = handles.at(op.inputs[0]);
+            std::ranges::move(access(graph, op, states[name], variables->at(name)),
+                              std::back_inserter(kept));
+        } else if (op.type != "VAR_HANDLE" && op.type != "CALL_ONCE") {
             kept.push_back(std::move(op));
         }
     }
     graph.operators = std::move(kept);
+    graph.bodies[*start] = {};
     graph.notes.emplace_back("the resource variables became variable tensors, which the "
                              "interpreter's Reset() returns to their first values");
 }

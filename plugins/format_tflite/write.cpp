@@ -1,35 +1,27 @@
-// Writes a model: the Graph as its first subgraph, and the rest from the source file.
+// Writes a model: the Graph and its compiled bodies, and the rest from the source file.
 #include "format_tflite/source_file.hpp"
 #include "format_tflite/tflite.hpp"
 #include "format_tflite/write_subgraph.hpp"
 
-#include <carina/error.hpp>
-
-#include <fmt/core.h>
+#include <carina/inference.hpp>
 
 #include <algorithm>
+#include <set>
 
 namespace carina::file {
 namespace {
 
 using flatbuffers::Offset;
 
-/// Empty if no tensor has a place. The other subgraphs' tensors are left to the runtime.
-Bytes arena_plan(const Graph& graph, const std::vector<WrittenSubgraph>& subgraphs) {
+/// Empty if no tensor has a place.
+Bytes arena_plan(const std::vector<WrittenSubgraph>& subgraphs) {
     std::vector<int32_t> words{0, static_cast<int32_t>(subgraphs.size()), 0};
     bool planned = false;
-    for (const TensorId id : subgraphs[0].tensors) {
-        const int64_t offset = graph.tensors[id].arena_offset.value_or(-1);
-        if (offset > INT32_MAX) {
-            throw Error(
-                fmt::format("tensor '{}' lies at {} in the arena, which is limited to 2 GiB",
-                            graph.tensors[id].name, offset));
+    for (const WrittenSubgraph& subgraph : subgraphs) {
+        for (const int32_t offset : subgraph.offsets) {
+            words.push_back(offset);
+            planned = planned || offset >= 0;
         }
-        words.push_back(static_cast<int32_t>(offset));
-        planned = planned || offset >= 0;
-    }
-    for (size_t i = 1; i < subgraphs.size(); ++i) {
-        words.insert(words.end(), subgraphs[i].tensors.size(), -1);
     }
     words[2] = static_cast<int32_t>(words.size() - arena_plan_header_words);
     const auto* bytes = reinterpret_cast<const uint8_t*>(words.data());
@@ -90,22 +82,65 @@ List<Offset<Signature>> write_signatures(Builder& builder, const Model& source,
     return entries.empty() ? 0 : builder.CreateVector(entries);
 }
 
-Bytes write_model(const Graph& graph) {
+bool has_signature(const Model& model, size_t subgraph) {
+    return model.signatures() != nullptr &&
+           std::any_of(model.signatures()->begin(), model.signatures()->end(),
+                       [&](const Signature* each) { return each->subgraph() == subgraph; });
+}
+
+/// TFLite Micro sets up a kernel's working buffers only in subgraphs that the first one can reach,
+/// and crashes while loading if another asks for any, as the NPU's kernel does. So each further
+/// entry point becomes the branch that an IF never takes. The other branch is the body `idle`.
+Graph with_entries_in_reach(Graph graph, int idle) {
+    std::set<int> called;
+    for (size_t i = 0; i <= graph.bodies.size(); ++i) {
+        for (const carina::Operator& op :
+             i == 0 ? graph.operators : graph.bodies[i - 1].operators) {
+            called.insert(op.callees.begin(), op.callees.end());
+        }
+    }
+    IdVector<OperatorId, carina::Operator> operators;
+    for (int body = 0; body < std::ssize(graph.bodies); ++body) {
+        if (!called.contains(body) && planned_arena_bytes(graph.bodies[body]) > 0) {
+            const TensorId always =
+                graph.tensors.add({.name = "always", .type = DataType::Bool, .data = Bytes({1})});
+            operators.push_back({.type = "IF", .inputs = {always}, .callees = {idle, body}});
+        }
+    }
+    std::ranges::move(graph.operators, std::back_inserter(operators));
+    graph.operators = std::move(operators);
+    return graph;
+}
+
+Bytes write_model(const Graph& given) {
+    const Graph graph = with_entries_in_reach(given, static_cast<int>(given.bodies.size()));
+    const bool has_idle_body = graph.operators.size() > given.operators.size();
     std::optional<SourceFile> file;
     const Model* source = graph.source.empty() ? nullptr : &file.emplace(graph.source).model();
     Builder builder;
     Store store(builder);
     std::vector<WrittenSubgraph> subgraphs{write_subgraph(builder, store, graph, source, 0)};
     Tables<Subgraph> tables{subgraphs[0].table};
-    const bool stands_alone =
-        source == nullptr ||
-        (has_only_an_initialiser(*source) &&
-         std::ranges::count(graph.operators, "CALL_ONCE", &carina::Operator::type) == 0);
-    for (size_t i = 1; !stands_alone && i < source->subgraphs()->size(); ++i) {
-        subgraphs.push_back(write_subgraph(builder, store, file->subgraph(i), source, i));
+    size_t end = source == nullptr ? 0 : source->subgraphs()->size();
+    const bool has_bodies = graph.bodies.size() + 1 == end;
+    const auto is_dropped = [&](size_t index) {
+        return has_bodies && graph.bodies[index - 1].tensors.empty();
+    };
+    while (!has_idle_body && end > 1 && is_dropped(end - 1) && !has_signature(*source, end - 1)) {
+        --end;
+    }
+    for (size_t i = 1; i < end; ++i) {
+        const bool is_ours =
+            is_dropped(i) || (has_bodies && planned_arena_bytes(graph.bodies[i - 1]) > 0);
+        subgraphs.push_back(write_subgraph(
+            builder, store, is_ours ? graph.bodies[i - 1] : file->subgraph(i), source, i));
         tables.push_back(subgraphs.back().table);
     }
-    const auto metadata = write_metadata(builder, store, graph, arena_plan(graph, subgraphs));
+    if (has_idle_body) {
+        subgraphs.push_back(write_subgraph(builder, store, {}, nullptr, 0));
+        tables.push_back(subgraphs.back().table);
+    }
+    const auto metadata = write_metadata(builder, store, graph, arena_plan(subgraphs));
     const auto signatures = source == nullptr ? 0 : write_signatures(builder, *source, subgraphs);
     const auto description =
         store.text(source == nullptr ? "" : GetStringView(source->description()));

@@ -57,10 +57,24 @@ public:
         const auto output_list = store_.list(outputs);
         const auto operator_list = builder_.CreateVector(operators);
         return {CreateSubgraph(builder_, tensor_list, input_list, output_list, operator_list, name),
-                order_, inputs, outputs};
+                offsets(), inputs, outputs};
     }
 
 private:
+    [[nodiscard]] std::vector<int32_t> offsets() const {
+        std::vector<int32_t> result;
+        for (const TensorId id : order_) {
+            const int64_t offset = graph_.tensors[id].arena_offset.value_or(-1);
+            if (offset > INT32_MAX) {
+                throw Error(
+                    fmt::format("tensor '{}' lies at {} in the arena, which is limited to 2 GiB",
+                                graph_.tensors[id].name, offset));
+            }
+            result.push_back(static_cast<int32_t>(offset));
+        }
+        return result;
+    }
+
     /// Tensors are numbered as they are first mentioned.
     int file_index(TensorId id) {
         if (id == no_tensor) {
@@ -173,6 +187,12 @@ private:
             return CreateOperator(builder_, code, inputs, outputs, stored->options_type(), options,
                                   custom_options, stored->custom_options_format(), mutates,
                                   intermediates, 0, 0, stored->more_options_type(), more_options);
+        }
+        if (op.type == "IF" && op.callees.size() == 2) {
+            const auto branches =
+                CreateTwoSubgraphs(builder_, op.callees[0] + 1, op.callees[1] + 1);
+            return CreateOperator(builder_, store_.code(Builtin::IF, "", 1), inputs, outputs,
+                                  Options::If, branches.Union());
         }
         const Spelling* spelling = spelling_of(op.kind);
         if (spelling == nullptr) {

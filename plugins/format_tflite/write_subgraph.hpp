@@ -7,7 +7,7 @@ namespace carina::file {
 
 struct WrittenSubgraph {
     flatbuffers::Offset<Subgraph> table;
-    std::vector<TensorId> tensors;    ///< Those that were written, in the file's order.
+    std::vector<int32_t> offsets;     ///< In the arena, of the tensors in the file's order; or -1.
     std::vector<int> inputs, outputs; ///< As indices in the file.
 };
 

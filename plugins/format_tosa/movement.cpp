@@ -35,6 +35,8 @@ bool translate_movement(Translation& t) {
                                        static_cast<int64_t>(rank()) - 1));
     };
     switch (t.code()) {
+    case Code::VARIABLE_READ:
+    case Code::VARIABLE_WRITE:
     case Code::IDENTITY:
     case Code::RESHAPE: t.add(Kind::Reshape, {t.input(0)}, t.output()); break;
     case Code::CONCAT:

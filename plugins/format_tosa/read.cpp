@@ -190,12 +190,8 @@ private:
             return list;
         }
         const file::Tensor& stored = *entry.tensor;
-        if (stored.variable()) {
-            throw Error("it is a variable, which Carina cannot keep in a TOSA graph; pass the "
-                        "state as an input and an output");
-        }
         check_limit(count(stored.shape()), max_rank, "axes");
-        Tensor tensor{.type = type_of(stored.element())};
+        Tensor tensor{.type = type_of(stored.element()), .variable = stored.variable()};
         int64_t size_bytes = size_of(tensor.type);
         for (size_t axis = 0; axis < count(stored.shape()); ++axis) {
             const int size = tensor.shape.emplace_back(stored.shape()->Get(axis));
@@ -208,6 +204,14 @@ private:
         }
         if (count(stored.data()) > 0 && !entry.is_input && !entry.is_computed) {
             tensor.data = data_of(*stored.data(), stored.element(), tensor);
+        }
+        if (tensor.variable) {
+            if (entry.is_input || tensor.type == DataType::Int64) {
+                throw Error("it is a variable, and so can be neither an input nor an int48");
+            }
+            const Bytes first = std::exchange(tensor.data, {});
+            tensor.first_value =
+                first.text().find_first_not_of('\0') == std::string::npos ? Bytes() : first;
         }
         return tensor;
     }
@@ -256,10 +260,12 @@ private:
         const auto stored = [&](size_t index) { return block_.operators()->Get(index); };
         for (size_t index = 0; index < count(block_.operators()); ++index) {
             if (stored(index)->code() != Code::CONST &&
-                stored(index)->code() != Code::CONST_SHAPE) {
+                stored(index)->code() != Code::CONST_SHAPE &&
+                stored(index)->code() != Code::VARIABLE) {
                 computing.push_back(index);
                 for (size_t i = 0; i < count(stored(index)->outputs()); ++i) {
-                    entry(stored(index)->outputs()->Get(i)).is_computed = true;
+                    Entry& output = entry(stored(index)->outputs()->Get(i));
+                    output.is_computed = output.tensor == nullptr || !output.tensor->variable();
                 }
             }
         }
@@ -293,6 +299,20 @@ private:
         return order;
     }
 
+    /// Early writers use IDENTITY for both reading and writing.
+    void check_variables(Operator& op, Code code) const {
+        const auto is_variable = [&](TensorId id) { return graph_.tensors[id].variable; };
+        const bool reads = std::ranges::any_of(op.inputs, is_variable),
+                   writes = std::ranges::any_of(op.outputs, is_variable);
+        if (code == Code::IDENTITY && reads != writes) {
+            op.type = reads ? "VARIABLE_READ" : "VARIABLE_WRITE";
+        }
+        if (reads != (op.type == "VARIABLE_READ") || writes != (op.type == "VARIABLE_WRITE")) {
+            throw Error("a variable must be the input of a VARIABLE_READ or the output of a "
+                        "VARIABLE_WRITE, and of nothing else");
+        }
+    }
+
     void translate(size_t index) {
         const file::Operator& stored = *block_.operators()->Get(index);
         const std::string name = EnumNameCode(stored.code());
@@ -306,6 +326,7 @@ private:
         try {
             op.inputs = tensors(stored.inputs());
             op.outputs = tensors(stored.outputs());
+            check_variables(op, stored.code());
             Translation translation(graph_, stored, op,
                                     element_of(stored.outputs(), 0) == Element::BOOL);
             translate_operator(translation);
@@ -323,11 +344,11 @@ private:
         const std::set<TensorId> inputs(graph_.inputs.begin(), graph_.inputs.end());
         for (TensorId& id : graph_.outputs) {
             if (const Tensor tensor = graph_.tensors[id];
-                tensor.constant() || inputs.contains(id)) {
+                tensor.constant() || tensor.variable || inputs.contains(id)) {
                 const TensorId copy =
                     graph_.tensors.add({tensor.name + "'", tensor.type, tensor.shape});
                 graph_.operators.push_back({.kind = OperatorKind::Reshape,
-                                            .type = "IDENTITY",
+                                            .type = tensor.variable ? "VARIABLE_READ" : "IDENTITY",
                                             .inputs = {id},
                                             .outputs = {copy}});
                 id = copy;

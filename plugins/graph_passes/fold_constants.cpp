@@ -260,13 +260,19 @@ bool worth_folding(const Graph& graph, const Operator& op, const Uses& uses) {
 
 } // namespace
 
-void fold_constants(Graph& graph) {
+void fold_constants(Graph& graph, int edition) {
     remove_dead_operators(graph);
     const Uses uses(graph);
     int64_t folded_elements = 0;
     IdVector<OperatorId, Operator> kept;
     for (Operator& op : graph.operators) {
         settle_shapes(graph, op);
+        // TFLite Micro goes by the output's own shape, whatever this operand says.
+        if (edition >= 3 && op.kind == Kind::TransposedConvolution && is_plain(graph, op) &&
+            !graph.tensors[op.inputs[0]].constant()) {
+            const Shape shape = graph.tensors[op.outputs[0]].shape;
+            op.inputs[0] = add_integers(graph, {shape.begin(), shape.end()});
+        }
         std::vector<Bytes> results;
         if (is_plain(graph, op) && worth_folding(graph, op, uses) &&
             folded_elements < max_total_elements) {

@@ -5,19 +5,16 @@
 namespace carina::passes {
 namespace {
 
-template <void (*rewrite)(Graph&)> class Rewriting final : public Pass {
+/// `rewrite` may take the edition too.
+template <auto rewrite, int first_edition = 1> class Rewriting final : public Pass {
 public:
+    explicit Rewriting(const Settings& settings) : edition_(settings.edition) {}
     [[nodiscard]] Graph run(Graph graph) const override {
-        rewrite(graph);
-        return graph;
-    }
-};
-
-class SinkTransposes final : public Pass {
-public:
-    explicit SinkTransposes(const Settings& settings) : edition_(settings.edition) {}
-    [[nodiscard]] Graph run(Graph graph) const override {
-        sink_transposes(graph, edition_);
+        if constexpr (std::is_invocable_v<decltype(rewrite), Graph&, int>) {
+            rewrite(graph, edition_);
+        } else if (edition_ >= first_edition) {
+            rewrite(graph);
+        }
         return graph;
     }
 
@@ -45,7 +42,12 @@ CARINA_PLUGIN("graph_passes", CARINA_VERSION, registry) {
     registry.add<Pass, Rewriting<share_operators>>(
         "share-operators",
         "Keeps one of the operators that compute the same. TOSA always gets it.");
-    registry.add<Pass, SinkTransposes>(
+    registry.add<Pass, Rewriting<sink_dequantise, 3>>(
+        "sink-dequantise",
+        "Moves data before a DEQUANTIZE, if it is only moved and then quantised again.");
+    registry.add<Pass, Rewriting<unroll_loops, 3>>(
+        "unroll-loops", "Writes out a WHILE that has a fixed number of turns and an integer body.");
+    registry.add<Pass, Rewriting<sink_transposes>>(
         "sink-transposes",
         "Cancels transposes, moving them past other operators where fewer bytes then move.");
     registry.add<Pass, Rewriting<quantise_io>>(

@@ -36,13 +36,13 @@ std::vector<Figure> headline(const Compilation& compilation, const std::vector<L
     const Program& program = compilation.program;
     const double cycles = compilation.estimate.cycles;
     const int64_t macs = total_macs(layers);
-    const size_t on_cpu = compilation.workload.fallbacks.size();
+    const int64_t on_cpu = cpu_operator_count(compilation);
     std::vector<Figure> figures{
         {"SRAM", bytes_text(compilation.sram_bytes()),
          compilation.budget_bytes ? "of a budget of " + bytes_text(*compilation.budget_bytes)
                                   : bytes_text(program.live_bytes) + " alive at the peak"},
         {"Flash", bytes_text(static_cast<int64_t>(compilation.file.size())),
-         bytes_text(weight_bytes(program)) + " of weights"},
+         bytes_text(weight_bytes(compilation)) + " of weights"},
         {"NPU time, modelled", seconds_text(cycles / compilation.target.memory.clock_hz),
          count_text(cycles) + " cycles"},
         {"MAC array in use", fmt::format("{:.0f}%", utilisation(compilation, macs, cycles) * 100),
@@ -192,21 +192,28 @@ std::string html_report(const Compilation& compilation) {
               fmt::format("{} · {} at {:g} MHz · {} · pipeline {} · Carina {}", compilation.board,
                           target.chip.name, target.memory.clock_hz / 1e6,
                           name_of(target.memory.mode), compilation.pipeline, CARINA_VERSION));
-    page.figures(headline(compilation, layers));
+    page.figures(headline(compilation, all_layers_of(compilation)));
     if (!compilation.advice.empty()) {
         page.section("Advice");
     }
     for (const std::string& advice : compilation.advice) {
         page.paragraph(advice);
     }
-    if (!compilation.binary.calls.empty()) {
-        add_pictures(page, compilation, layers);
+    if (!compilation.binary.tasks.empty()) {
+        add_pictures(page, compilation, all_layers_of(compilation));
     }
     page.section("Layers", "Click a heading to sort. SRAM is all that is occupied while the layer "
                            "runs. Layers in one cascade take turns, a stripe of rows at a time.");
     page.table(layer_table(compilation, layers));
     add_fallbacks(page, compilation.graph, compilation.workload.fallbacks);
     add_approximations(page, compilation.graph, compilation.workload.approximations);
+    for (const Compilation& body : compilation.bodies) {
+        page.section("Subgraph " + short_name(body.graph.name),
+                     "The figures above count one run of it.");
+        page.table(layer_table(compilation, layers_of(body)));
+        add_fallbacks(page, body.graph, body.workload.fallbacks);
+        add_approximations(page, body.graph, body.workload.approximations);
+    }
     page.section("Inputs and outputs", "real value = scale × (stored value − zero point)");
     page.table(interface_table(compilation.binary.model));
     if (!compilation.graph.notes.empty()) {

@@ -55,8 +55,8 @@ Json memory_json(const Compilation& compilation) {
 
 Json flash_json(const Compilation& compilation) {
     return {{"file_bytes", compilation.file.size()},
-            {"constant_bytes", constant_bytes(compilation.program)},
-            {"weight_bytes", weight_bytes(compilation.program)},
+            {"constant_bytes", constant_bytes(compilation)},
+            {"weight_bytes", weight_bytes(compilation)},
             {"command_bytes", command_bytes(compilation.binary)}};
 }
 
@@ -109,29 +109,45 @@ Json layers_json(const std::vector<Layer>& layers) {
                         {"weight_bytes", layer.weight_bytes},
                         {"jobs", estimate.jobs},
                         {"stripes", layer.stripes},
-                        {"cascade", or_null(layer.cascade)}});
+                        {"cascade", or_null(layer.cascade)},
+                        {"body", layer.graph->name.empty() ? Json() : Json(layer.graph->name)}});
     }
     return list;
 }
 
-Json fallbacks_json(const Graph& graph, const std::vector<Fallback>& fallbacks) {
+Json fallbacks_json(const Compilation& compilation) {
     Json list = Json::array();
-    for (const Fallback& fallback : fallbacks) {
-        list.push_back({{"name", name_of(graph, fallback.source)},
-                        {"type", graph.operators[fallback.source].type},
-                        {"reason", fallback.reason},
-                        {"remedy", fallback.remedy}});
+    for (const Compilation* part : parts_of(compilation)) {
+        for (const Fallback& fallback : part->workload.fallbacks) {
+            list.push_back({{"name", name_of(part->graph, fallback.source)},
+                            {"type", part->graph.operators[fallback.source].type},
+                            {"reason", fallback.reason},
+                            {"remedy", fallback.remedy}});
+        }
     }
     return list;
 }
 
-Json approximations_json(const Graph& graph, const std::vector<Approximation>& approximations) {
+Json approximations_json(const Compilation& compilation) {
     Json list = Json::array();
-    for (const Approximation& approximation : approximations) {
-        list.push_back({{"name", name_of(graph, approximation.source)},
-                        {"type", graph.operators[approximation.source].type},
-                        {"bound", approximation.bound},
-                        {"reason", approximation.reason}});
+    for (const Compilation* part : parts_of(compilation)) {
+        for (const Approximation& approximation : part->workload.approximations) {
+            list.push_back({{"name", name_of(part->graph, approximation.source)},
+                            {"type", part->graph.operators[approximation.source].type},
+                            {"bound", approximation.bound},
+                            {"reason", approximation.reason}});
+        }
+    }
+    return list;
+}
+
+Json bodies_json(const Compilation& compilation) {
+    Json list = Json::array();
+    for (const Compilation& body : compilation.bodies) {
+        list.push_back({{"name", body.graph.name},
+                        {"cycles", std::llround(body.estimate.cycles)},
+                        {"sram_bytes", body.sram_bytes()},
+                        {"cpu_operators", body.workload.fallbacks.size()}});
     }
     return list;
 }
@@ -139,26 +155,25 @@ Json approximations_json(const Graph& graph, const std::vector<Approximation>& a
 } // namespace
 
 std::string json_report(const Compilation& compilation) {
-    const std::vector<Layer> layers = layers_of(compilation);
+    const std::vector<Layer> layers = all_layers_of(compilation);
     const Graph& model = compilation.binary.model;
-    const Workload& workload = compilation.workload;
-    const Json report{
-        {"version", report_version},
-        {"carina_version", CARINA_VERSION},
-        {"model", compilation.model_name},
-        {"board", compilation.board},
-        {"pipeline", compilation.pipeline},
-        {"target", target_json(compilation.target)},
-        {"memory", memory_json(compilation)},
-        {"flash", flash_json(compilation)},
-        {"performance", performance_json(compilation, layers)},
-        {"inputs", tensors_json(model, model.inputs)},
-        {"outputs", tensors_json(model, model.outputs)},
-        {"layers", layers_json(layers)},
-        {"cpu_operators", fallbacks_json(compilation.graph, workload.fallbacks)},
-        {"approximations", approximations_json(compilation.graph, workload.approximations)},
-        {"notes", compilation.graph.notes},
-        {"advice", compilation.advice}};
+    const Json report{{"version", report_version},
+                      {"carina_version", CARINA_VERSION},
+                      {"model", compilation.model_name},
+                      {"board", compilation.board},
+                      {"pipeline", compilation.pipeline},
+                      {"target", target_json(compilation.target)},
+                      {"memory", memory_json(compilation)},
+                      {"flash", flash_json(compilation)},
+                      {"performance", performance_json(compilation, layers)},
+                      {"inputs", tensors_json(model, model.inputs)},
+                      {"outputs", tensors_json(model, model.outputs)},
+                      {"layers", layers_json(layers)},
+                      {"cpu_operators", fallbacks_json(compilation)},
+                      {"approximations", approximations_json(compilation)},
+                      {"bodies", bodies_json(compilation)},
+                      {"notes", compilation.graph.notes},
+                      {"advice", compilation.advice}};
     return report.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 

@@ -9,7 +9,7 @@ import numpy as np
 from carina import litert, tflite, values
 from carina.errors import CarinaError, LiteRtError
 from carina.machine import check_size
-from carina.tflite import Array, Model, Tensor
+from carina.tflite import Array, Model, Operator, Tensor
 
 _ADVICE = "was it compiled from this source?"
 
@@ -90,6 +90,25 @@ def pair_edges(source: Model, compiled: Model, side: str) -> list[Edge]:
 def _free_axes(tensor: Tensor) -> list[int]:
     signature = [] if tensor.shapeSignature is None else tensor.shapeSignature
     return [axis for axis, length in enumerate(signature[: len(tensor.shape)]) if length < 0]
+
+
+def with_stated_output_shapes(source: Model) -> Model:
+    """Returns a source whose TRANSPOSE_CONVs go by their outputs' shapes, as in TFLite Micro."""
+
+    def computed(model: Model) -> list[Operator]:
+        graph = model.subgraphs[0]
+        return [
+            op
+            for op in graph.operators
+            if tflite.operator_type(model, op) == "TRANSPOSE_CONV"
+            and not tflite.is_constant(model, graph.tensors[op.inputs[0]])
+        ]
+
+    model = copy.deepcopy(source) if computed(source) else source
+    for operator in computed(model):
+        shape = np.array(model.subgraphs[0].tensors[operator.outputs[0]].shape, np.int32)
+        operator.inputs[0] = tflite.add_tensor(model, "shape", [4], "int32", shape.tobytes())
+    return model
 
 
 def with_settled_shapes(source: Model, compiled: Model) -> Model:

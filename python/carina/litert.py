@@ -1,7 +1,8 @@
 """Runs models and single operators on the reference kernels.
 
 They are LiteRT's, held to TFLite Micro's arithmetic by `rounding`. An int16 SOFTMAX cannot be held
-so, because the two work out its tables with different precision. It runs in TFLite Micro itself.
+so, because the two work out its tables with different precision. It runs in TFLite Micro itself,
+as do the few kernels that LiteRT lacks.
 """
 
 from collections.abc import Callable, Sequence
@@ -17,6 +18,7 @@ Kernel = Callable[[Sequence[Array]], list[Array]]
 
 # For TFLite Micro's own records and a SOFTMAX's two tables, which take some 3 KiB.
 _MICRO_SPARE_BYTES = 64 * 1024
+_SVDF_STATE = 4
 
 
 def _mend(model: Model) -> None:
@@ -66,10 +68,14 @@ def has_micro() -> bool:
 
 def wants_micro(model: Model, graph: Subgraph, operator: Operator) -> bool:
     """Whether LiteRT's kernel is not the reference for an operator."""
-    return tflite.operator_type(model, operator) == "SOFTMAX" and all(
-        graph.tensors[index].type == schema.TensorType.INT16
-        for index in operator.inputs + operator.outputs
-    )
+    types = [graph.tensors[index].type for index in operator.inputs + operator.outputs]
+    match tflite.operator_type(model, operator):
+        case "SOFTMAX" | "SQUARED_DIFFERENCE":
+            return {*types} == {schema.TensorType.INT16}
+        case "SVDF":
+            return types[0] == types[_SVDF_STATE] == schema.TensorType.INT8
+        case _:
+            return False
 
 
 def operator_model(model: Model, graph: Subgraph, operator: Operator) -> Model:
@@ -84,6 +90,9 @@ def operator_kernel(model: Model, graph: Subgraph, operator: Operator) -> Kernel
     """Returns the reference kernel of an `operator_model`."""
     part = operator_model(model, graph, operator)
     if wants_micro(model, graph, operator) and has_micro():
-        arena_bytes = sum(map(tflite.size_bytes, part.subgraphs[0].tensors)) + _MICRO_SPARE_BYTES
-        return isolation.make(runtimes.Micro, tflite.serialise(part), arena_bytes)
+        alone = part.subgraphs[0]
+        arena_bytes = 4 * sum(map(tflite.size_bytes, alone.tensors)) + _MICRO_SPARE_BYTES
+        return isolation.make(
+            runtimes.Micro, tflite.serialise(part), arena_bytes, len(alone.outputs)
+        )
     return LiteRtModel(part)

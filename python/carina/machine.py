@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from carina import litert, tflite, values
+from carina import litert, raw, tflite, values
 from carina.errors import CarinaError, LiteRtError
 from carina.litert import Kernel
 from carina.simulator import Simulator
@@ -122,10 +122,19 @@ class Machine:
         self._initialised.clear()
         for number, indices in enumerate(self._variables):
             tensors = self.model.subgraphs[number].tensors
-            self._memories[number].write(indices, [_initial(tensors[index]) for index in indices])
+            self._memories[number].write(
+                indices, [self._first(tensors[index]) for index in indices]
+            )
 
-    def __call__(self, inputs: Sequence[Array]) -> list[Array]:
-        """Runs one inference."""
+    def _first(self, variable: Tensor) -> Array:
+        """TFLite Micro ignores a variable's data. Only raw output has first values."""
+        data = self.model.buffers[variable.buffer].data
+        if raw.is_raw(self.model) and data is not None and len(data) > 0:
+            return tflite.constant_of(self.model, variable)
+        return _initial(variable)
+
+    def __call__(self, inputs: Sequence[Array], entry: int = 0) -> list[Array]:
+        """Runs one inference, of the main subgraph or of another entry point."""
         kept = [
             (memory, indices, memory.read(indices))
             for memory, indices in zip(self._memories, self._lasting, strict=True)
@@ -134,7 +143,7 @@ class Machine:
         for memory, indices, state in kept:
             memory.write(indices, state)
         self.handed_over = {}
-        return self._run_subgraph(0, inputs)
+        return self._run_subgraph(entry, inputs)
 
     def simulator(self, number: int) -> Simulator:
         """Returns the simulator of a subgraph's NPU operators."""
@@ -142,9 +151,9 @@ class Machine:
             self._simulators[number] = Simulator(tflite.serialise(_as_main(self.model, number)))
         return self._simulators[number]
 
-    def read(self, indices: Iterable[int]) -> list[Array]:
-        """Returns what is now in the places of some tensors of the main subgraph."""
-        return self._memories[0].read(indices)
+    def read(self, indices: Iterable[int], number: int = 0) -> list[Array]:
+        """Returns what is now in the places of some tensors of a subgraph."""
+        return self._memories[number].read(indices)
 
     def _run_subgraph(self, number: int, inputs: Sequence[Array]) -> list[Array]:
         graph, memory = self.model.subgraphs[number], self._memories[number]

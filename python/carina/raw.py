@@ -103,6 +103,11 @@ def from_arrays(arrays: Mapping[str, Array]) -> Model:
     variables = add_rows("variable")
     for index in variables:
         graph.tensors[index].isVariable = True
+    stated = (arrays.get(key, ()) for key in ("variable_data", "variable_data_size"))
+    for index, data, size in zip(variables, *stated, strict=False):
+        graph.tensors[index].buffer = len(model.buffers)
+        first = bytes(data).ljust(int(size), b"\0")  # NumPy drops a byte string's last zeros.
+        model.buffers.append(schema.BufferT(np.frombuffer(first, np.uint8)))
     operator.opcodeIndex = tflite.code_index(model, tflite.NPU_OPERATOR)
     operator.inputs, operator.outputs = fixed + graph.inputs + variables, list(graph.outputs)
     operator.customOptions = list(_OPERATOR_OPTIONS)

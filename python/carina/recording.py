@@ -44,7 +44,9 @@ class SourceRecording:
             name = (outputs and self._names[outputs[0]]) or kind  # As the compiler names a layer.
             self._layers.append(Layer(kind, name, position, operator.inputs, outputs))
             varying.update(outputs if varying.intersection(operator.inputs) else ())
-        made = [index for layer in self._layers for index in layer.outputs]
+        used = {*graph.outputs, *(index for layer in self._layers for index in layer.inputs)}
+        # LiteRT does not make those results of a loop that nothing reads.
+        made = [i for x in self._layers for i in x.outputs if x.type != "WHILE" or i in used]
         #: The tensors that `add` takes.
         self.tensors = [i for i in [*graph.inputs, *made] if _is_compared(graph.tensors[i])]
         self.tensors = list(dict.fromkeys(self.tensors))

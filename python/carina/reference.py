@@ -19,7 +19,7 @@ from carina.litert import Kernel
 from carina.machine import Machine
 from carina.program import run_program
 from carina.recording import SourceRecording
-from carina.tflite import Array, Model
+from carina.tflite import Array, Model, Operator, Subgraph
 
 #: How far an int16 SOFTMAX may be from LiteRT's, where TFLite Micro is not there to compare with.
 #: An entry of either table may differ by one, and each can move the result by a step.
@@ -57,6 +57,8 @@ class Run:
 
 
 Approximations = Sequence[Mapping[str, Any]]
+#: The subgraph of an operator, and its position there.
+Place = tuple[int, int]
 
 
 class Reference:
@@ -76,7 +78,7 @@ class Reference:
         #: How many inferences the last run finished. After an error, the inputs that caused it.
         self.finished = 0
         self._kernels = kernels or {}
-        self._known: dict[tuple[tuple[int, int], ...], Run] = {}
+        self._known: dict[tuple[tuple[Place, int], ...], Run] = {}
 
     def expectations(self, approximations: Approximations = ()) -> list[Expectation]:
         """Returns what each inference must give, under a compiled model's approximations."""
@@ -90,7 +92,9 @@ class Reference:
             self.finished = 0
             recording = SourceRecording(self.model, len(self.inputs))
             stepwise = bounds or self._kernels or not self._runs_whole()
-            infer = self._stepwise(bounds, recording) if stepwise else self._whole(recording)
+            infer = (
+                self._stepwise(approximations, recording) if stepwise else self._whole(recording)
+            )
             expectations = []
             for inputs in self.inputs:
                 expectations.append(infer(inputs))
@@ -119,13 +123,10 @@ class Reference:
         return infer
 
     def _stepwise(
-        self, bounds: dict[int, int], recording: SourceRecording
+        self, approximations: Approximations, recording: SourceRecording
     ) -> Callable[[Sequence[Array]], Expectation]:
         log: list[Approximated] = []
-        machine = Machine(self.model)
-        machine.kernels |= {(0, position): each for position, each in self._kernels.items()}
-        for position, bound in bounds.items():
-            machine.kernels[0, position] = self._approximate_kernel(position, bound, log)
+        machine = self.stand_in(approximations, log)
 
         def infer(inputs: Sequence[Array]) -> Expectation:
             log.clear()
@@ -138,41 +139,65 @@ class Reference:
 
         return infer
 
-    def _bounds(self, approximations: Approximations) -> dict[int, int]:
+    def stand_in(self, approximations: Approximations, log: list[Approximated]) -> Machine:
+        """Returns the source's machine, which carries on from approximate results."""
+        machine = Machine(self.model)
+        machine.kernels |= {(0, position): each for position, each in self._kernels.items()}
+        for place, bound in self._bounds(approximations).items():
+            machine.kernels[place] = self._approximate_kernel(machine, place, bound, log)
+        return machine
+
+    def _bounds(self, approximations: Approximations) -> dict[Place, int]:
         """Finds approximate operators by type and name; by one, if a pass changed the other."""
-        graph = self.model.subgraphs[0]
-        bounds: dict[int, int] = {}
+        bounds: dict[Place, int] = {}
         for entry in approximations:
             named, typed = [], []
-            for position, operator in enumerate(graph.operators):
-                if entry["tensor"] in (tflite.name_of(graph.tensors[i]) for i in operator.outputs):
-                    named.append(position)
-                if entry["type"] == tflite.operator_type(self.model, operator):
-                    typed.append(position)
-            both = [position for position in named if position in typed]
+            for number, graph in enumerate(self.model.subgraphs):
+                for position, operator in enumerate(graph.operators):
+                    names = (tflite.name_of(graph.tensors[i]) for i in operator.outputs)
+                    if entry["tensor"] in names:
+                        named.append((number, position))
+                    if entry["type"] == tflite.operator_type(self.model, operator):
+                        typed.append((number, position))
+            both = [place for place in named if place in typed]
             bounds |= dict.fromkeys(both or typed or named, int(entry["bound"]))
         return bounds
 
-    def _approximate_kernel(self, position: int, bound: int, log: list[Approximated]) -> Kernel:
-        graph = self.model.subgraphs[0]
-        operator = graph.operators[position]
+    def _approximate_kernel(
+        self, machine: Machine, place: Place, bound: int, log: list[Approximated]
+    ) -> Kernel:
+        graph = self.model.subgraphs[place[0]]
+        operator = graph.operators[place[1]]
         exact = litert.operator_kernel(self.model, graph, operator)
-        simulated = _compile(tflite.extract(self.model, graph, [operator], operator.outputs))
+        chain = _with_floats_before(graph, operator)
+        simulated = _compile(tflite.extract(self.model, graph, chain, operator.outputs))
         alone = tflite.carina_metadata(simulated.model).get("approximations", [])
         lacks_micro = litert.wants_micro(self.model, graph, operator) and not litert.has_micro()
         bound = min(bound, max([SOFTMAX_BOUND * lacks_micro, *(each["bound"] for each in alone)]))
-        read = [graph.tensors[i] for i in litert.read_tensors(self.model, graph, operator)]
+        made = {index for each in chain for index in each.outputs}
+        read = (i for each in chain for i in litert.read_tensors(self.model, graph, each))
+        # Each of the two keeps its own state.
+        given = [i for i in dict.fromkeys(read) if not (i in made or graph.tensors[i].isVariable)]
         name = tflite.name_of(graph.tensors[operator.outputs[0]])
         label = f"{tflite.operator_type(self.model, operator)} {name!r}"
 
         def kernel(inputs: Sequence[Array]) -> list[Array]:
-            expected = exact(inputs)
-            # Each of the two keeps its own state.
-            actual = simulated([x for x, t in zip(inputs, read, strict=True) if not t.isVariable])
+            expected, actual = exact(inputs), simulated(machine.read(given, place[0]))
             log.append(Approximated(label, bound, expected[0], actual[0]))
             return actual + expected[len(actual) :]
 
         return kernel
+
+
+def _with_floats_before(graph: Subgraph, last: Operator) -> list[Operator]:
+    """Returns an operator after those that make its floats: the NPU takes them all as one."""
+    chain, wanted = [], {*last.outputs}
+    for operator in reversed(graph.operators):
+        if wanted & {*operator.outputs}:
+            chain.append(operator)
+            reads = (i for i in operator.inputs if i >= 0 and tflite.has_values(graph.tensors[i]))
+            wanted |= {i for i in reads if tflite.dtype_of(graph.tensors[i]).kind == "f"}
+    return chain[::-1]
 
 
 def _compile(model: Model) -> Machine:

@@ -18,7 +18,8 @@ from ai_edge_litert import schema_py_generated as schema
 from carina import tflite
 from carina.tflite import Model, Operator, Subgraph, Tensor
 
-_WEIGHT_TYPES = {"int8": "int8", "uint8": "uint8", "int16": "int8"}
+_SIGNED = (schema.TensorType.INT8, schema.TensorType.INT4)
+_WEIGHT_TYPES = {"int8": _SIGNED, "uint8": (schema.TensorType.UINT8,), "int16": _SIGNED}
 
 
 def _is_convolution(graph: Subgraph, operator: Operator) -> bool:
@@ -28,7 +29,7 @@ def _is_convolution(graph: Subgraph, operator: Operator) -> bool:
         return False
     dtype = tflite.dtype_of(x).name
     return (
-        getattr(schema.TensorType, _WEIGHT_TYPES.get(dtype, "").upper(), None) == weights.type
+        weights.type in _WEIGHT_TYPES.get(dtype, ())
         and (dtype != "int16" or source[1] == kernel[1] == result[1] == 0)
         and not (operator.builtinOptions and operator.builtinOptions.weightsFormat)
     )

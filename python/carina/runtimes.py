@@ -61,11 +61,12 @@ class LiteRt:
 
 
 class Micro:
-    """TFLite Micro's reference kernels, for a model with one output."""
+    """TFLite Micro's reference kernels."""
 
-    def __init__(self, content: bytes, arena_bytes: int) -> None:
+    def __init__(self, content: bytes, arena_bytes: int, outputs: int) -> None:
         from tflite_micro import runtime
 
+        self._outputs = range(outputs)
         with explained("TFLite Micro"):
             self._interpreter = runtime.Interpreter.from_bytes(content, arena_size=arena_bytes)
 
@@ -75,4 +76,4 @@ class Micro:
             for position, values in enumerate(inputs):
                 self._interpreter.set_input(np.ascontiguousarray(values), position)
             self._interpreter.invoke()
-            return [np.array(self._interpreter.get_output(0))]
+            return [np.array(self._interpreter.get_output(i)) for i in self._outputs]

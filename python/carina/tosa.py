@@ -7,7 +7,7 @@ their numbers, which the tests hold against Arm's schema.
 import math
 import struct
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import flatbuffers
@@ -67,7 +67,7 @@ class Tensor:
 
     shape: tuple[int, ...]
     dtype: str
-    #: Of a constant, as the file holds it.
+    #: Of a constant, or a variable's first value, as the file holds it.
     data: bytes | None = None
     variable: bool = False
 
@@ -209,10 +209,14 @@ def _read_graph(content: bytes, label: str) -> Graph:
     graph.operators = [each for each in operators if each.kind not in _CONSTANTS]
     for each in block.tables(2):
         name, dtype = each.text(0), _named(TYPES, each.scalar(2, "I"), "type")
+        variable = each.scalar(4, "?")
         offset, size = each.scalar(7, "Q"), each.scalar(8, "Q")
         data = content[offset : offset + size] if offset > 1 else each.data(3)
         graph.tensors[name] = Tensor(
-            tuple(each.numbers(1)), dtype, data if name in constants else None, each.scalar(4, "?")
+            tuple(each.numbers(1)),
+            dtype,
+            data if name in constants or (variable and data) else None,
+            variable,
         )
     for each in block.tables(5):
         graph.tensors[each.text(0)] = Tensor((each.scalar(1, "I"),), "shape", each.data(2))
@@ -308,7 +312,7 @@ def serialise(graph: Graph) -> bytes:
     constants = [
         Operator("CONST_SHAPE" if tensor.dtype == "shape" else "CONST", [], [name])
         for name, tensor in tensors
-        if tensor.data is not None
+        if tensor.data is not None and not tensor.variable
     ]
     block = w.table(
         w.text("main"),
@@ -333,6 +337,24 @@ def extract(graph: Graph, operators: Sequence[Operator], outputs: Sequence[str])
     tensors = {name: graph.tensors[name] for name in (*read, *written, *outputs)}
     inputs = [name for name, x in tensors.items() if x.data is None and name not in written]
     return Graph(tensors, list(operators), inputs, list(outputs), graph.version)
+
+
+def without_variables(graph: Graph) -> tuple[Graph, dict[str, Tensor]]:
+    """Returns a graph that has each variable as a further input and output, and those variables."""
+    variables = {name: each for name, each in graph.tensors.items() if each.variable}
+    plain = {name: Tensor(each.shape, each.dtype) for name, each in variables.items()}
+    result = Graph(graph.tensors | plain, [], [*graph.inputs, *variables], [], graph.version)
+    now = {name: name for name in variables}
+    for operator in (each for each in graph.operators if each.kind != "VARIABLE"):
+        inputs = [now.get(name, name) for name in operator.inputs]
+        for name in variables.keys() & operator.outputs:
+            now[name] = f"{name} after {operator.number}"
+            result.tensors[now[name]] = plain[name]
+        kind = "IDENTITY" if operator.kind.startswith("VARIABLE_") else operator.kind
+        outputs = [now.get(name, name) for name in operator.outputs]
+        result.operators.append(replace(operator, kind=kind, inputs=inputs, outputs=outputs))
+    result.outputs = [now.get(name, name) for name in (*graph.outputs, *variables)]
+    return result, variables
 
 
 def with_outputs(content: bytes, names: Sequence[str]) -> bytes:

@@ -6,6 +6,7 @@ The rest of `verify` reads names, shapes and types from a TFLite model. So a TOS
 
 from collections.abc import Sequence
 
+import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 
 from carina import tflite, tosa, tosa_oracle
@@ -28,7 +29,7 @@ def outline(content: bytes, label: str = "the model") -> Model:
     model = tflite.empty_model()
     model.description = tosa.IDENTIFIER
     main, indices = model.subgraphs[0], {}
-    made = [name for operator in graph.operators for name in operator.outputs]
+    made = [x for each in graph.operators for x in each.outputs if not graph.tensors[x].variable]
     for name in dict.fromkeys([*graph.inputs, *made, *graph.outputs]):
         tensor = graph.tensors[name]
         dtype = tensor.dtype if tensor.dtype in EDGE_TYPES else "variant"
@@ -41,7 +42,7 @@ def outline(content: bytes, label: str = "the model") -> Model:
         operator = schema.OperatorT()
         operator.opcodeIndex = tflite.code_index(model, each.kind)
         operator.inputs = [indices[name] for name in each.inputs if name in indices]
-        operator.outputs = [indices[name] for name in each.outputs]
+        operator.outputs = [indices[name] for name in each.outputs if name in indices]
         main.operators.append(operator)
     return model
 
@@ -60,6 +61,20 @@ class TosaReference(Reference):
         self._content = content
         self._run: Run | None = None
 
+    def _stateless(self) -> tuple[bytes, list[str], list[Array]]:
+        """The reference model starts anew for each run, so the state is handed through it.
+
+        Returns the file for that, its outputs that hold the state, and the first state.
+        """
+        graph, variables = tosa.without_variables(tosa.parse(self._content))
+        if not variables:
+            return self._content, [], []
+        states = [
+            np.resize(np.frombuffer(each.data or bytes(4), each.dtype), each.shape)
+            for each in variables.values()
+        ]
+        return tosa.serialise(graph), graph.outputs[-len(states) :], states
+
     def run(self, approximations: Approximations = ()) -> Run:
         """Returns what each inference must give, and what the inner layers held."""
         if self._run is None:
@@ -67,11 +82,14 @@ class TosaReference(Reference):
             recording = SourceRecording(self.model, len(self.inputs))
             wanted = list(dict.fromkeys([*graph.outputs, *recording.tensors]))
             tensors = [graph.tensors[index] for index in wanted]
-            exposed = tosa.with_outputs(self._content, list(map(tflite.name_of, tensors)))
+            content, names, states = self._stateless()
+            exposed = tosa.with_outputs(content, [*map(tflite.name_of, tensors), *names])
             kinds = [tosa.Tensor(tuple(x.shape), tflite.dtype_of(x).name) for x in tensors]
+            kinds += [tosa.Tensor(each.shape, each.dtype.name) for each in states]
             expectations = []
             for inputs in self.inputs:
-                results = dict(zip(wanted, tosa_oracle.run(exposed, inputs, kinds), strict=True))
+                found = tosa_oracle.run(exposed, [*inputs, *states], kinds)
+                results, states = dict(zip(wanted, found, strict=False)), found[len(wanted) :]
                 for index in recording.tensors:
                     recording.add(index, results[index])
                 expectations.append(Expectation([results[index] for index in graph.outputs]))

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from carina import raw, tflite, tosa, values
-from carina.edges import with_settled_shapes
+from carina.edges import with_settled_shapes, with_stated_output_shapes
 from carina.errors import CarinaError, LiteRtError, TosaError
 from carina.input_files import given_inputs
 from carina.isolation import isolated
@@ -135,7 +135,7 @@ def verify(
         return verifier.run(keep_inputs=keep_inputs), verifier.unsure
 
     with isolated():
-        model = with_settled_shapes(model, target)
+        model = with_stated_output_shapes(with_settled_shapes(model, target))
         given, warnings = given_inputs(model, inputs) if len(inputs) > 0 else ([], [])
         count = 0 if given else inferences or default_inferences(model)
         attempt = partial(_on_inputs, model, make_reference, given, seed, judge)

@@ -7,20 +7,21 @@ from pathlib import Path
 
 import numpy as np
 
-from carina import lifetimes, litert, notes, raw, tflite
+from carina import lifetimes, litert, notes, raw, tflite, values
 from carina.constants import wrong_constants
 from carina.edges import pair_edges
 from carina.errors import CarinaError
 from carina.layers import Inspection
 from carina.machine import Machine
 from carina.recording import CompiledRecording
-from carina.reference import SOFTMAX_BOUND, Approximations, Expectation, Reference
+from carina.reference import SOFTMAX_BOUND, Approximated, Approximations, Expectation, Reference
 from carina.tflite import Array, Model
 from carina.tosa_reference import is_outline
 from carina.verdict import Comparison, Verification, compare_values, merged
 
 # A stream that lacks one wait may break a rule at every later command.
 _MOST_FINDINGS = 5
+_MOST_ENTRY_INFERENCES = 16
 
 
 def _softmaxes_without_micro(source: Model, compiled: Model) -> Approximations:
@@ -63,6 +64,7 @@ class Verifier:
         for inputs, expectation in zip(self._reference.inputs, expected.expectations, strict=True):
             self._infer(inputs, expectation)
         self._machine.observer = None  # It refers to the machine, whose processes should end soon.
+        self._try_other_entries([*stated, *bounded])
         self._check_lasting_tensors(keep_inputs or bool(metadata.get("kept_inputs")))
         inspection = Inspection(expected.source, recording.stored(), recording.unnamed())
         culprit, self.unsure = self._judge_layers(inspection), inspection.unsure
@@ -102,11 +104,33 @@ class Verifier:
     def _infer(self, inputs: Sequence[Array], expected: Expectation) -> None:
         inputs = [edge.to_compiled(x) for edge, x in zip(self._inputs, inputs, strict=True)]
         for each in self._compare(self._machine(inputs), expected):
-            known = self._comparisons.get(each.name)
-            self._comparisons[each.name] = merged(known, each) if known else each
+            self._record(each)
         for position, index in enumerate(self._model.subgraphs[0].inputs):
             if not np.array_equal(self._machine.read([index])[0], inputs[position]):
                 self._overwritten_inputs.add(position)
+
+    def _record(self, comparison: Comparison) -> None:
+        known = self._comparisons.get(comparison.name)
+        self._comparisons[comparison.name] = merged(known, comparison) if known else comparison
+
+    def _try_other_entries(self, approximations: Approximations) -> None:
+        """Each further signature gets random inputs of its own, and its outputs are compared."""
+        source, log = self._reference.model, list[Approximated]()
+        entries = {each.subgraphIndex for each in source.signatureDefs or []} - {0}
+        if not entries or raw.is_raw(self._model):
+            return
+        reference, machine = self._reference.stand_in(approximations, log), self._machine
+        machine.reset()
+        for number in sorted(entries):
+            graph, rng = source.subgraphs[number], np.random.default_rng(number)
+            for _ in range(min(len(self._reference.inputs), _MOST_ENTRY_INFERENCES)):
+                inputs = [values.random_values(graph.tensors[i], rng) for i in graph.inputs]
+                results = zip(reference(inputs, number), machine(inputs, number), strict=True)
+                for position, pair in enumerate(results):
+                    label = f"output {position} of subgraph {number}"
+                    self._record(compare_values(label, *pair, self._tolerance))
+        for each in log:
+            self._record(compare_values(each.label, each.expected, each.actual, each.bound))
 
     def _compare(self, outputs: list[Array], expected: Expectation) -> Iterator[Comparison]:
         for edge, wanted, actual in zip(self._outputs, expected.outputs, outputs, strict=True):

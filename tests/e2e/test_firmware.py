@@ -59,11 +59,11 @@ int main() {
 """
 
 
-def network(on_cpu: bool = False) -> bytes:
+def network() -> bytes:
     b = Builder()
     x = b.conv(b.input((1, 16, 16, 3), quantisation=(0.0123, -5)), 16, kernel=3)
     x = b.conv(x, 4, kernel=3, name=ODD_NAME)
-    return b.build(b.on_cpu(x) if on_cpu else x)
+    return b.build(x)
 
 
 @pytest.fixture
@@ -127,12 +127,6 @@ def test_the_self_test_takes_a_real_input(emit, tmp_path):
     assert (tmp_path / "sources/net_carina_self_test.cpp").read_text().count("0x5a") >= 768
     (tmp_path / "picture.bin").write_bytes(b"\x5a" * 769)
     assert "exactly 768 bytes" in emit(*flags, check=False).stderr
-
-
-def test_the_self_test_refuses_cpu_operators(emit, tmp_path):
-    done = emit("--set", "exporters.cpp.self_test=true", model=network(on_cpu=True), check=False)
-    assert "wholly on the NPU" in done.stderr
-    assert [path.name for path in tmp_path.iterdir()] == ["net.tflite"]
 
 
 @pytest.mark.parametrize(

@@ -176,7 +176,7 @@ def feeding_itself(graph):
         ),
         (lambda g: with_tensor(g, g.inputs[0], shape=(1,) * 40), "40 axes; the limit is"),
         (lambda g: with_tensor(g, g.inputs[0], shape=(1, 2**16, 2**16, 3)), "limit of 2 GiB"),
-        (lambda g: with_tensor(g, g.inputs[0], variable=True), "variable.*an input and an output"),
+        (lambda g: with_tensor(g, g.inputs[0], variable=True), "variable.*neither an input"),
         (lambda g: with_tensor(g, g.outputs[0], dtype="int48"), "INT48; rescale it"),
     ],
 )

@@ -22,8 +22,8 @@ struct Call {
     int64_t arena_offset = 0;                     ///< Where its part of the model's arena starts.
     OperatorId npu_operator{};                    ///< In the compiled Graph.
     std::array<CallRegion, region_count> regions; ///< See `MemoryRegion`; the first is empty.
-    std::optional<int>
-        body; ///< Which of the model's bodies has the operator, if not the main Graph.
+    /// Which of the model's bodies has the operator, if not the main Graph.
+    std::optional<int> body;
 };
 
 struct Binary {

@@ -65,7 +65,8 @@ struct Compilation {
     RuntimeNeeds runtime_needs;      ///< All 0 for a format that no interpreter loads.
     std::string format = "tflite";   ///< The name of the `ModelFormat` that wrote `file`.
     std::vector<std::string> advice; ///< How to do better, each with the flag to use.
-    /// One for each of `graph.bodies`. They have no `file`: theirs is this one's.
+    /// Those of `graph.bodies` that are compiled. This one's `file`, `estimate` and sizes cover
+    /// them.
     std::vector<Compilation> bodies;
 
     /// What the SRAM budget bounds: the arena, or with dedicated SRAM the cache.

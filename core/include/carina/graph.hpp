@@ -184,7 +184,8 @@ struct Graph {
     std::vector<std::string> notes; ///< What the user should hear: "the batch is taken as 1".
     Bytes source;                   ///< The file. Signatures and options are copied from it.
     /// The model's other graphs: those that its operators run, and its further entry points. Only
-    /// the main Graph has them. Passes and all later components are given one Graph at a time.
+    /// the main Graph has them, and a pass empties one that is no longer needed. Each is compiled
+    /// on its own, so later components are given one Graph at a time.
     std::vector<Graph> bodies;
     std::string name; ///< Of a body, for users.
 };

@@ -69,6 +69,7 @@ struct MemorySystem {
     MemoryMode mode = MemoryMode::SharedSram;
     std::array<MemoryRegion, region_count> regions;
     bool resident_commands = false; ///< The firmware copies the commands to SRAM too.
+    bool resident_weights = false;  ///< All other constants are resident, and not just some.
 
     [[nodiscard]] constexpr size_t port_index(Memory memory) const {
         if (memory == Memory::Constants) {
@@ -77,6 +78,10 @@ struct MemorySystem {
         return memory == Memory::Arena && mode == MemoryMode::DedicatedSram ? 1 : 0;
     }
     [[nodiscard]] const Port& port(Memory memory) const { return ports[port_index(memory)]; }
+    /// The port that weights come through, for choices that are made before any has its place.
+    [[nodiscard]] const Port& weight_port() const {
+        return port(resident_weights ? sram() : Memory::Constants);
+    }
     /// The memory that the SRAM budget bounds, and to which constants are staged.
     [[nodiscard]] constexpr Memory sram() const {
         return mode == MemoryMode::DedicatedSram ? Memory::Cache : Memory::Arena;

@@ -125,7 +125,7 @@ private:
 /// Shared records need a transfer of their own, so two slices must save more than its latency.
 bool slices_share_scales(const Packer& packer, const Target& target,
                          const std::vector<ChannelScale>& channels) {
-    const Port& port = target.memory.port(Memory::Constants);
+    const Port& port = target.memory.weight_port();
     const double latency_bytes = port.read_latency * port.clock_scale * target.chip.beat_bytes;
     const int64_t saved_bytes = packer.scale_bytes({}, static_cast<int>(channels.size())) / 2;
     return static_cast<double>(saved_bytes) > latency_bytes &&

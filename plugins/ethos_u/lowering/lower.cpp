@@ -4,6 +4,7 @@
 #include "ethos_u/lowering/building/tasks.hpp"
 #include "ethos_u/lowering/placement.hpp"
 #include "ethos_u/lowering/recipes/padding.hpp"
+#include "ethos_u/lowering/recipes/wide_functions.hpp"
 #include "ethos_u/lowering/rules/constraints.hpp"
 #include "ethos_u/lowering/sketch/tables.hpp"
 #include "ethos_u/lowering/tuning/tuning.hpp"
@@ -45,7 +46,7 @@ bool apply_as_stored(Builder& builder, const Node& node, TensorId root, const By
 
 /// A function of one 8-bit tensor is a table, unless the operator has a task of its own that reads
 /// just that tensor. Either way the task knows the function, so that it can be fused.
-void lower_function(Builder& builder, const Node& node, const Rule& rule, const Trace8& trace) {
+void lower_function(Builder& builder, const Node& node, const Rule& rule, const Dependence& trace) {
     const Bytes results = table_of(trace);
     const Tensor& root = node.graph.tensors[trace.root];
     const std::optional<Shift> shift = shift_of(results, root.type);
@@ -75,9 +76,11 @@ void lower_function(Builder& builder, const Node& node, const Rule& rule, const 
 }
 
 void lower_operator(Builder& builder, const Node& node, const Rule& rule, const Tracer& tracer) {
-    const std::optional<Trace8>& trace = tracer.trace(node.output_id());
+    const std::optional<Dependence>& trace = tracer.trace(node.output_id());
     if (trace && is_8_bit(node.output().type)) {
         lower_function(builder, node, rule, *trace);
+    } else if (trace && trace->is_wide() && node.output().type == DataType::Int16) {
+        lower_wide_function(builder, node, *trace);
     } else if (rule.lower != nullptr) {
         rule.lower(builder, node);
     }
@@ -166,7 +169,7 @@ Lowering lower(const Graph& graph, const Target& target, const Dialect& dialect,
                const LoweringOptions& options) {
     Sketch sketch = sketch_of(graph, dialect, options);
     sketch.cycles_per_constant_byte =
-        1 / (target.memory.port(Memory::Constants).clock_scale * target.chip.beat_bytes);
+        1 / (target.memory.weight_port().clock_scale * target.chip.beat_bytes);
     // A function reaches its producers once the copies between them are gone, and leaves a copy.
     for (const auto pass :
          {drop_dead_tasks, remove_copies, split_layers, fuse_functions, remove_copies,

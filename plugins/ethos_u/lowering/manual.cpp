@@ -41,7 +41,9 @@ REDUCE_MIN, RESHAPE, REVERSE, SLICE, TILE and TRANSPOSE.
 std::string table_of(const std::vector<Constraint>& constraints) {
     std::string text = "| Constraint | Remedy |\n|---|---|\n";
     for (const Constraint& constraint : constraints) {
-        text += fmt::format("| {} | {} |\n", constraint.rule, constraint.remedy);
+        if (!constraint.lifted_in) {
+            text += fmt::format("| {} | {} |\n", constraint.rule, constraint.remedy);
+        }
     }
     return text;
 }

@@ -1,6 +1,7 @@
 #include "ethos_u/lowering/placement.hpp"
 
 #include "ethos_u/lowering/numbers/scales.hpp"
+#include "ethos_u/lowering/recipes/wide_functions.hpp"
 #include "ethos_u/lowering/rules/constraints.hpp"
 #include "integers/integers.hpp"
 
@@ -21,34 +22,64 @@ enum PlacementRule : uint8_t {
     Traced,
     Requantised,
     NotAlone,
-    StateKept
+    StateKept,
+    NotCounting
 };
 
 [[noreturn]] void refuse(PlacementRule constraint, Breach found) {
     throw Unmet{placement_constraints()[constraint], std::move(found)};
 }
 
-void require(const std::vector<Constraint>& constraints, const Node& node) {
+void require(const std::vector<Constraint>& constraints, const Node& node, int edition) {
     for (const Constraint& constraint : constraints) {
-        if (Breach found = constraint.check ? constraint.check(node) : ""; !found.empty()) {
-            throw Unmet{constraint, std::move(found)};
+        const bool holds = constraint.check && edition < constraint.lifted_in.value_or(INT32_MAX);
+        if (Breach found = holds ? constraint.check(node) : ""; !found.empty()) {
+            Unmet unmet{constraint, std::move(found)};
+            if (std::string advice = constraint.advice ? constraint.advice(node) : "";
+                !advice.empty()) {
+                unmet.constraint.remedy = std::move(advice);
+            }
+            throw unmet;
         }
     }
 }
 
-const Rule& rule_for(const Node& node, const std::vector<Rule>& rules) {
+std::string advice_without_rule(const Node& node) {
+    const auto has_floats = [&](int body) {
+        return body < std::ssize(node.graph.bodies) &&
+               std::ranges::count(node.graph.bodies[body].tensors, DataType::Float32,
+                                  &Tensor::type) > 0;
+    };
+    if (node.op.kind == OperatorKind::Custom) {
+        return "None is needed if the firmware has its kernel; or end the model before it";
+    }
+    if (node.op.callees.empty()) {
+        return placement_constraints()[Listed].remedy;
+    }
+    return node.op.type == "WHILE" && std::ranges::any_of(node.op.callees, has_floats)
+               ? "The converter leaves a loop's body in float. Give the Keras layer unroll=True, "
+                 "and quantise the model again"
+               : "None is needed: the CPU decides what runs, and that is compiled on its own";
+}
+
+const Rule& rule_for(const Node& node, const std::vector<Rule>& rules, int edition) {
     for (const Rule& rule : rules) {
-        if (std::ranges::find(rule.kinds, node.op.kind) != rule.kinds.end() &&
+        if (rule.since <= edition &&
+            std::ranges::find(rule.kinds, node.op.kind) != rule.kinds.end() &&
             (rule.applies == nullptr || rule.applies(node))) {
             return rule;
         }
     }
-    refuse(Listed, node.op.kind == OperatorKind::Custom
-                       ? node.op.type + " is a custom operator"
-                       : fmt::format("there is none for {}{}", node.op.type,
-                                     node.has_input(0) && node.input().type != DataType::Other
-                                         ? fmt::format(" of {}", name_of(node.input().type))
-                                         : ""));
+    Unmet unmet{placement_constraints()[Listed],
+                node.op.kind == OperatorKind::Custom
+                    ? node.op.type + " is a custom operator"
+                    : fmt::format("there is none for {}{}", node.op.type,
+                                  node.has_input(0) && node.input().type != DataType::Other &&
+                                          node.op.callees.empty()
+                                      ? fmt::format(" of {}", name_of(node.input().type))
+                                      : "")};
+    unmet.constraint.remedy = advice_without_rule(node);
+    throw unmet;
 }
 
 /// Converters join the names of fused layers with ';', and tables show only the first.
@@ -61,10 +92,14 @@ void check_cpu_operators(const Graph& graph, const std::vector<std::string>& nam
     for (const std::string& name : names) {
         const bool is_type =
             name.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") == std::string::npos;
-        if (!is_type && std::ranges::count(graph.operators, name, &Operator::type) == 0 &&
-            std::ranges::none_of(graph.tensors, [&](const Tensor& tensor) {
-                return is_called(tensor.name, name);
-            })) {
+        const auto has_it = [&](const Graph& each) {
+            return std::ranges::count(each.operators, name, &Operator::type) > 0 ||
+                   std::ranges::any_of(each.tensors, [&](const Tensor& tensor) {
+                       return is_called(tensor.name, name);
+                   });
+        };
+        const bool is_body = !graph.name.empty();
+        if (!is_type && !is_body && !has_it(graph) && std::ranges::none_of(graph.bodies, has_it)) {
             throw Error(
                 fmt::format("architecture.cpu_operators: the model has no operator named '{}'; "
                             "give a type in capitals, such as SOFTMAX, or the name of an "
@@ -72,6 +107,17 @@ void check_cpu_operators(const Graph& graph, const std::vector<std::string>& nam
                             name));
         }
     }
+}
+
+bool is_loop_control(const Node& node) {
+    const auto is_counter = [&](TensorId id) {
+        const Tensor* tensor = id == no_tensor ? nullptr : &node.graph.tensors[id];
+        return tensor != nullptr && tensor->elements() == 1 &&
+               (tensor->type == DataType::Int32 || tensor->type == DataType::Bool);
+    };
+    return !node.graph.name.empty() && node.op.callees.empty() &&
+           std::ranges::all_of(node.op.inputs, is_counter) &&
+           std::ranges::all_of(node.op.outputs, is_counter);
 }
 
 void require_no_variables(const Node& node) {
@@ -111,6 +157,14 @@ void require_state_kept(const Node& node, const Runtime& runtime) {
                 is_8_bit(node.input().type)
                     ? "it combines different values"
                     : "it works on float32 values that come from no such tensor"};
+    const bool is_quantised = std::ranges::any_of(node.graph.tensors, [](const Tensor& tensor) {
+        return !tensor.constant() && !tensor.quantisation.scales.empty();
+    });
+    if (is_quantised) {
+        unmet.constraint.remedy =
+            "The converter had no integer kernel for this part. Write it with operators that "
+            "`carina operators` lists, or end the model before it";
+    }
     if (node.op.kind == OperatorKind::Quantise &&
         std::ranges::find(node.graph.inputs, node.input_id()) != node.graph.inputs.end()) {
         unmet.found = "its input is a float32 input of the model";
@@ -136,11 +190,11 @@ void require_defined(const Node& node, const Rule& rule, const Tracer& tracer) {
 
 const Rule& checked_rule(const Node& node, const Rule& rule, const LoweringOptions& options,
                          Tracer& tracer) {
-    require(general_constraints(), node);
+    require(general_constraints(), node, options.edition);
     if (!rule.takes_variables) {
         require_no_variables(node);
     }
-    require(rule.constraints, node);
+    require(rule.constraints, node, options.edition);
     if (options.exact && options.edition >= 2) {
         require_defined(node, rule, tracer);
     }
@@ -154,6 +208,11 @@ const Rule& checked_rule(const Node& node, const Rule& rule, const LoweringOptio
     }
     if (rule.lower == nullptr && !tracer.trace(node.output_id())) {
         refuse_untraced(node);
+    }
+    // It must be known now whether the floats before it are needed.
+    if (const auto& trace = tracer.trace(node.output_id());
+        trace && node.output().type != DataType::Float32 && trace->is_wide()) {
+        require_close_fit(node, *trace, options);
     }
     return rule;
 }
@@ -230,15 +289,17 @@ const std::vector<Constraint>& placement_constraints() {
         {"Only LSTM, SVDF and the operators of resource variables have variable tensors as "
          "operands",
          "Pass the state as an input and an output of the model"},
-        {"A float operator, or one that can only be a table, is a function of one 8-bit tensor",
+        {"A float operator, or one that can only be a table, is a function of one quantised tensor",
          "Quantise the model to int8"},
-        {"A float result goes only to operators that lead back to 8 bits",
-         "Quantise the operators that read it, or the model's output"},
+        {"A float result goes only to operators that lead back to integers",
+         "Follow the remedy of the operator that reads it"},
         {"An operator that only moves unquantised data has a neighbour on the NPU",
          "None is needed: the CPU does this sooner than it can call the NPU"},
         {"The board's runtime keeps the state that the NPU writes",
          "Pass the state as an input and an output of the model; or, if the board runs a current "
          "TFLite Micro, compile with --set runtime=tflite-micro"},
+        {"In a loop or a branch, it computes more than a counter or a condition",
+         "None is needed: the CPU does this sooner than it can call the NPU"},
     };
     return constraints;
 }
@@ -260,7 +321,11 @@ IdVector<OperatorId, Placing> choose_rules(const Graph& graph, const std::vector
                     refuse(NotKept, fmt::format("it names '{}'", name));
                 }
             }
-            choices[id].rule = &checked_rule(node, rule_for(node, rules), options, tracer);
+            if (is_loop_control(node)) {
+                refuse(NotCounting, "its result is one number");
+            }
+            choices[id].rule =
+                &checked_rule(node, rule_for(node, rules, options.edition), options, tracer);
             require_state_kept(node, options.runtime);
         } catch (const Unmet& unmet) {
             choices[id].fallback = fallback_of(id, unmet);

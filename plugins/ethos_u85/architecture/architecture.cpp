@@ -99,7 +99,7 @@ public:
 
     [[nodiscard]] std::vector<Block> blocks(const Job& job) const override {
         return candidate_blocks(accelerator_, job,
-                                target().memory.port(Memory::Constants).clock_scale * beat_bytes);
+                                target().memory.weight_port().clock_scale * beat_bytes);
     }
     [[nodiscard]] std::string refuse_block(const Job& job) const override {
         return ethos_u85::refuse_block(accelerator_, job);

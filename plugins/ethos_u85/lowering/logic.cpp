@@ -81,26 +81,6 @@ void lower_cast(Builder& builder, const Node& node) {
     }
 }
 
-/// Nothing has checked the shapes of these operators.
-Constraint broadcast_to_output(size_t most_inputs) {
-    return {"The inputs are broadcast to the output's shape, from their last axes",
-            "Reshape them to the output's rank", [=](const Node& node) -> Breach {
-                const std::vector<int>& output = node.output().shape;
-                const auto fits = [](int size, int whole) { return size == 1 || size == whole; };
-                for (size_t i = 0; i < (node.op.type == "LOGICAL_NOT" ? 1 : most_inputs); ++i) {
-                    const std::vector<int>& shape = node.input(i).shape;
-                    // The first SELECT takes a list of conditions for the first axis.
-                    const bool is_list =
-                        node.op.type == "SELECT" && shape != output && node.input(i).elements() > 1;
-                    if (shape.size() > output.size() || is_list ||
-                        !std::equal(shape.rbegin(), shape.rend(), output.rbegin(), fits)) {
-                        return "input " + std::to_string(i) + " is " + shape_text(shape);
-                    }
-                }
-                return node.op.outputs.size() == 1 ? "" : "there are several outputs";
-            }};
-}
-
 Breach check_compared(const Node& node) {
     const auto has_scale = [](const Tensor& tensor) {
         return tensor.quantisation.scales.size() == 1 && scale_of(tensor) > 0 &&
@@ -185,13 +165,11 @@ void add_logic(Rules& all) {
          .kinds = {OperatorKind::Opaque},
          .method = "A mask, and three bitwise operations with it. Like the reference kernel, it "
                    "copies stored values.",
-         .applies =
-             [](const Node& node) {
-                 return node.op.type == "SELECT" || node.op.type == "SELECT_V2";
-             },
+         .applies = is_selection,
          .constraints = {input_type(0, "The condition", {DataType::Bool}), same_type({1, 2}, types),
                          broadcast_to_output(3)},
          .lower = lower_selection}};
+    std::erase_if(all, [](const Rule& rule) { return rule.applies == is_selection; });
     all.insert(first_for(all, OperatorKind::Cast), own.begin(), own.end());
 }
 

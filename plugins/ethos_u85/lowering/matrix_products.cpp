@@ -33,7 +33,8 @@ void amend_matrix_products(Rules& all) {
     Rule& quantised = *first_for(all, OperatorKind::BatchMatMul);
     quantised.method = "A convolution if an 8-bit operand is constant. Else one job for each "
                        "matrix, in which the MAC array takes the second operand as its weights.";
-    quantised.constraints[0] = same_type({0, 1}, quantised_types());
+    std::erase_if(quantised.constraints,
+                  [](const Constraint& each) { return each.lifted_in.has_value(); });
 
     Rule& bare = *first_for(all, OperatorKind::IntegerMatMul);
     std::ranges::copy(integer_constraints({0, 1}, {DataType::Int8, DataType::Int16}),

@@ -151,7 +151,8 @@ void add_resizes(Rules& all) {
         shared->operators += ", by other factors";
         shared->method =
             "Interleaved copies or depthwise convolutions, as far as these constraints allow.";
-        return all.insert(shared, std::move(rule));
+        return all.insert(kind == Kind::ResizeBilinear ? first_for(all, kind) : shared,
+                          std::move(rule));
     };
     add(Kind::ResizeNearest, "RESIZE_NEAREST_NEIGHBOR",
         "One job, for any factor above 1/16 whose numerator is at most 1024.", 2, lower_nearest);

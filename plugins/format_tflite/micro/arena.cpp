@@ -182,9 +182,9 @@ private:
             const Operator& op = subgraph.graph.operators[id];
             const int began = ++now_;
             mark(op.outputs, true);
-            for (const size_t callee : subgraph.callees[id]) {
+            for (const int callee : op.callees) {
                 ++now_;
-                if (!mark_lifetimes(callee, depth + 1)) {
+                if (!mark_lifetimes(static_cast<size_t>(callee) + 1, depth + 1)) {
                     return false;
                 }
             }

@@ -8,24 +8,6 @@
 namespace carina::micro {
 namespace {
 
-std::vector<size_t> callees_of(const file::Operator& stored) {
-    const auto index = [](int subgraph) { return static_cast<size_t>(subgraph); };
-    switch (stored.options_type()) {
-    case file::Options::If:
-    case file::Options::While:
-        if (const auto* both = static_cast<const file::TwoSubgraphs*>(stored.options())) {
-            return {index(both->first_subgraph()), index(both->second_subgraph())};
-        }
-        return {};
-    case file::Options::CallOnce:
-        if (const auto* one = static_cast<const file::OneSubgraph*>(stored.options())) {
-            return {index(one->subgraph())};
-        }
-        return {};
-    default: return {};
-    }
-}
-
 /// Finds the resource variables: a VAR_HANDLE names one, and what is assigned to it gives its size.
 class Resources {
 public:
@@ -85,9 +67,6 @@ LoadedModel load(const Bytes& file) {
             file::read_arena_plan(subgraph.graph, plan, tensors_before);
         }
         tensors_before = tensors;
-        for (size_t i = 0; i < subgraph.graph.operators.size(); ++i) {
-            subgraph.callees.push_back(callees_of(*stored->operators()->Get(i)));
-        }
         subgraph.is_handle.resize(subgraph.graph.tensors.size());
         resources.add(subgraph, *stored);
         model.subgraphs.push_back(std::move(subgraph));

@@ -8,8 +8,6 @@ namespace carina::micro {
 
 struct LoadedSubgraph {
     Graph graph;
-    /// For each operator, the subgraphs that it runs: none, but for IF, WHILE and CALL_ONCE.
-    IdVector<OperatorId, std::vector<size_t>> callees;
     /// Whether the tensor is the result of a VAR_HANDLE, which lies in that kernel's own data.
     IdVector<TensorId, uint8_t> is_handle;
 };

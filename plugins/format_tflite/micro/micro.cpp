@@ -116,7 +116,7 @@ bool borrows_memory(const Operands& operands) {
     const auto has_buffers = [&](const Build& build) {
         return !memory_of(operands, build).working.empty();
     };
-    // Nothing is known of a kernel that the user adds, and a subgraph's tensors are not planned.
+    // Nothing is known of a kernel that the user adds, and a subgraph's kernels may borrow.
     return kernel_of(op) == nullptr || op.type == "IF" || op.type == "WHILE" ||
            op.type == "CALL_ONCE" || std::ranges::any_of(op.outputs, unplanned) ||
            std::ranges::any_of(builds, has_buffers);

@@ -47,10 +47,10 @@ def library_path() -> Path:
     return Path(package.origin).parent / "python" / "tflite_micro" / "_runtime.so"
 
 
-def aligned_bytes(size: int) -> Array:
-    """Returns zeros at an address that is a multiple of `ALIGNMENT`."""
-    spacious = np.zeros(size + ALIGNMENT, np.uint8)
-    return spacious[-spacious.ctypes.data % ALIGNMENT :][:size]
+def aligned_bytes(size: int, alignment: int = ALIGNMENT) -> Array:
+    """Returns zeros at an address that is a multiple of `alignment`."""
+    spacious = np.zeros(size + alignment, np.uint8)
+    return spacious[-spacious.ctypes.data % alignment :][:size]
 
 
 class Library:

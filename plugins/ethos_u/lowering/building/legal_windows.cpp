@@ -5,6 +5,7 @@
 // is free. Padding that the hardware cannot supply is written out.
 #include "ethos_u/lowering/building/tasks.hpp"
 #include "ethos_u/lowering/numbers/scales.hpp"
+#include "ethos_u/lowering/recipes/wrapping.hpp"
 #include "ethos_u/lowering/rules/constraints.hpp"
 #include "ethos_u/lowering/sketch/dialect.hpp"
 
@@ -297,6 +298,10 @@ void write_edges(Builder& builder, Window& window, const Side& side) {
 
 void emit_window(Builder& builder, TaskKind kind, const Kernel& kernel, const View& input,
                  const View& output, Arithmetic arithmetic) {
+    if (arithmetic.wraps) {
+        emit_wrapping(builder, kind, kernel, input, output, std::move(arithmetic));
+        return;
+    }
     if (kernel.repeats_edge && builder.options().proven_only) {
         Window window{kind, kernel, input, output};
         write_edges(builder, window, side_y);

@@ -59,8 +59,7 @@ std::optional<std::array<int, 2>> plain_shifts(const Node& node) {
 void emit_shifted(Builder& builder, const Node& node, TaskKind kind, const Arithmetic& arithmetic,
                   std::array<int, 2> shifts) {
     const BroadcastShapes shapes = broadcast_shapes(node);
-    std::array operands{builder.read(node.input_id(0), shapes.a),
-                        builder.read(node.input_id(1), shapes.b)};
+    std::array operands{read_operand(builder, node, 0), read_operand(builder, node, 1)};
     for (size_t i = 0; i < 2; ++i) {
         if (shifts[i] > 0) {
             Arithmetic shift;

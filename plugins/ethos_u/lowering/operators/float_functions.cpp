@@ -36,12 +36,20 @@ Evaluator evaluator_of(const Node& node) {
     }
 }
 
+Breach check_narrow(const Node& node) {
+    return node.input().type == DataType::Int16 || node.output().type == DataType::Int16
+               ? "one is int16"
+               : "";
+}
+
 Breach check_types(const Node& node) {
     const Kind kind = node.op.kind;
     const bool enters = kind == Kind::Dequantise || kind == Kind::Cast;
     const bool leaves = kind == Kind::Quantise || kind == Kind::Cast;
-    const auto check = [](const char* role, const Tensor& tensor, bool is_end) {
-        const bool fits = tensor.type == DataType::Float32 || (is_end && is_8_bit(tensor.type));
+    const auto check = [&](const char* role, const Tensor& tensor, bool is_end) {
+        const bool is_wide = tensor.type == DataType::Int16 && kind != Kind::Cast;
+        const bool fits =
+            tensor.type == DataType::Float32 || (is_end && (is_8_bit(tensor.type) || is_wide));
         if (!fits) {
             return role + std::string(name_of(tensor.type));
         }
@@ -70,12 +78,17 @@ void add_float_functions(Rules& all) {
              "HARD_SWISH, LEAKY_RELU, LOG, LOGISTIC, MAXIMUM, MINIMUM, MUL, NEG, POW, PRELU, "
              "the RELUs, ROUND, RSQRT, SIGN, SIN, SQRT, SQUARE, SQUARED_DIFFERENCE, SUB and "
              "TANH. Infinities saturate and NaN becomes the lowest value, where the reference "
-             "leaves the result undefined.",
+             "leaves the result undefined. From int16 to int16, it is a table of 512 interpolated "
+             "pieces, or the input times a clamped line, which suits HARD_SWISH and SQUARE.",
+         .deviation = "From int16 to int16, all 65,536 inputs are tried while compiling, and the "
+                      "summary states the largest difference. A chain that would differ by more "
+                      "than 16 stays on the CPU.",
          .applies = [](const Node& node) { return !is_integer(node); },
-         .constraints = {{"The chain is float32, and its ends are int8 or uint8 with one scale",
-                          "Quantise the model to int8; at its edges, compile with --quantised-io",
-                          check_types},
-                         clamping_activation()},
+         .constraints =
+             {{"The chain is float32, and its ends have one scale and 8 bits, or are both int16",
+               "End the model before this operator, or write it with quantised ones", check_types},
+              lifted_in(3, {"The ends have 8 bits", "Quantise the model to int8", check_narrow}),
+              clamping_activation()},
          .evaluator = evaluator_of});
 }
 

@@ -91,13 +91,18 @@ void add_gather(Rules& all) {
     const std::string method =
         "Evenly spaced indices are a view. Others are one copy for each such "
         "run, or along the channels one 1x1 convolution.";
+    Constraint indices = constant_integers(1, "The indices");
+    indices.remedy = "Look the rows up in the firmware, and make them the model's input. An "
+                     "Ethos-U85 can gather them itself";
+    Constraint points = indices;
+    points.remedy = "End the model before this operator, and pick the values in the firmware";
     all.push_back(movement(
         "GATHER", {OperatorKind::Gather}, method,
-        {constant_integers(1, "The indices"),
+        {indices,
          {"One set of indices serves the whole batch", "Gather with batch_dims = 0", check_batch}},
         lower_gather));
-    all.push_back(movement("GATHER_ND", {OperatorKind::GatherNd}, method,
-                           {constant_integers(1, "The indices")}, lower_gather_points));
+    all.push_back(
+        movement("GATHER_ND", {OperatorKind::GatherNd}, method, {points}, lower_gather_points));
 }
 
 } // namespace carina::ethos_u

@@ -6,6 +6,7 @@
 #include "ethos_u/lowering/numbers/scales.hpp"
 #include "ethos_u/lowering/operators/rules.hpp"
 #include "ethos_u/lowering/recipes/rescales.hpp"
+#include "ethos_u/lowering/recipes/wide_sums.hpp"
 #include "ethos_u/lowering/recipes/words.hpp"
 #include "ethos_u/lowering/rules/constraints.hpp"
 
@@ -140,6 +141,34 @@ void multiply_on_chip(Builder& builder, const Product& product, const View& resu
     }
 }
 
+/// Calls `emit(right, left, part)` for the pieces of a product. The two operands broadcast to
+/// [1, rows, columns, depth], and `part` gives their rows in a view of the result's shape.
+template <class Emit>
+void for_pieces(Builder& builder, const Product& product, int piece, Emit emit) {
+    const int rows = product.left.rows();
+    for (int batch = 0; batch < product.batch_count(); ++batch) {
+        const View left = transposed(rows_of(product.left.at(batch, product.batches)));
+        const View right = stacked(builder, product.right.at(batch, product.batches), piece);
+        for (int row = 0; row < rows; row += piece) {
+            const Shape4 shape{1, std::min(piece, rows - row), right.shape.w, right.shape.c};
+            emit(sub_view(right, {0, 0, 0, 0}, shape),
+                 sub_view(left, {0, row, 0, 0}, {1, shape.h, 1, shape.c}), [&](const View& whole) {
+                     return sub_view(whole, {batch, row, 0, 0}, {1, shape.h, shape.w, 1});
+                 });
+        }
+    }
+}
+
+void multiply_halves(Builder& builder, const Product& product, const View& result) {
+    const WideSums sums{builder.temporary(DataType::Int32, result.shape),
+                        builder.temporary(DataType::Int32, result.shape)};
+    for_pieces(builder, product, rows_per_piece(builder, product),
+               [&](const View& right, const View& left, const auto& part) {
+                   sum_products(builder, right, left, {part(sums.high), part(sums.low)});
+               });
+    rescale_wide(builder, sums, product.left.depth(), product.output_stage.output_scale, result);
+}
+
 /// `result` is [batches, rows, columns, 1]. As words, it takes the plain sums.
 void multiply_and_sum(Builder& builder, Product product, const View& result) {
     make_readable(builder, product.left);
@@ -148,7 +177,11 @@ void multiply_and_sum(Builder& builder, Product product, const View& result) {
         multiply_on_chip(builder, product, result);
         return;
     }
-    const int rows = product.left.rows(), piece = rows_per_piece(builder, product);
+    if (product.left.value.type == DataType::Int16) {
+        multiply_halves(builder, product, result);
+        return;
+    }
+    const int piece = rows_per_piece(builder, product);
     Arithmetic multiply;
     multiply.input_zero_point = product.right.zero_point;
     multiply.second_zero_point = product.left.zero_point;
@@ -165,20 +198,12 @@ void multiply_and_sum(Builder& builder, Product product, const View& result) {
     multiply.output_zero_point = in_words ? 0 : multiply.output_zero_point;
     Arithmetic sum = result.type == DataType::Int32 ? Arithmetic() : product.output_stage;
     sum.input_zero_point = multiply.output_zero_point;
-    for (int batch = 0; batch < product.batch_count(); ++batch) {
-        const View left = transposed(rows_of(product.left.at(batch, product.batches)));
-        const View right = stacked(builder, product.right.at(batch, product.batches), piece);
-        for (int row = 0; row < rows; row += piece) {
-            const Shape4 shape{1, std::min(piece, rows - row), right.shape.w, right.shape.c};
-            const View products =
-                builder.temporary(in_words ? DataType::Int32 : DataType::Int16, shape);
-            emit_binary(builder, TaskKind::Multiply, sub_view(right, {0, 0, 0, 0}, shape),
-                        sub_view(left, {0, row, 0, 0}, {1, shape.h, 1, shape.c}), products,
-                        multiply);
-            emit_window(builder, TaskKind::ReduceSum, {}, products,
-                        sub_view(result, {batch, row, 0, 0}, {1, shape.h, shape.w, 1}), sum);
-        }
-    }
+    for_pieces(builder, product, piece, [&](const View& right, const View& left, const auto& part) {
+        const View products =
+            builder.temporary(in_words ? DataType::Int32 : DataType::Int16, right.shape);
+        emit_binary(builder, TaskKind::Multiply, right, left, products, multiply);
+        emit_window(builder, TaskKind::ReduceSum, {}, products, part(result), sum);
+    });
 }
 
 /// `result` is [1, batches, rows, columns], and the right operand is constant.
@@ -304,12 +329,15 @@ void add_matrix_products(Rules& all) {
     const std::vector bytes{DataType::Int8, DataType::UInt8};
     const Constraint shallow{"At most 32768 products are summed for each result",
                              "Split the product along the summed axis", check_depth};
-    all.push_back({.operators = "BATCH_MATMUL",
-                   .kinds = {OperatorKind::BatchMatMul},
-                   .method = "A convolution if either operand is constant. Else 16-bit elementwise "
-                             "products, several rows at a time, summed over the depth.",
-                   .constraints = {same_type({0, 1}, bytes), quantised({0, 1}), shallow},
-                   .lower = lower_batches});
+    all.push_back(
+        {.operators = "BATCH_MATMUL",
+         .kinds = {OperatorKind::BatchMatMul},
+         .method = "A convolution if either operand is constant. Else 16-bit elementwise "
+                   "products, several rows at a time, summed over the depth. For int16, the high "
+                   "and the low halves of 32-bit products are summed apart.",
+         .constraints = {lifted_in(3, same_type({0, 1}, bytes)),
+                         same_type({0, 1}, quantised_types()), quantised({0, 1}), shallow},
+         .lower = lower_batches});
     all.push_back({.operators = "FULLY_CONNECTED (weights not constant)",
                    .kinds = {OperatorKind::FullyConnected},
                    .method = "As BATCH_MATMUL.",

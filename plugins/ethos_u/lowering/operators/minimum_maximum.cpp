@@ -24,15 +24,15 @@ void lower_extreme(Builder& builder, const Node& node) {
 } // namespace
 
 void add_minimum_maximum(Rules& all) {
-    all.push_back({.operators = "MAXIMUM, MINIMUM",
-                   .kinds = {OperatorKind::Maximum, OperatorKind::Minimum},
-                   .method =
-                       "One elementwise job, or a clamp. Like the reference kernels it "
-                       "compares stored values, even if the operands are quantised differently.",
-                   .applies = is_integer,
-                   .constraints = {same_type({0, 1}, quantised_types()), broadcast_fits()},
-                   .lower = lower_extreme,
-                   .evaluator = evaluator_of});
+    all.push_back(
+        {.operators = "MAXIMUM, MINIMUM",
+         .kinds = {OperatorKind::Maximum, OperatorKind::Minimum},
+         .method = "One elementwise job, or a clamp. Like the reference kernels it "
+                   "compares stored values, even if the operands are quantised differently.",
+         .applies = is_integer,
+         .constraints = {same_type({0, 1}, quantised_types()), lifted_in(3, broadcast_fits())},
+         .lower = lower_extreme,
+         .evaluator = evaluator_of});
 }
 
 } // namespace carina::ethos_u

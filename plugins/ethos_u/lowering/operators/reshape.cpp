@@ -19,11 +19,14 @@ void lower_state_copy(Builder& builder, const Node& node) {
 } // namespace
 
 void add_reshape(Rules& all) {
-    Rule state = movement("READ_VARIABLE, ASSIGN_VARIABLE", {OperatorKind::Reshape},
+    Rule state = movement("READ_VARIABLE, ASSIGN_VARIABLE; TOSA's VARIABLE_READ and VARIABLE_WRITE",
+                          {OperatorKind::Reshape},
                           "A copy from or to state in the arena, after the pass "
                           "`resource-variables`.",
                           {}, lower_state_copy);
-    state.applies = [](const Node& node) { return node.op.type.ends_with("_VARIABLE"); };
+    state.applies = [](const Node& node) {
+        return node.op.type.find("VARIABLE") != std::string::npos;
+    };
     state.takes_variables = true;
     all.push_back(std::move(state));
     all.push_back(movement("RESHAPE, SQUEEZE, EXPAND_DIMS",

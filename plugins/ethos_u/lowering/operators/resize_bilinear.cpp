@@ -225,26 +225,68 @@ std::optional<int> largest_weight(const Sampling& s) {
     return largest;
 }
 
-/// Along one axis, each result's two neighbours times their weights, added up in words.
-View blended(Builder& builder, const Node& node, const View& input, size_t axis) {
-    const int count = node.output().shape[axis];
+/// Along one axis, for each result: its two neighbours, and their weights.
+struct Blend {
+    std::array<std::vector<int>, 2> sources;
+    std::array<std::vector<int64_t>, 2> weights;
+};
+
+/// The neighbours times their weights, added up in words.
+View blended(Builder& builder, const View& input, size_t axis, const Blend& blend) {
+    const auto count = static_cast<int>(blend.sources[0].size());
     Words words(builder);
-    const auto weighted = [&, s = node.op.integer.sampling[axis - 1]](bool second) {
-        std::vector<int64_t> weights;
-        for (int64_t i = 0; i < count; ++i) {
-            const int64_t fraction = (i * s.step + s.offset + s.unit) % s.unit;
-            weights.push_back(second ? fraction : s.unit - fraction);
-        }
-        const Strided picked = resample(builder, strided_of(input), axis,
-                                        integer_sources(node, axis, second ? s.unit : 0));
+    const auto weighted = [&](size_t side) {
+        const Strided picked = resample(builder, strided_of(input), axis, blend.sources[side]);
         const View neighbours = view_or_copy(builder, picked, shape4_of(picked.shape()));
         return words.multiply(neighbours,
                               builder.constant(input.type,
                                                axis == 1 ? Shape4{.h = count} : Shape4{.w = count},
-                                               weights));
+                                               blend.weights[side]));
     };
-    const View first = weighted(false);
-    return words.add(first, weighted(true));
+    const View first = weighted(0);
+    return words.add(first, weighted(1));
+}
+
+Blend integer_blend(const Node& node, size_t axis) {
+    const auto [unit, step, offset] = node.op.integer.sampling[axis - 1];
+    Blend blend{{integer_sources(node, axis, 0), integer_sources(node, axis, unit)}};
+    for (int64_t i = 0; i < node.output().shape[axis]; ++i) {
+        const int64_t fraction = (i * step + offset + unit) % unit;
+        blend.weights[0].push_back(unit - fraction);
+        blend.weights[1].push_back(fraction);
+    }
+    return blend;
+}
+
+constexpr int place_bits = 10; ///< Of fraction, in the int8 reference kernel's places and weights.
+
+/// Its weights have one bit more, so that the result's two roundings act as one.
+Blend reference_blend(const Node& node, size_t axis) {
+    constexpr int64_t unit = 1 << place_bits;
+    const int from = node.input().shape[axis], to = node.output().shape[axis];
+    const int corner = node.attributes().align_corners && to > 1 ? 1 : 0;
+    const int64_t step = (unit * (from - corner) + (to - corner) / 2) / (to - corner);
+    Blend blend;
+    for (int64_t i = 0; i < to; ++i) {
+        const int64_t place = std::max<int64_t>(
+            i * step + (node.attributes().half_pixel_centres ? step / 2 - unit / 2 : 0), 0);
+        if (place / unit >= from) {
+            refuse_size("the reference kernel's rounded step leads it past the end of the input");
+        }
+        blend.sources[0].push_back(static_cast<int>(place / unit));
+        blend.sources[1].push_back(std::min(static_cast<int>(place / unit) + 1, from - 1));
+        blend.weights[0].push_back(2 * (unit - place % unit));
+        blend.weights[1].push_back(2 * (place % unit));
+    }
+    return blend;
+}
+
+void lower_any_factor(Builder& builder, const Node& node) {
+    const View halves = rescaled(builder, builder.read(node.input_id()), {}, DataType::Int16);
+    const View wide = blended(builder, halves, 2, reference_blend(node, 2));
+    Words(builder).rescale(blended(builder, wide, 1, reference_blend(node, 1)),
+                           {1 << 30, 30 + 2 * (place_bits + 1)}, builder.write(node.output_id()),
+                           {});
 }
 
 void lower_integers(Builder& builder, const Node& node) {
@@ -256,8 +298,9 @@ void lower_integers(Builder& builder, const Node& node) {
                    {rows.unit * columns.unit, output_stage(node.op.integer)});
         return;
     }
-    const View wide = blended(builder, node, rescaled(builder, input, {}, DataType::Int16), 2);
-    finish(builder, node, blended(builder, node, wide, 1));
+    const View wide =
+        blended(builder, rescaled(builder, input, {}, DataType::Int16), 2, integer_blend(node, 2));
+    finish(builder, node, blended(builder, wide, 1, integer_blend(node, 1)));
 }
 
 Breach check_units(const Node& node) {
@@ -300,16 +343,30 @@ void add_resize_bilinear(Rules& all) {
          .deviation =
              "uint8 may differ by 1 if one axis is interpolated while the other grows from "
              "one pixel by a factor that is no power of two.",
-         .constraints = {same_type({0}, quantised_types()),
-                         constant_integers(1, "The new size"),
-                         {"Only one of align_corners and half_pixel_centers is set",
-                          "Clear one of them", check_centres},
-                         {"Each factor is 1, 2, 4, 8 or 16 over 1, 2 or 3, and the numerators' "
-                          "product is at most 64. Also taken are any whole reduction, and 16 on "
-                          "both axes for 8 bits without half_pixel_centers",
-                          "Resize by a power of two, or use RESIZE_NEAREST_NEIGHBOR",
-                          check_factors}},
+         .constraints =
+             {same_type({0}, quantised_types()),
+              constant_integers(1, "The new size"),
+              {"Only one of align_corners and half_pixel_centers is set", "Clear one of them",
+               check_centres},
+              {"Each factor is 1, 2, 4, 8 or 16 over 1, 2 or 3, and the numerators' "
+               "product is at most 64. Also taken are any whole reduction, and 16 on "
+               "both axes for 8 bits without half_pixel_centers",
+               "Resize by a power of two, resize an int8 tensor, or use RESIZE_NEAREST_NEIGHBOR",
+               check_factors}},
          .lower = lower});
+    Rule any = all.back();
+    any.operators = "RESIZE_BILINEAR (int8, any factor)";
+    any.method = "Where nothing quicker applies, the neighbours are copied and weighted on int32, "
+                 "one axis after the other.";
+    any.deviation.clear();
+    any.applies = [](const Node& node) {
+        return node.input().type == DataType::Int8 && node.input().shape.size() == 4 &&
+               node.output().shape.size() == 4 && !check_factors(node).empty();
+    };
+    any.constraints.pop_back();
+    any.lower = lower_any_factor;
+    any.since = 3;
+    all.insert(all.end() - 1, std::move(any));
     all.push_back(
         {.operators = "TOSA: RESIZE (bilinear)",
          .kinds = {OperatorKind::IntegerResize},

@@ -39,6 +39,8 @@ Rules shared_rules() {
     add_resize_bilinear(all);
     add_lstm(all);
     add_svdf(all);
+    add_l2_normalise(all);
+    add_select(all);
     add_integer_arithmetic(all);
     add_integer_functions(all);
     // The manual lists TOSA's operators after TFLite's.

@@ -40,6 +40,8 @@ void add_resize_nearest(Rules& all);
 void add_resize_bilinear(Rules& all);
 void add_lstm(Rules& all);
 void add_svdf(Rules& all);
+void add_select(Rules& all);
+void add_l2_normalise(Rules& all);
 void add_integer_arithmetic(Rules& all);
 void add_integer_functions(Rules& all);
 

@@ -14,8 +14,7 @@ namespace {
 /// The operand as int16, times `gain` (1 or 128) and then times its scale over `common`.
 View widened(Builder& builder, const Node& node, size_t index, int gain, double common) {
     const Tensor& tensor = node.input(index);
-    const BroadcastShapes shapes = broadcast_shapes(node);
-    const View input = builder.read(node.input_id(index), index == 0 ? shapes.a : shapes.b);
+    const View input = read_operand(builder, node, index);
     Arithmetic arithmetic;
     arithmetic.input_zero_point = zero_point_of(tensor);
     arithmetic.output_scale = quantise_scale(scale_of(tensor) / common);
@@ -42,8 +41,8 @@ void lower(Builder& builder, const Node& node) {
         direct.input_zero_point = zero_point_of(a);
         direct.second_zero_point = zero_point_of(b);
         direct.output_scale = {static_cast<uint32_t>(gain / 2), 0};
-        emit_binary(builder, TaskKind::Subtract, builder.read(node.input_id(0), shapes.a),
-                    builder.read(node.input_id(1), shapes.b), difference, direct);
+        emit_binary(builder, TaskKind::Subtract, read_operand(builder, node, 0),
+                    read_operand(builder, node, 1), difference, direct);
     } else {
         const View first = widened(builder, node, 0, gain, common);
         const View second = widened(builder, node, 1, gain, common);
@@ -71,12 +70,12 @@ void lower(Builder& builder, const Node& node) {
 } // namespace
 
 void add_squared_difference(Rules& all) {
-    all.push_back(
-        {.operators = "SQUARED_DIFFERENCE",
-         .kinds = {OperatorKind::SquaredDifference},
-         .method = "A 16-bit difference, multiplied by itself.",
-         .constraints = {same_type({0, 1}, quantised_types()), quantised({0, 1}), broadcast_fits()},
-         .lower = lower});
+    all.push_back({.operators = "SQUARED_DIFFERENCE",
+                   .kinds = {OperatorKind::SquaredDifference},
+                   .method = "A 16-bit difference, multiplied by itself.",
+                   .constraints = {same_type({0, 1}, quantised_types()), quantised({0, 1}),
+                                   lifted_in(3, broadcast_fits())},
+                   .lower = lower});
 }
 
 } // namespace carina::ethos_u

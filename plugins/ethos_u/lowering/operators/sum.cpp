@@ -98,8 +98,9 @@ void lower_quantised(Builder& builder, const Node& node) {
     if (node.op.kind == OperatorKind::Mean) {
         scale = mean_scale(scale, reduction.count());
     }
-    scale = checked_scale(scale, reduction.count() * magnitude_of(node.input()));
+    const int64_t reach = reduction.count() * magnitude_of(node.input());
     if (reduction.count() <= max_pool_taps) {
+        arithmetic.wraps = may_wrap(scale, reach);
         arithmetic.output_scale = scale;
         emit_window(builder, reduction.over_depth() ? TaskKind::ReduceSum : TaskKind::AveragePool,
                     reduction.window(), reduction.input,
@@ -109,7 +110,8 @@ void lower_quantised(Builder& builder, const Node& node) {
     Words words(builder);
     const View sums =
         add_columns(words, partial_sums(builder, reduction, arithmetic.input_zero_point));
-    words.rescale(sums, scale, builder.write(node.output_id(), sums.shape), arithmetic);
+    words.rescale(sums, checked_scale(scale, reach), builder.write(node.output_id(), sums.shape),
+                  arithmetic);
 }
 
 View sum_words(Builder& builder, const Reduction& reduction) {

@@ -18,7 +18,7 @@ Scale scale_between(const Tensor& a, const Tensor& b, const Tensor& result) {
     return quantise_scale(scale_of(a) * scale_of(b) / scale_of(result));
 }
 
-View emit_features(Builder& builder, const Node& node) {
+Strided emit_features(Builder& builder, const Node& node) {
     const Tensor& matrix = node.input(feature_weights);
     const std::vector<int64_t> values = matrix.integers();
     const int filters = matrix.shape[0];
@@ -31,23 +31,38 @@ View emit_features(Builder& builder, const Node& node) {
         filters, {0, checked_scale(scale_between(node.input(), matrix, node.input(state)), reach)});
     const View features =
         builder.temporary(DataType::Int16, {1, 1, node.input().shape[0], filters});
+    const Bounds range = bounds_of(node.input(state).type);
+    const bool is_narrow = is_8_bit(node.input(state).type);
+    if (is_narrow) {
+        arithmetic.clamp_min = range.min;
+        arithmetic.clamp_max = range.max;
+    }
     emit_window(builder, TaskKind::Convolution, {}, builder.read(node.input_id()), features,
                 arithmetic);
-    return features;
+    if (!is_narrow) {
+        return strided_of(features);
+    }
+    // TFLite Micro adds the zero point after its clamp, and keeps the low byte.
+    const View shifted = builder.temporary(DataType::Int16, features.shape);
+    emit_scalar(builder, TaskKind::Add, features, zero_point_of(node.input(state)), shifted, {});
+    Strided bytes = strided_of(shifted);
+    bytes.type = DataType::Int8;
+    return bytes;
 }
 
 /// Each filter's oldest value leaves its memory, and the new one enters.
-void remember(Builder& builder, const View& features, const View& memory) {
+void remember(Builder& builder, const Strided& features, const View& memory) {
     const auto [n, batch, filters, length] = memory.shape;
     if (length > 1) {
         const Shape4 rest{n, batch, filters, length - 1};
         // With the strides of the memory, the copies need fewer commands.
         const View moved =
-            sub_view(builder.temporary(DataType::Int16, memory.shape), {0, 0, 0, 0}, rest);
+            sub_view(builder.temporary(memory.type, memory.shape), {0, 0, 0, 0}, rest);
         emit_copy(builder, sub_view(memory, {0, 0, 0, 1}, rest), moved);
         emit_copy(builder, moved, sub_view(memory, {0, 0, 0, 0}, rest));
     }
-    emit_copy(builder, features, sub_view(memory, {0, 0, 0, length - 1}, {n, batch, filters, 1}));
+    emit_copy(builder, features,
+              strided_of(sub_view(memory, {0, 0, 0, length - 1}, {n, batch, filters, 1})));
 }
 
 bool may_overflow(const Node& node) {
@@ -57,7 +72,8 @@ bool may_overflow(const Node& node) {
                                      : std::vector<int64_t>(node.output().shape[1]);
     std::ranges::for_each(reach, [](int64_t& value) { value = std::abs(value); });
     for (size_t i = 0; i < weights.size(); ++i) {
-        reach[i / (weights.size() / reach.size())] += std::abs(weights[i]) << 15;
+        reach[i / (weights.size() / reach.size())] +=
+            std::abs(weights[i]) << (is_8_bit(node.input(state).type) ? 8 : 15);
     }
     return std::ranges::max(reach) > INT32_MAX;
 }
@@ -110,9 +126,11 @@ View emit_terms(Builder& builder, const Node& node, const View& memory) {
     const Shape4 shape{1, batch, units, node.attributes().rank * memory.shape.c};
     const View terms = builder.temporary(
         DataType::Int32, {1, batch, units, shape.c + (node.has_input(bias) ? 1 : 0)});
+    Arithmetic centring;
+    centring.input_zero_point = is_8_bit(memory.type) ? zero_point_of(node.input(state)) : 0;
     emit_binary(builder, TaskKind::Multiply, dense_as(memory, shape),
                 builder.read(node.input_id(time_weights), {1, 1, units, shape.c}),
-                sub_view(terms, {0, 0, 0, 0}, shape), {});
+                sub_view(terms, {0, 0, 0, 0}, shape), centring);
     if (node.has_input(bias)) {
         Strided biases = builder.value(node.input_id(bias), {units});
         biases.axes.insert(biases.axes.begin(), {batch, 0});
@@ -153,8 +171,14 @@ void add_svdf(Rules& all) {
          .method = "A convolution into the state, and 32-bit products summed over time.",
          .takes_variables = true,
          .constraints = {same_type({0, feature_weights}, {DataType::Int8}),
-                         input_type(time_weights, "The matrix of time weights", {DataType::Int16}),
-                         input_type(state, "The state", {DataType::Int16}),
+                         lifted_in(3, input_type(state, "The state", {DataType::Int16})),
+                         input_type(state, "The state", {DataType::Int8, DataType::Int16}),
+                         {"The time weights have the state's type", "Convert the model again",
+                          [](const Node& node) -> Breach {
+                              return node.input(time_weights).type == node.input(state).type
+                                         ? ""
+                                         : "they differ";
+                          }},
                          input_type(bias, "The bias", {DataType::Int32}),
                          constant_input(feature_weights, "The matrix of feature weights"),
                          constant_input(time_weights, "The matrix of time weights"),

@@ -137,7 +137,7 @@ void add_transposed_convolution(Rules& all) {
                    .constraints = layer_constraints(tflite_inputs),
                    .lower = lower_transposed_convolution,
                    .undefined = sum_overflow(tflite_inputs)});
-    all.back().constraints.push_back(constant_integers(0, "The output's shape"));
+    all.back().constraints.push_back(lifted_in(3, constant_integers(0, "The output's shape")));
     all.push_back(integer_layer(
         "TOSA: TRANSPOSE_CONV2D", OperatorKind::IntegerTransposedConvolution,
         "As TRANSPOSE_CONV, with its RESCALE and CLAMP.", lower_transposed_convolution));

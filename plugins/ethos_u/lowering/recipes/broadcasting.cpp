@@ -37,9 +37,13 @@ std::vector<std::vector<int>> aligned_shapes(const Node& node, size_t count = 2)
     return shapes;
 }
 
-/// An input with its broadcast axes written out.
-View written_out(Builder& builder, TensorId input, const std::vector<int>& shape,
-                 const std::vector<int>& output) {
+/// Beyond four axes, the broadcast ones are written out.
+View read_aligned(Builder& builder, TensorId input, const std::vector<std::vector<int>>& shapes,
+                  size_t index) {
+    const std::vector<int>&shape = shapes[index], &output = shapes.back();
+    if (shape.size() <= 4) {
+        return builder.read(input, shape4_of(shape));
+    }
     Strided value = builder.value(input, shape);
     for (size_t axis = 0; axis < shape.size(); ++axis) {
         value = shape[axis] == 1 ? sliced(value, axis, 0, output[axis], 0) : value;
@@ -84,6 +88,10 @@ BroadcastShapes broadcast_shapes(const Node& node) {
     return {shape4_of(shapes[0]), shape4_of(shapes[1]), shape4_of(shapes[2])};
 }
 
+View read_operand(Builder& builder, const Node& node, size_t index) {
+    return read_aligned(builder, node.input_id(index), aligned_shapes(node), index);
+}
+
 BroadcastOperands read_operands(Builder& builder, const Node& node, size_t count) {
     const std::vector<std::vector<int>> shapes = aligned_shapes(node, count);
     BroadcastOperands operands{{}, shape4_of(shapes.back())};
@@ -92,9 +100,7 @@ BroadcastOperands read_operands(Builder& builder, const Node& node, size_t count
         const auto element = static_cast<size_t>(size_of(tensor.type));
         operands.inputs.push_back(
             uniform_value(tensor) ? builder.constant(tensor.type, {}, tensor.data.slice(0, element))
-            : shapes[k].size() > 4
-                ? written_out(builder, node.input_id(k), shapes[k], shapes.back())
-                : builder.read(node.input_id(k), shape4_of(shapes[k])));
+                                  : read_aligned(builder, node.input_id(k), shapes, k));
     }
     return operands;
 }
@@ -105,6 +111,29 @@ Constraint broadcast_fits() {
                 const size_t runs = aligned_shapes(node)[2].size();
                 return runs <= 4 ? "" : "they form " + std::to_string(runs);
             }};
+}
+
+Constraint broadcast_to_output(size_t most_inputs) {
+    return {"The inputs are broadcast to the output's shape, from their last axes",
+            "Reshape them to the output's rank", [=](const Node& node) -> Breach {
+                const std::vector<int>& output = node.output().shape;
+                const auto fits = [](int size, int whole) { return size == 1 || size == whole; };
+                for (size_t i = 0; i < (node.op.type == "LOGICAL_NOT" ? 1 : most_inputs); ++i) {
+                    const std::vector<int>& shape = node.input(i).shape;
+                    // The first SELECT takes a list of conditions for the first axis.
+                    const bool is_list =
+                        node.op.type == "SELECT" && shape != output && node.input(i).elements() > 1;
+                    if (shape.size() > output.size() || is_list ||
+                        !std::equal(shape.rbegin(), shape.rend(), output.rbegin(), fits)) {
+                        return "input " + std::to_string(i) + " is " + shape_text(shape);
+                    }
+                }
+                return node.op.outputs.size() == 1 ? "" : "there are several outputs";
+            }};
+}
+
+bool is_selection(const Node& node) {
+    return node.op.type == "SELECT" || node.op.type == "SELECT_V2";
 }
 
 void emit_operator(Builder& builder, const Node& node, TaskKind kind,
@@ -134,7 +163,7 @@ std::vector<Constraint> arithmetic_constraints() {
                             ? "there is one"
                             : "";
              }},
-            broadcast_fits()};
+            lifted_in(3, broadcast_fits())};
 }
 
 } // namespace carina::ethos_u

@@ -10,8 +10,13 @@ struct BroadcastShapes {
     Shape4 a, b, output;
 };
 BroadcastShapes broadcast_shapes(const Node& node);
-/// What `broadcast_shapes` needs.
+/// Input 0 or 1, as it is broadcast to `BroadcastShapes::output`.
+View read_operand(Builder& builder, const Node& node, size_t index);
+/// What the inputs' own `BroadcastShapes` need.
 Constraint broadcast_fits();
+/// For the operators that a Graph knows by their type alone, whose shapes nothing has checked.
+Constraint broadcast_to_output(size_t most_inputs);
+bool is_selection(const Node& node);
 
 /// The first `count` inputs, however they are broadcast. A constant with equal elements has one.
 struct BroadcastOperands {

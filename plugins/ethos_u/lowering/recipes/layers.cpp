@@ -66,19 +66,17 @@ std::vector<int64_t> largest_sums(const Node& node, LayerInputs inputs) {
     return reach;
 }
 
-/// Calls `refuse_wrap` if some input takes a channel's sum too far for its scale.
-void require_no_wrap(const Node& node, LayerInputs inputs,
-                     const std::vector<ChannelScale>& channels) {
+/// Whether some input takes a channel's sum too far for its scale.
+bool can_wrap(const Node& node, LayerInputs inputs, const std::vector<ChannelScale>& channels) {
     const int64_t crude = crude_weight_sum(node, inputs) * magnitude_of(node.input(inputs.data));
-    if (std::ranges::none_of(channels, [&](const ChannelScale& channel) {
-            return may_wrap(channel.scale, crude + std::abs(channel.bias));
-        })) {
-        return;
-    }
-    const std::vector<int64_t> reach = largest_sums(node, inputs);
-    for (size_t c = 0; c < channels.size(); ++c) {
-        checked_scale(channels[c].scale, reach[c]);
-    }
+    return std::ranges::any_of(channels,
+                               [&](const ChannelScale& channel) {
+                                   return may_wrap(channel.scale, crude + std::abs(channel.bias));
+                               }) &&
+           !std::ranges::equal(channels, largest_sums(node, inputs),
+                               [](const ChannelScale& channel, int64_t reach) {
+                                   return !may_wrap(channel.scale, reach);
+                               });
 }
 
 Breach check_bias(const Node& node, size_t index) {
@@ -261,7 +259,10 @@ Arithmetic layer_arithmetic(const Node& node, LayerInputs inputs) {
         }
         arithmetic.channels.push_back({biases[c], scale});
     }
-    require_no_wrap(node, inputs, arithmetic.channels);
+    arithmetic.wraps = can_wrap(node, inputs, arithmetic.channels);
+    if (arithmetic.wraps && arithmetic.wide_accumulator) {
+        refuse_wrap("its int16 output has a tiny scale");
+    }
     if (narrowed) {
         for (ChannelScale& channel : arithmetic.channels) {
             channel.scale = narrowed_scale(channel.scale);

@@ -15,6 +15,10 @@ View Words::constant(int64_t value) {
     return builder_.constant(DataType::Int32, {}, std::vector{value});
 }
 
+View Words::clamp(const View& a, int64_t least, int64_t most) {
+    return binary(TaskKind::Minimum, binary(TaskKind::Maximum, a, constant(least)), constant(most));
+}
+
 View Words::binary(TaskKind kind, const View& a, const View& b, int shift) {
     const Shape4 shape{std::max(a.shape.n, b.shape.n), std::max(a.shape.h, b.shape.h),
                        std::max(a.shape.w, b.shape.w), std::max(a.shape.c, b.shape.c)};

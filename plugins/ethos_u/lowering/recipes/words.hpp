@@ -12,6 +12,7 @@ public:
     explicit Words(Builder& builder) : builder_(builder) {}
 
     View constant(int64_t value);
+    View clamp(const View& a, int64_t least, int64_t most);
     View binary(TaskKind kind, const View& a, const View& b, int shift = 0);
     View add(const View& a, const View& b, int shift = 0);
     View subtract(const View& a, const View& b);

@@ -20,6 +20,22 @@ std::string types_text(const std::vector<DataType>& types) {
     return text;
 }
 
+/// For an operator whose operands `ids` must be of `types`. One that is quantised already is told
+/// which of them to change, and to what.
+std::string type_advice(const Node& node, const std::vector<TensorId>& ids,
+                        const std::vector<DataType>& types) {
+    const auto unlisted = std::ranges::find_if(ids, [&](TensorId id) {
+        return std::ranges::count(types, node.graph.tensors[id].type) == 0;
+    });
+    if (!is_integer(node)) {
+        return "";
+    }
+    return unlisted == ids.end()
+               ? "Give these operands one type, with a QUANTIZE or a CAST before the operator"
+               : fmt::format("Make '{}' {}", node.graph.tensors[*unlisted].name.substr(0, 60),
+                             types_text(types));
+}
+
 Breach check_type(const std::string& role, const Tensor& tensor,
                   const std::vector<DataType>& types) {
     const bool listed = std::ranges::find(types, tensor.type) != types.end();
@@ -84,7 +100,8 @@ enum General : uint8_t { Shapes, Storage, WellFormed, Scales, NoWrap, Size, Exac
 Constraint same_type(Inputs inputs, std::vector<DataType> types) {
     return {fmt::format("The {} and the output have one type: {}",
                         inputs.size() == 1 ? "input" : "inputs", types_text(types)),
-            quantise_it, [=](const Node& node) -> Breach {
+            quantise_it,
+            [=](const Node& node) -> Breach {
                 for (const size_t i : inputs) {
                     if (node.has_input(i) && node.input(i).type != node.output().type) {
                         return fmt::format("input {} is {} and the output {}", i,
@@ -98,7 +115,8 @@ Constraint same_type(Inputs inputs, std::vector<DataType> types) {
                     }
                 }
                 return check_type("the type", node.output(), types);
-            }};
+            },
+            [=](const Node& node) { return type_advice(node, {node.output_id()}, types); }};
 }
 
 Constraint inputs_alike() {
@@ -114,16 +132,19 @@ Constraint inputs_alike() {
 }
 
 Constraint input_type(size_t index, const std::string& role, std::vector<DataType> types) {
-    return {role + " must be " + types_text(types), quantise_it, [=](const Node& node) {
+    return {role + " must be " + types_text(types), quantise_it,
+            [=](const Node& node) {
                 return node.has_input(index)
                            ? check_type(fmt::format("input {}", index), node.input(index), types)
                            : "";
-            }};
+            },
+            [=](const Node& node) { return type_advice(node, {node.input_id(index)}, types); }};
 }
 
 Constraint output_type(std::vector<DataType> types) {
     return {"The output is " + types_text(types), quantise_it,
-            [=](const Node& node) { return check_type("the output", node.output(), types); }};
+            [=](const Node& node) { return check_type("the output", node.output(), types); },
+            [=](const Node& node) { return type_advice(node, {node.output_id()}, types); }};
 }
 
 Constraint quantised(Inputs inputs) {
@@ -170,6 +191,11 @@ Constraint clamping_activation() {
             }};
 }
 
+Constraint lifted_in(int edition, Constraint constraint) {
+    constraint.lifted_in = edition;
+    return constraint;
+}
+
 bool is_integer(const Node& node) {
     const auto is_float = [](DataType type) {
         return type == DataType::Float16 || type == DataType::Float32 || type == DataType::Float64;
@@ -197,7 +223,7 @@ const std::vector<Constraint>& general_constraints() {
         {"Every operand has a fixed shape, is not empty, and takes at most 1 GiB",
          "Export the model with fixed shapes", of_every_operand(check_shape)},
         {"Every operand is dense, with whole bytes for each element",
-         "Export the model without sparse, block-wise or 4-bit tensors",
+         "Export the model without sparse or block-wise tensors, and with 4 bits only for weights",
          of_every_operand(check_storage)},
         {"The operands, shapes and options agree with one another", "Convert the model again"},
         {"Each ratio of scales is below 2^30, and each table within the hardware's range",

@@ -23,6 +23,8 @@ Constraint constant_input(size_t index, const std::string& role);
 Constraint constant_integers(size_t index, const std::string& role);
 /// The fused activation is none or a kind of ReLU.
 Constraint clamping_activation();
+/// See `Constraint::lifted_in`.
+Constraint lifted_in(int edition, Constraint constraint);
 
 /// Whether neither the first input nor the first output is a float.
 bool is_integer(const Node& node);

@@ -34,6 +34,10 @@ struct Constraint {
     std::string rule;   ///< A sentence without its full stop: "The weights are constant".
     std::string remedy; ///< Likewise: "Quantise the model with constant weights".
     std::function<Breach(const Node&)> check; ///< Empty if it only shows while lowering.
+    /// A remedy that suits this very operator; empty if `remedy` does.
+    std::function<std::string(const Node&)> advice;
+    /// The edition that lifted it, if one has. It then serves only to replay older schedules.
+    std::optional<int> lifted_in;
 };
 
 /// Thrown while lowering: the operator's tasks are dropped, and it stays on the CPU.
@@ -65,6 +69,7 @@ struct Rule {
     /// Why some input gives the reference kernel an undefined result, such as an overflow. The NPU
     /// then gives the true or the saturated one, and with `exact` the operator stays on the CPU.
     std::function<Breach(const Node&)> undefined;
+    int since = 1; ///< The edition that brought it.
 };
 
 } // namespace carina::ethos_u

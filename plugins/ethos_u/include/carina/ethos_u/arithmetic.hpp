@@ -72,6 +72,10 @@ struct Arithmetic : TaskDetail {
 
     /// What only one chip understands. Null on the Ethos-U55 and U65.
     std::shared_ptr<const TaskDetail> extension;
+
+    /// A scale above 1 wraps the sum to 32 bits, as in the reference kernels. No job can do that,
+    /// so lowering splits the work, and no finished task has this set.
+    bool wraps = false;
 };
 
 inline const Arithmetic& arithmetic_of(const Task& task) {
