@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import os
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
@@ -12,10 +11,10 @@ from pathlib import Path
 
 from bench import tables
 from bench.boards import boards_of
-from bench.compilers import VELA_RELEASE, Carina, Vela
+from bench.compilers import Carina, Vela, declare_vela
 from bench.figures import FIGURES, NPU_CALLS, TOSA_FIGURES, Figure, Row, Setup
 from bench.scaling import measure_scaling
-from bench.selection import ROOT, declare_corpus, select_models
+from bench.selection import declare_corpus, select_models
 from carina.command_line import Parser, exit_code_of, positive, set_flags
 from carina.errors import CarinaError
 
@@ -37,17 +36,8 @@ def _parse() -> argparse.Namespace:
     add("--no-bounds", action="store_true", help="leave out the MAC and flash bounds")
     add("--summary", action="store_true", help="leave out the tables by model")
     add("--json", type=Path, metavar="FILE", help="also write the results as JSON")
-    add("--keep", type=Path, metavar="DIR", help="keep Carina's compiled models there")
-    add(
-        "--cache",
-        type=Path,
-        default=ROOT / "bench/cache",
-        metavar="DIR",
-        help="for Vela and its outputs (default: bench/cache)",
-    )
-    add("--vela", type=Path, metavar="PROGRAM", help=f"(default: {VELA_RELEASE}, installed there)")
+    declare_vela(parser)
     add("--repeats", type=positive, default=3, metavar="N", help="of each timed run (default: 3)")
-    add("--jobs", type=positive, default=os.cpu_count(), metavar="N", help="untimed runs at once")
     options = parser.parse_args()
     known = list(TOSA_FIGURES if options.tosa else FIGURES if options.u85 else every)
     options.figures = options.figures or known

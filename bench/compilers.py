@@ -1,7 +1,9 @@
 """Runs the two compilers. Vela's outputs are cached; times never are."""
 
+import argparse
 import hashlib
 import json
+import os
 import statistics
 import subprocess
 import sys
@@ -13,11 +15,28 @@ from functools import cached_property
 from pathlib import Path
 
 from bench.boards import Board
+from bench.selection import ROOT
 from bench.sizes import Compiled, read_compiled
+from carina.command_line import positive
 from carina.errors import CarinaError
 from carina.program import StrPath, find_program, run_program
 
 VELA_RELEASE = "5.2.0"
+
+
+def declare_vela(parser: argparse.ArgumentParser) -> None:
+    """Adds the flags of any command that runs the two compilers."""
+    add = parser.add_argument
+    add("--keep", type=Path, metavar="DIR", help="keep Carina's compiled models there")
+    add(
+        "--cache",
+        type=Path,
+        default=ROOT / "bench/cache",
+        metavar="DIR",
+        help="for Vela and its outputs (default: bench/cache)",
+    )
+    add("--vela", type=Path, metavar="PROGRAM", help=f"(default: {VELA_RELEASE}, installed there)")
+    add("--jobs", type=positive, default=os.cpu_count(), metavar="N", help="untimed runs at once")
 
 
 @dataclass(frozen=True)

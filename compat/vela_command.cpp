@@ -110,10 +110,11 @@ void force_symmetric_weights(Graph& graph) {
 /// With SRAM that the CPU shares, the size is only a target: scripts rely on getting a file.
 Compilation compile_to_target(const ModelFile& model, const Pipeline& pipeline,
                               const Arguments& arguments, const VelaConfig& config) {
-    const CompileOptions options{.dump_stages = stages_to_dump(arguments),
-                                 .dump = [](const std::string& stage, const std::string& text) {
-                                     fmt::print("# {}\n{}", stage, text);
-                                 }};
+    const CompileOptions options{
+        .dump_stages = stages_to_dump(arguments),
+        .dump = [](const std::string& stage,
+                   const std::string& text) { fmt::print("# {}\n{}", stage, text); },
+        .looks_further = true};
     try {
         return compile(model, pipeline, options);
     } catch (const BudgetError&) {

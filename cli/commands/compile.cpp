@@ -44,7 +44,7 @@ std::vector<Export> exports_of(const Pipeline& pipeline, const Arguments& argume
 }
 
 CompileOptions options_of(const Arguments& arguments) {
-    CompileOptions options;
+    CompileOptions options{.looks_further = !arguments.has("--quiet")};
     if (arguments.has("--schedule")) {
         options.schedule = read_yaml(arguments.text("--schedule"), largest_schedule_bytes);
     }

@@ -58,6 +58,44 @@ Compilation within_arena(Compilation result, const ModelFile& model, Pipeline pi
     return result;
 }
 
+/// The size goal may give up much time for its last few bytes.
+void note_quicker_neighbour(Compilation& result, const ModelFile& model, Pipeline pipeline,
+                            const CompileOptions& options) {
+    constexpr int64_t kibibyte = 1024, little_bytes = 16 * kibibyte, little_parts = 4;
+    auto& values = pipeline.scheduler.options.values;
+    const auto goal =
+        std::ranges::find(values, std::pair<std::string, OptionValue>("goal", std::string("size")));
+    const LayerEstimate total = reporting::total_of(result.estimate);
+    const double working = total.cycles_by_cause[index_of(Cause::Mac)] +
+                           total.cycles_by_cause[index_of(Cause::OutputStage)];
+    // Even work may be wasted on low stripes, but a schedule that mostly works cannot be halved.
+    if (goal == values.end() || options.schedule || result.target.memory.sram() != Memory::Arena ||
+        working >= 0.75 * total.cycles) {
+        return;
+    }
+    goal->second = std::string("speed");
+    const int64_t size = result.sram_bytes();
+    const int64_t most = pipeline.sram_budget_bytes.value_or(INT64_MAX);
+    std::optional<Compilation> found;
+    for (int64_t more = std::max(little_bytes, size / little_parts); more >= kibibyte; more /= 4) {
+        pipeline.sram_budget_bytes = std::min(round_up(size + more, kibibyte), most);
+        Compilation other = compile_once(model, pipeline, {.share = options.share});
+        if (2 * other.estimate.cycles > total.cycles ||
+            (found && other.estimate.cycles > 1.25 * found->estimate.cycles)) {
+            break;
+        }
+        found = std::move(other);
+    }
+    if (found) {
+        const int64_t budget = std::min(round_up(found->sram_bytes(), kibibyte), most);
+        result.graph.notes.push_back(fmt::format(
+            "with {} more SRAM it would be {:.1f} times faster: compile with --pipeline speed "
+            "--sram-budget {} (in Vela's flags, --optimise Performance --arena-cache-size {})",
+            bytes_text(std::max<int64_t>(found->sram_bytes() - size, 0)),
+            total.cycles / found->estimate.cycles, budget, budget));
+    }
+}
+
 void check_ceilings(const Compilation& result, const Ceilings& most) {
     std::string broken;
     const auto check = [&](auto found, auto limit, const char* key, const std::string& what,
@@ -130,6 +168,9 @@ Compilation compile(const ModelFile& model, const Pipeline& pipeline,
     }
     check_ceilings(result, pipeline.ceilings);
     note_board_exceeded(result, pipeline);
+    if (options.looks_further && !result.binary.calls.empty()) {
+        note_quicker_neighbour(result, model, pipeline, options);
+    }
     return result;
 }
 

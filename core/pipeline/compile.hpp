@@ -22,6 +22,7 @@ struct CompileOptions {
     std::vector<std::string> dump_stages;
     std::function<void(const std::string& stage, const std::string& text)> dump;
     ArenaShare share;
+    bool looks_further = false; ///< Compile again with a little more SRAM, to warn if that pays.
 };
 
 /// Writes and prints nothing, and may run on several threads at once. What the user should hear

@@ -3,6 +3,8 @@
 #include "host/names.hpp"
 #include "pipeline/schedule_file.hpp"
 #include "pipeline/top_up.hpp"
+#include "reporting/layers.hpp"
+#include "threads/threads.hpp"
 
 #include <fmt/core.h>
 
@@ -64,6 +66,20 @@ PlanInputs inputs_for(const Planning& planning, const Workload& workload) {
             [&](const Program& program) { return judge(planning, workload, program); },
             planning.target,
             limits_for(planning, workload)};
+}
+
+/// The lean form saves a few KiB of constants at most. With SRAM to spare, that wins only if they
+/// are a good part of them all, and fetching them takes most of the time.
+bool waits_for_few_constants(const Planning& planning, const Candidate& candidate) {
+    constexpr int64_t few_bytes = 128 << 10;
+    const Program& program = candidate.plan.program;
+    const Target& target = planning.target;
+    const double fetching =
+        static_cast<double>(program.constant_bytes +
+                            std::ssize(program.steps) * target.chip.job_command_bytes) /
+        (target.memory.weight_port().clock_scale * target.chip.beat_bytes);
+    return program.constant_bytes < few_bytes &&
+           fetching > 0.75 * judge(planning, candidate.lowering.workload, program);
 }
 
 /// Gives each task that is in no group one of its own, just after the last task that feeds it.
@@ -150,34 +166,51 @@ Candidate Planning::replay(Candidate candidate, const Node& saved, const Graph& 
 }
 
 Candidate Planning::search(Candidate quick) const {
-    const auto scheduler = topping_up(pipeline.scheduler.make<Scheduler>(target), residents.partly,
-                                      residents.room_bytes);
     const auto schedule = [&](Candidate& candidate) {
+        const auto scheduler = topping_up(pipeline.scheduler.make<Scheduler>(target),
+                                          residents.partly, residents.room_bytes);
         candidate.plan = pipeline.scheduler.guard("scheduling", [&] {
             return make_plan(inputs_for(*this, candidate.lowering.workload), *scheduler);
         });
     };
-    schedule(quick);
+    Candidate lean{Form::Lean};
+    const auto try_lean = [&] {
+        lean.lowering = components.architecture().lower(graph, Form::Lean);
+        schedule(lean);
+    };
     int64_t room =
         budget_bytes.value_or(pipeline.sram_size_bytes.value_or(target.chip.address_space_bytes));
     for (const MemoryRegion& region : target.memory.regions) {
         room += region.size_bytes;
     }
-    const bool for_size = scheduler->minimises_memory();
-    if (!quick.lowering.depends_on_form ||
-        !(for_size || pipeline.sram_budget_bytes || quick.plan.sram_bytes > room)) {
-        return quick;
+    const bool for_size = pipeline.scheduler.make<Scheduler>(target)->minimises_memory();
+    const bool has_forms = quick.lowering.depends_on_form;
+    if (has_forms && (for_size || pipeline.sram_budget_bytes)) {
+        for_each_in_parallel(2, [&](size_t index) { index == 0 ? schedule(quick) : try_lean(); });
+    } else {
+        schedule(quick);
+        if (!has_forms ||
+            (quick.plan.sram_bytes <= room && !waits_for_few_constants(*this, quick))) {
+            return quick;
+        }
+        try_lean();
     }
-    Candidate lean = lower(Form::Lean);
-    schedule(lean);
+    const bool counts_commands =
+        for_size && target.memory.port_index(target.memory.command_memory()) == 0;
     // Each has had its 1% of tolerance already, so the goal's own measure decides.
     const auto rank = [&](const Candidate& candidate) {
-        const int64_t size = candidate.plan.sram_bytes;
+        const Binary binary =
+            components.encode(graph, candidate.lowering.workload, candidate.plan.program);
+        const int64_t size =
+            candidate.plan.sram_bytes + (counts_commands ? reporting::command_bytes(binary) : 0);
         return std::tuple(!candidate.plan.over_budget.empty(),
-                          for_size ? size : std::max(size, room),
-                          judge(*this, candidate.lowering.workload, candidate.plan.program));
+                          for_size ? size : std::max(size, room), components.cycles(binary.calls));
     };
-    return std::move(rank(quick) <= rank(lean) ? quick : lean);
+    if (rank(quick) <= rank(lean)) {
+        return quick;
+    }
+    on_lowered(lean.lowering.workload);
+    return lean;
 }
 
 } // namespace carina

@@ -43,7 +43,7 @@ struct Planning {
     /// have changed since it was saved, the choices that still fit are kept, with a note.
     [[nodiscard]] Candidate replay(Candidate candidate, const Node& saved,
                                    const Graph& source) const;
-    /// The lean form gets a turn too if SRAM is the goal, or is limited.
+    /// The lean form gets a turn too, unless it has no chance.
     [[nodiscard]] Candidate search(Candidate quick) const;
 };
 

@@ -120,8 +120,8 @@ private:
             join(area, storage.buffers[i]);
         }
         area.item.steps.end = step(storage.item.steps.end);
-        // The application writes every input whole before step 0.
-        const int earliest = storage.born ? 0 : 1;
+        // The application writes every input whole before step 0. A conversion allows for that.
+        const int earliest = storage.born || draft_.steps.back().kind == StepKind::Cpu ? 0 : 1;
         for (const Extent& extent : storage.item.extents) {
             area.item.set_extent(std::max(step(extent.step), earliest), extent.bytes);
         }

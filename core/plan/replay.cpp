@@ -111,7 +111,8 @@ private:
         }
         // A step reads and writes at once, so its inputs must survive its writes.
         for (size_t i = 0; i < task.inputs.size(); ++i) {
-            if (!job || !(allows_in_place(task) && coincide(input(i), output_of(task, step)))) {
+            if (!allows_in_place(task) || !(job ? coincide(input(i), output_of(task, step))
+                                                : trails(task.output(), input(i)))) {
                 read(input(i));
             }
         }
@@ -144,6 +145,17 @@ private:
             }
         }
         return same;
+    }
+
+    /// Whether each element of a whole output ends no later than that of the input.
+    [[nodiscard]] bool trails(const View& output, const View& input) const {
+        const Placement &p = program_.buffers[output.buffer], &q = program_.buffers[input.buffer];
+        const auto holds_after = [&](int64_t count) {
+            return p.offset + count * size_of(output.type) <=
+                   q.offset + count * size_of(input.type);
+        };
+        return p.memory == q.memory && p.region == q.region && holds_after(1) &&
+               holds_after(output.shape.elements());
     }
 
     [[nodiscard]] ByteRange bytes_of(const ConstantAddress& address) const {

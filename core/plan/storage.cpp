@@ -154,6 +154,38 @@ void measure(const GroupView& group, const std::vector<StripeTouch>& touches, in
     item.size_bytes = round_up(storage.rows * row, usage.target.chip.alignment_bytes);
 }
 
+/// A conversion on the CPU goes through its elements in order. So a narrower output may start where
+/// its input does, and a narrower input may end where its output does. The wider one gives up that
+/// part for this step. No third buffer can take it, provided that a step before (or after) this one
+/// has both alive, or that there is no third buffer.
+void let_conversion_overlap(const GroupView& group, std::vector<Storage>& storage) {
+    const Order& order = group.order;
+    const Task& task =
+        group.usage.workload.tasks[order.tasks[static_cast<size_t>(group.positions.begin)]];
+    if (task.on_npu() || !allows_in_place(task) || storage.size() != 2 ||
+        !group.choices.overwrite_rows) {
+        return;
+    }
+    Storage &input = storage[0], &output = storage[1];
+    const auto bytes = [&](const Storage& one) {
+        return group.usage.workload.buffers[one.buffers[0]].size_bytes();
+    };
+    const bool narrows = bytes(output) < bytes(input);
+    const int count = static_cast<int>(order.tasks.size());
+    const auto is_beyond = [&](Range life) { return narrows ? life.begin < 0 : life.end > count; };
+    const bool at_edge = narrows ? group.positions.begin == 0 : group.positions.end == count;
+    if (!input.dies || !output.born || input.apart || output.apart ||
+        (at_edge && std::ranges::count_if(order.lives, is_beyond) > 1)) {
+        return;
+    }
+    const int64_t unit = group.usage.target.chip.alignment_bytes;
+    input.item.set_extent(
+        0, {narrows ? std::min(output.item.size_bytes, input.item.size_bytes - unit) : 0,
+            input.item.size_bytes});
+    output.item.set_extent(
+        0, {0, narrows ? output.item.size_bytes : round_up(bytes(output) - bytes(input), unit)});
+}
+
 } // namespace
 
 std::vector<Storage> group_storage(const Usage& usage, const Order& order, Range positions,
@@ -206,6 +238,7 @@ std::vector<Storage> group_storage(const Usage& usage, const Order& order, Range
     for (size_t i = 0; i < storage.size(); ++i) {
         measure(group, touches[i], index, storage[i]);
     }
+    let_conversion_overlap(group, storage);
     return storage;
 }
 

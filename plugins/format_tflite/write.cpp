@@ -124,7 +124,7 @@ Bytes write_model(const Graph& given) {
     size_t end = source == nullptr ? 0 : source->subgraphs()->size();
     const bool has_bodies = graph.bodies.size() + 1 == end;
     const auto is_dropped = [&](size_t index) {
-        return has_bodies && graph.bodies[index - 1].tensors.empty();
+        return has_bodies && graph.bodies[index - 1].name.empty();
     };
     while (!has_idle_body && end > 1 && is_dropped(end - 1) && !has_signature(*source, end - 1)) {
         --end;

@@ -1,8 +1,8 @@
 // Each order comes from list scheduling: of the tasks that are ready, one that frees at least as
-// much as it allocates goes first, and otherwise the one of the best rank. Three rankings are
+// much as it allocates goes first, and otherwise the one of the best rank. Four rankings are
 // tried: the model's own order, depth first from the outputs with the branch that needs the most
-// memory first (which is optimal for trees), and the shortest way to an output first (which
-// finishes side branches).
+// memory first (which is optimal for trees) or with the longest branch first (which suits an
+// unrolled recurrence), and the shortest way to an output first (which finishes side branches).
 #include "task_orders.hpp"
 
 #include <algorithm>
@@ -51,8 +51,8 @@ public:
         if (!reorder || (!forks && sources == 1)) {
             return orders;
         }
-        for (const Ranks& ranks :
-             {Ranks(workload_.tasks.size()), depth_first(), nearest_end_first()}) {
+        for (const Ranks& ranks : {Ranks(workload_.tasks.size()), depth_first(false),
+                                   nearest_end_first(), depth_first(true)}) {
             std::vector<TaskId> tasks = list_schedule(ranks);
             if (std::ranges::count(orders, tasks, &Order::tasks) == 0) {
                 orders.push_back(problem_.order(std::move(tasks)));
@@ -78,13 +78,26 @@ private:
         return outputs.empty() ? 0 : outputs[0].shape.elements() * size_of(outputs[0].type);
     }
 
-    [[nodiscard]] Ranks depth_first() const {
+    /// Of the inputs that no other task reads.
+    [[nodiscard]] int64_t freed_bytes(TaskId id) const {
+        int64_t bytes = 0;
+        for (const View& input : workload_.tasks[id].inputs) {
+            const std::vector<TaskId>& users = problem_.users(input.buffer);
+            const size_t writers = baseline_.lives[input.buffer].begin < 0 ? 0 : 1;
+            bytes += users.size() == writers + 1 ? sizes_[input.buffer] : 0;
+        }
+        return bytes;
+    }
+
+    [[nodiscard]] Ranks depth_first(bool longest_first) const {
+        Ranks lengths(workload_.tasks.size());
         IdVector<TaskId, int64_t> branch_bytes(
             workload_.tasks.size()); // Its branch's largest buffer.
         std::vector<std::pair<TaskId, bool>> stack;
         for (const TaskId id : baseline_.tasks) {
             branch_bytes[id] = output_bytes(id);
             for (const TaskId before : problem_.predecessors(id)) {
+                lengths[id] = std::max(lengths[id], lengths[before] + 1);
                 branch_bytes[id] = std::max(
                     branch_bytes[id], successors_[before].size() == 1 ? branch_bytes[before] : 0);
             }
@@ -103,8 +116,10 @@ private:
                 stack.emplace_back(id, true);
                 std::vector<TaskId> before = problem_.predecessors(id);
                 std::ranges::reverse(before);
-                std::ranges::stable_sort(
-                    before, {}, [&](TaskId t) { return branch_bytes[t] - output_bytes(t); });
+                std::ranges::stable_sort(before, {}, [&](TaskId t) {
+                    return longest_first ? std::pair(lengths[t], freed_bytes(t))
+                                         : std::pair(branch_bytes[t] - output_bytes(t), int64_t{0});
+                });
                 for (const TaskId task : before) {
                     stack.emplace_back(task, false);
                 }

@@ -20,6 +20,8 @@ public:
     [[nodiscard]] int64_t bytes_of(int trial) const;
     /// The size at which no layer needs stripes.
     [[nodiscard]] int64_t uncut_bytes() const { return uncut_bytes_; }
+    [[nodiscard]] int64_t constant_bytes() const { return constant_bytes_; }
+    [[nodiscard]] bool is_cache() const { return problem_.target().memory.sram() == Memory::Cache; }
     /// The highest trial within the budget, up to one on which everything fits at once.
     [[nodiscard]] int last_trial(int64_t budget_bytes) const;
     /// In a large model, round trials are passed over where half the SRAM does as well.

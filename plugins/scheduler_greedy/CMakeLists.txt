@@ -1,1 +1,6 @@
-carina_add_shipped_plugin(scheduler_greedy greedy.cpp)
+add_library(carina_layer_by_layer STATIC layer_by_layer.cpp)
+target_include_directories(carina_layer_by_layer PUBLIC ..)
+target_link_libraries(carina_layer_by_layer PUBLIC carina_sdk)
+
+carina_add_shipped_plugin(scheduler_greedy plugin.cpp)
+target_link_libraries(scheduler_greedy PRIVATE carina_layer_by_layer)

@@ -21,6 +21,8 @@ from carina.tflite import Array, Model, Operator, Subgraph, Tensor
 
 # TFLite Micro's kernels for these allow the output to be the input.
 _IN_PLACE = {"RESHAPE", "SQUEEZE", "EXPAND_DIMS"}
+# These go through their elements in order, so between floats and bytes the output may trail.
+_CONVERSIONS = {"QUANTIZE", "DEQUANTIZE"}
 # The simulator's limit on an arena.
 _MOST_BYTES = 512 * 2**20
 
@@ -226,6 +228,8 @@ class Machine:
             for index in read:
                 a, b = memory.span(output), memory.span(index)
                 in_place = kind in _IN_PLACE and a == b
+                if kind in _CONVERSIONS and max(len(a), len(b)) == 4 * min(len(a), len(b)):
+                    in_place = a.start <= b.start and a.stop <= b.stop
                 if max(a.start, b.start) < min(a.stop, b.stop) and not in_place:
                     raise CarinaError(
                         f"the plan puts {tflite.name_of(graph.tensors[output])!r}, the output of "

@@ -63,7 +63,7 @@ class LiteRt:
 class Micro:
     """TFLite Micro's reference kernels."""
 
-    def __init__(self, content: bytes, arena_bytes: int, outputs: int) -> None:
+    def __init__(self, content: bytes, arena_bytes: int, outputs: int = 1) -> None:
         from tflite_micro import runtime
 
         self._outputs = range(outputs)

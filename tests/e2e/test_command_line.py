@@ -34,7 +34,7 @@ def test_version(carina):
         (["complie"], "did you mean 'compile'"),
         (["compile"], "MODEL is required"),
         (["compile", "a", "--bord=x"], "did you mean '--board'"),
-        (["compile", "a", "b"], "unexpected argument 'b'"),
+        (["inspect", "a", "b"], "unexpected argument 'b'"),
         (["compile", "a", "--board"], "--board"),
     ],
 )

@@ -158,7 +158,7 @@ def test_bilinear_resize_of_one_uint8_row_states_its_bound(on_npu):
 
 def test_bilinear_resize_by_three_names_its_factor(compile_and_verify):
     b = Builder()
-    y = b.op("RESIZE_BILINEAR", b.conv(b.input((1, 4, 4, 3)), 8), (12, 12))
+    y = b.op("RESIZE_BILINEAR", b.conv(b.input((1, 4, 4, 3), "int16"), 8), (12, 12))
     compiled = compile_and_verify(b.build(y))
     assert compiled.cpu_operators == ["RESIZE_BILINEAR"]
     assert "3/1" in compiled.stdout

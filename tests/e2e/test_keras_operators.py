@@ -138,7 +138,9 @@ def test_weights_of_4_bits(on_npu, accelerator, layer):
 
 
 @pytest.mark.parametrize("scale", [4e-9, 1e-7, 1e-11])
-@pytest.mark.parametrize("layer", ["conv", "depthwise", "dense", "mean", "mean over depth"])
+@pytest.mark.parametrize(
+    "layer", ["conv", "depthwise", "dense", "transposed", "mean", "mean over depth"]
+)
 def test_a_tiny_scale_wraps_as_in_the_reference(on_npu, accelerator, layer, scale):
     b = Builder()
     x, tiny = (
@@ -149,6 +151,7 @@ def test_a_tiny_scale_wraps_as_in_the_reference(on_npu, accelerator, layer, scal
         "conv": lambda: b.conv(x, 8, 3, activation="RELU", **tiny),
         "depthwise": lambda: b.depthwise(x, activation="RELU", **tiny),
         "dense": lambda: b.fully_connected(x, 5, **tiny),
+        "transposed": lambda: b.transpose_conv(x, 4, **tiny),
         "mean": lambda: b.op("MEAN", x, [1, 2], **tiny),
         "mean over depth": lambda: b.op("MEAN", x, [3], **tiny),
     }[layer]()

@@ -25,6 +25,7 @@ from carina.testing.micro_trial import (
 )
 
 KEEP = ("--set", KEEP_INPUTS)
+AS_WRITTEN = ("--set", "passes=[]")  # So a loop stays one.
 # An LSTM on the NPU is an approximation, so it need not equal its source.
 RIGHT = (AS_SOURCE, AS_SIMULATED)
 
@@ -179,7 +180,7 @@ def test_an_abort_in_a_kernel_is_an_error():
         (mean, (*on_cpu("MEAN"), "--board", "imx93", "--set", "runtime=tflite-micro")),
         (mean, (*on_cpu("MEAN"), "--set", "encoder.payload=cop2", "--pipeline", "size")),
         (lambda b, x: b.svdf(b.reshape(x, (4, 32)), 16, 2), on_cpu("SVDF")),
-        (lambda b, x: loop(b, x, same_layer), ()),
+        (lambda b, x: loop(b, x, same_layer), on_cpu("FULLY_CONNECTED") + AS_WRITTEN),
     ],
 )
 def test_state_outlives_later_working_buffers(build, carina, tail, flags):
@@ -273,6 +274,7 @@ def wide(b: Builder, dtype: str = "int8"):
     return b.conv(b.input((1, 16, 16, 8), dtype), 16)
 
 
+KEPT_LOOP = on_cpu("FULLY_CONNECTED") + AS_WRITTEN
 HUNGRY = {
     "TRANSPOSE_CONV": lambda b: b.transpose_conv(wide(b, "int16"), 16),
     "MEAN": lambda b: b.op("MEAN", wide(b), [0]),
@@ -306,7 +308,7 @@ HUNGRY = {
 @pytest.mark.parametrize("kind", HUNGRY)
 def test_the_arena_is_enough_and_near_what_is_needed(build, kind):
     b = Builder()
-    built = build(b.build(HUNGRY[kind](b)), *on_cpu(kind))
+    built = build(b.build(HUNGRY[kind](b)), *on_cpu(kind), *(KEPT_LOOP if kind == "WHILE" else ()))
     least = least_arena_bytes(built.path)
     assert least - built.arena.planned_bytes > 2048, "the kernel should need something"
     assert least <= built.arena.total_bytes - built.arena.cmsis_bytes

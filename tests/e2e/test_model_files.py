@@ -174,7 +174,7 @@ def test_a_resource_variable_and_its_initialiser(compile_and_verify):
     b.connect("READ_VARIABLE", [variable], [before])
     after = b.op("ADD", x, before, quantisation=(0.1, 0))
     b.connect("ASSIGN_VARIABLE", [variable, after], [])
-    compiled = compile_and_verify(b.build(b.op("TANH", after)), inferences=4)
+    compiled = compile_and_verify(b.build(b.op("TANH", after)), "--set", "passes=[]", inferences=4)
     assert compiled.cpu_operators[:4] == [
         "CALL_ONCE",
         "VAR_HANDLE",

@@ -59,8 +59,8 @@ def test_separate_inputs_are_kept_and_leave_the_arena(reported, board):
 
 def test_inputs_are_overwritten_only_on_request(compile_and_verify, reported):
     b = Builder()
-    model = b.build(b.pool("MAX", b.op("TANH", b.op("ADD", x := b.input((1, 32, 32, 16)), x)), 32))
-    flags = ["--pipeline", "size", "--separate-io"]
+    model = b.build(b.pool("MAX", b.conv(b.conv(b.input((1, 32, 32, 16)), 4), 16), 32))
+    flags = ["--pipeline", "greedy", "--separate-io"]
     asked = [*flags, "--set", "memory.keep_inputs=false"]
     assert (
         reported(model, *asked)["memory"]["arena_bytes"]

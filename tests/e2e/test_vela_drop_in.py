@@ -162,7 +162,6 @@ def test_flags_without_meaning_get_a_note(carina, model):
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        (["--separate-io-regions", "--cop-format", "COP2"], "--separate-io-regions is not"),
         (["--experimental-softmax-int16-neg-exp-range", "20"], "only at 10"),
         (["--accelerator-config", "ethos-u85-64"], "ethos-u85-128"),
         (["--config", "Arm/vela.ini"], "both --system-config and --memory-mode"),

@@ -396,7 +396,7 @@ def loop(and_branch):
 
 
 def test_control_flow(compile_and_verify):
-    compiled = compile_and_verify(loop(and_branch=True), inferences=4)
+    compiled = compile_and_verify(loop(and_branch=True), "--set", "passes=[]", inferences=4)
     assert {"WHILE", "IF"} <= set(compiled.cpu_operators)
 
 

@@ -86,6 +86,22 @@ void lower_operator(Builder& builder, const Node& node, const Rule& rule, const 
     }
 }
 
+LoweringOptions with_costs(LoweringOptions options, const Target& target) {
+    const auto byte_cycles = [&](const Port& port) {
+        return 1 / (port.clock_scale * target.chip.beat_bytes);
+    };
+    options.cycles_per_constant_byte = byte_cycles(target.memory.weight_port());
+    if (target.memory.sram() == Memory::Cache) {
+        const Port& dram = target.memory.port(Memory::Arena);
+        options.cycles_per_arena_byte = byte_cycles(dram);
+        options.cycles_per_arena_burst =
+            dram.max_reads > 0
+                ? dram.read_latency / static_cast<double>(dram.max_reads * dram.count)
+                : 0;
+    }
+    return options;
+}
+
 Sketch sketch_of(const Graph& graph, const Dialect& dialect, const LoweringOptions& options) {
     Tracer tracer(graph);
     IdVector<OperatorId, Placing> choices = choose_rules(graph, dialect.rules, options, tracer);
@@ -138,6 +154,22 @@ void keep_used_buffers(Sketch& sketch, Workload& workload) {
     }
 }
 
+/// These kernels of TFLite Micro go through their elements once and in order, with or without
+/// CMSIS-NN. One of the two types is a byte, so no compiler may reorder the reads and writes.
+bool converts_in_order(const Sketch& sketch, const Graph& graph, const SketchTask& task) {
+    const Operator& op = graph.operators[task.source];
+    const bool quantises = op.kind == OperatorKind::Quantise;
+    if (task.on_npu() || (!quantises && op.kind != OperatorKind::Dequantise) ||
+        task.inputs.size() != 1 || task.outputs.size() != 1 || sketch.options.edition < 3 ||
+        !sketch.options.runtime.shares_arena) {
+        return false;
+    }
+    const Tensor &input = graph.tensors[op.inputs[0]], &output = graph.tensors[op.outputs[0]];
+    const Tensor& stored = quantises ? output : input;
+    return is_8_bit(stored.type) && stored.quantisation.scales.size() == 1 &&
+           (quantises ? input : output).type == DataType::Float32;
+}
+
 Workload workload_of(Sketch sketch, const Graph& graph) {
     Workload workload{.fallbacks = std::move(sketch.fallbacks),
                       .approximations = std::move(sketch.approximations)};
@@ -149,6 +181,7 @@ Workload workload_of(Sketch sketch, const Graph& graph) {
     keep_used_buffers(sketch, workload);
     IdVector<OperatorId, int> parts(graph.operators.size());
     for (SketchTask& task : sketch.tasks) {
+        const bool in_order = converts_in_order(sketch, graph, task);
         workload.tasks.push_back(
             {.id =
                  std::to_string(index_of(task.source)) + "." + std::to_string(parts[task.source]++),
@@ -157,8 +190,9 @@ Workload workload_of(Sketch sketch, const Graph& graph) {
              .kernel = task.kernel,
              .inputs = std::move(task.inputs),
              .outputs = std::move(task.outputs),
-             .detail = task.on_npu() ? std::make_shared<Arithmetic>(std::move(task.arithmetic))
-                                     : nullptr});
+             .detail =
+                 task.on_npu() ? std::make_shared<Arithmetic>(std::move(task.arithmetic)) : nullptr,
+             .allows_in_place = in_order ? std::optional(true) : std::nullopt});
     }
     return workload;
 }
@@ -167,13 +201,11 @@ Workload workload_of(Sketch sketch, const Graph& graph) {
 
 Lowering lower(const Graph& graph, const Target& target, const Dialect& dialect,
                const LoweringOptions& options) {
-    Sketch sketch = sketch_of(graph, dialect, options);
-    sketch.cycles_per_constant_byte =
-        1 / (target.memory.weight_port().clock_scale * target.chip.beat_bytes);
+    Sketch sketch = sketch_of(graph, dialect, with_costs(options, target));
     // A function reaches its producers once the copies between them are gone, and leaves a copy.
     for (const auto pass :
          {drop_dead_tasks, remove_copies, split_layers, fuse_functions, remove_copies,
-          arrange_lines, fold_pixels, fill_lanes, cut_oversized, drop_dead_tasks}) {
+          arrange_lines, fold_pixels, fill_lanes, stage_inputs, cut_oversized, drop_dead_tasks}) {
         pass(sketch);
     }
     for (const auto& pass : dialect.tuning) {

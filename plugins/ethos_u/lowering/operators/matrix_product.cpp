@@ -20,6 +20,7 @@ namespace {
 
 constexpr int max_depth = 32768; // Sums of 17-bit products fit 32 bits.
 constexpr int64_t max_pieces = 1 << 16;
+constexpr int64_t most_streamed_rows = 320; ///< The scheduler cuts a task into no more stripes.
 
 /// One operand as matrices [batches..., rows, depth]; the depth is what is summed over.
 struct Matrices {
@@ -87,7 +88,13 @@ int rows_per_piece(Builder& builder, const Product& product) {
     const int64_t rows = product.left.rows(), columns = product.right.rows();
     const int64_t depth = product.left.depth();
     const int64_t matrix_bytes = rows * columns + (rows + columns) * depth;
-    const int64_t products = rows > 1 && builder.lean() ? matrix_bytes : matrix_bytes * 3;
+    const bool lean = rows > 1 && builder.lean();
+    // One piece can be streamed from end to end, with a row of products at a time.
+    if (lean && builder.options().edition >= 3 && rows <= most_streamed_rows &&
+        rows * columns * depth < 1 << 24) {
+        return static_cast<int>(rows);
+    }
+    const int64_t products = lean ? matrix_bytes : matrix_bytes * 3;
     const int64_t most = std::clamp<int64_t>(products / (columns * depth), 1, rows);
     const int64_t pieces = divide_up(rows, most > 2 ? most / 2 * 2 : most);
     if (pieces * product.batch_count() > max_pieces) {
@@ -141,10 +148,34 @@ void multiply_on_chip(Builder& builder, const Product& product, const View& resu
     }
 }
 
+/// All of an operand's matrices as [1, batches, rows, depth], if they are evenly spaced.
+std::optional<View> batches_as_rows(const Product& product, const Matrices& matrices) {
+    const Shape4 shape{1, product.batch_count(), matrices.rows(), matrices.depth()};
+    return matrices.value.elements() == shape.elements() ? readable_view(matrices.value, shape)
+                                                         : std::nullopt;
+}
+
 /// Calls `emit(right, left, part)` for the pieces of a product. The two operands broadcast to
-/// [1, rows, columns, depth], and `part` gives their rows in a view of the result's shape.
+/// [1, rows, columns, depth], and `part` gives their place in a view of the result's shape. A piece
+/// has some rows of one matrix; or where that needs fewer pieces, one row of every matrix.
 template <class Emit>
 void for_pieces(Builder& builder, const Product& product, int piece, Emit emit) {
+    const auto lefts = batches_as_rows(product, product.left),
+               rights = batches_as_rows(product, product.right);
+    const int64_t jobs =
+        int64_t{product.batch_count()} * (2 * divide_up(product.left.rows(), piece) + 1);
+    if (builder.options().edition >= 3 && lefts && rights && 2 * product.left.rows() < jobs &&
+        product.batch_count() > 1) {
+        for (int row = 0; row < product.left.rows(); ++row) {
+            emit(*rights, sub_view(*lefts, {0, 0, row, 0}, {1, lefts->shape.h, 1, lefts->shape.c}),
+                 [&](View whole) {
+                     whole = sub_view(whole, {0, row, 0, 0}, {1, whole.shape.n, whole.shape.w, 1});
+                     whole.stride_y = whole.stride_n;
+                     return whole;
+                 });
+        }
+        return;
+    }
     const int rows = product.left.rows();
     for (int batch = 0; batch < product.batch_count(); ++batch) {
         const View left = transposed(rows_of(product.left.at(batch, product.batches)));

@@ -2,6 +2,7 @@
 #include "ethos_u/lowering/numbers/scales.hpp"
 #include "ethos_u/lowering/operators/rules.hpp"
 #include "ethos_u/lowering/recipes/layers.hpp"
+#include "ethos_u/lowering/recipes/reduction.hpp"
 #include "ethos_u/lowering/recipes/rescales.hpp"
 #include "ethos_u/lowering/rules/constraints.hpp"
 
@@ -66,9 +67,18 @@ void lower_average_pool(Builder& builder, const Node& node) {
         return;
     }
     Arithmetic arithmetic = pool_arithmetic(node);
+    const View output = builder.write(node.output_id());
+    if (kernel.height == input.shape.h && kernel.width == input.shape.w &&
+        kernel.pad_top + kernel.pad_left == 0) {
+        Arithmetic mean = arithmetic;
+        mean.output_scale = dividing_scale(int64_t{kernel.height} * kernel.width);
+        mean.rounding = dividing_rounding(int64_t{kernel.height} * kernel.width);
+        if (emit_global_sum(builder, input, output, mean)) {
+            return;
+        }
+    }
     arithmetic.divides_by_count = true;
-    emit_window(builder, TaskKind::AveragePool, kernel, input, builder.write(node.output_id()),
-                std::move(arithmetic));
+    emit_window(builder, TaskKind::AveragePool, kernel, input, output, std::move(arithmetic));
 }
 
 /// TOSA multiplies by a reciprocal. Below 2^29 that sends ties away from zero and is otherwise

@@ -102,9 +102,12 @@ void lower_quantised(Builder& builder, const Node& node) {
     if (reduction.count() <= max_pool_taps) {
         arithmetic.wraps = may_wrap(scale, reach);
         arithmetic.output_scale = scale;
-        emit_window(builder, reduction.over_depth() ? TaskKind::ReduceSum : TaskKind::AveragePool,
-                    reduction.window(), reduction.input,
-                    builder.write(node.output_id(), reduction.result), arithmetic);
+        const View output = builder.write(node.output_id(), reduction.result);
+        if (!emit_global_sum(builder, reduction.input, output, arithmetic)) {
+            emit_window(builder,
+                        reduction.over_depth() ? TaskKind::ReduceSum : TaskKind::AveragePool,
+                        reduction.window(), reduction.input, output, arithmetic);
+        }
         return;
     }
     Words words(builder);

@@ -59,6 +59,45 @@ View depth_maximum(Builder& builder, const View& input) {
 
 } // namespace
 
+bool emit_global_sum(Builder& builder, const View& input, const View& output, Arithmetic stage) {
+    constexpr int64_t least_streamed_bytes = 4096;
+    constexpr int least_width = 4, longest = 64; // 64 sums of 9 bits fit an int16, and one kernel.
+    const Shape4 shape = input.shape;
+    if (builder.options().edition < 3 || size_of(input.type) != 1 || shape.n > 1 ||
+        output.shape != Shape4{.c = shape.c} || std::max(shape.h, shape.w) > longest ||
+        stage.wraps) {
+        return false;
+    }
+    const auto sum = [&](const View& from, int width, const View& to, Arithmetic arithmetic) {
+        const Kernel kernel{from.shape.h / to.shape.h, width};
+        arithmetic.weights = std::make_shared<Weights>(
+            Weights{shape.c, kernel.height, width, 1,
+                    std::vector<int16_t>(static_cast<size_t>(shape.c) * kernel.height * width, 1)});
+        arithmetic.channels.assign(shape.c, {0, std::exchange(arithmetic.output_scale, {})});
+        emit_window(builder, TaskKind::Depthwise, kernel, from, to, std::move(arithmetic));
+    };
+    if (shape.h > 1 && shape.w >= least_width && shape.elements() >= least_streamed_bytes &&
+        builder.lean()) {
+        Arithmetic rows;
+        rows.input_zero_point = std::exchange(stage.input_zero_point, 0);
+        const View sums = builder.temporary(DataType::Int16, {1, shape.h, 1, shape.c});
+        sum(input, shape.w, sums, rows);
+        sum(sums, 1, output, stage);
+        return true;
+    }
+    // A channel's record and its weights of one bit each may have to be waited for.
+    const double fetching =
+        shape.c * (10 + shape.h * shape.w / 8.0) * builder.options().cycles_per_constant_byte;
+    const auto cycles = [&](TaskKind kind) {
+        return cycles_of(builder.dialect(), Window{kind, {shape.h, shape.w}, input, output});
+    };
+    if (cycles(TaskKind::Depthwise) + fetching >= cycles(TaskKind::AveragePool)) {
+        return false;
+    }
+    sum(input, shape.w, output, stage);
+    return true;
+}
+
 View emit_complement(Builder& builder, const View& input) {
     const Bounds bounds = bounds_of(input.type);
     const View result = builder.temporary(input.type, input.shape);

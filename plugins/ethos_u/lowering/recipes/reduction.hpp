@@ -25,6 +25,10 @@ inline constexpr int max_pool_taps = 65536;
 Reduction reduction_of(Builder& builder, const Node& node);
 Reduction over_depth(const View& input);
 
+/// Sums a whole 8-bit map by depthwise convolutions, and scales that by `stage`. In the lean form
+/// it goes row by row into int16, so the map need not exist at once. False if a pool is as good.
+bool emit_global_sum(Builder& builder, const View& input, const View& output, Arithmetic stage);
+
 /// Turns the order of the type's values round.
 View emit_complement(Builder& builder, const View& input);
 /// The largest stored value of each group, in a temporary of the shape `reduction.result`.

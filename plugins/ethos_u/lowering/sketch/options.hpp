@@ -13,6 +13,11 @@ struct LoweringOptions {
     int edition = newest_edition;
     bool proven_only = false; ///< See `Target`, and proven.hpp for what is then avoided.
     Runtime runtime;
+
+    // What the board's memories cost, roughly.
+    double cycles_per_constant_byte = 1;
+    /// With dedicated SRAM, the arena is in DRAM: the time of a byte, and the least of any burst.
+    double cycles_per_arena_byte = 0, cycles_per_arena_burst = 0;
 };
 
 } // namespace carina::ethos_u

@@ -34,7 +34,6 @@ struct Dialect;
 struct Sketch {
     const Dialect* dialect = nullptr;
     LoweringOptions options;
-    double cycles_per_constant_byte = 1; ///< To fetch it from where the model lies.
     IdVector<BufferId, Buffer> buffers;
     std::vector<SketchTask> tasks; ///< In an order in which they can run.
     std::vector<Fallback> fallbacks;

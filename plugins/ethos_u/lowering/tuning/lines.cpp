@@ -76,6 +76,24 @@ void lay_out(SketchTask& task, int layout) {
     task = with_window(std::move(task), window);
 }
 
+/// A block has twice as many columns as rows, and each block reads all the weights. If they cannot
+/// be staged, a column then waits twice as long for them as a row does.
+bool waits_for_weights(const Sketch& sketch, const std::vector<size_t>& group) {
+    constexpr int block_rows = 32;
+    double fetching = 0;
+    double working = 0;
+    for (const size_t index : group) {
+        const SketchTask& task = sketch.tasks[index];
+        const int blocks = divide_up(length_of(task.output()), block_rows);
+        if (task.arithmetic.weights && blocks > 1 && !is_pointwise(task)) {
+            fetching += static_cast<double>(task.arithmetic.weights->values.size()) * blocks *
+                        sketch.options.cycles_per_constant_byte;
+        }
+        working += cycles_of(*sketch.dialect, task);
+    }
+    return sketch.options.edition >= 3 && fetching > working;
+}
+
 std::optional<double> cost_of(const Sketch& sketch, const std::vector<size_t>& group, int layout) {
     double cycles = 0;
     for (const size_t index : group) {
@@ -86,7 +104,9 @@ std::optional<double> cost_of(const Sketch& sketch, const std::vector<size_t>& g
         }
         cycles += cycles_of(*sketch.dialect, with_window(std::move(task), *window));
     }
-    return layout == as_row ? cycles * (1 + striping_worth) : cycles;
+    const double worth =
+        layout == as_row && waits_for_weights(sketch, group) ? -striping_worth : striping_worth;
+    return layout == as_row ? cycles * (1 + worth) : cycles;
 }
 
 std::optional<int> cheapest(const Sketch& sketch, const std::vector<size_t>& group,

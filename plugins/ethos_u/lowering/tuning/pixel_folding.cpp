@@ -174,7 +174,7 @@ public:
             cycles += cycles_of(*sketch_.dialect, task);
             bytes += constant_bytes(task);
         }
-        cycles += bytes * std::max(min_byte_cycles, sketch_.cycles_per_constant_byte);
+        cycles += bytes * std::max(min_byte_cycles, sketch_.options.cycles_per_constant_byte);
         if (!tasks.empty() && could_win(cycles)) {
             bar_ = cycles * (1 + worthwhile) / 2;
             winner = tasks;

@@ -20,6 +20,8 @@ void arrange_lines(Sketch& sketch);
 void fold_pixels(Sketch& sketch);
 /// Reshapes pointwise tasks to fill the lanes with few jobs.
 void fill_lanes(Sketch& sketch);
+/// Copies an input from DRAM once, if a convolution would read it often or in small pieces.
+void stage_inputs(Sketch& sketch);
 /// Cuts the tasks that have more than `max_extent` rows, columns or channels.
 void cut_oversized(Sketch& sketch);
 /// Gives each buffer the rows and pixels that most of its views follow.

@@ -1,8 +1,7 @@
 // Layer by layer, in the baseline's order. Each task takes the quickest of a few ways to get its
 // weights that fits the SRAM left beside its buffers: straight from where they are stored, staged
 // whole, or staged in depth slices through a double buffer.
-#include <carina/plugin.hpp>
-#include <carina/scheduler.hpp>
+#include "scheduler_greedy/layer_by_layer.hpp"
 
 #include <algorithm>
 
@@ -63,54 +62,44 @@ double choose_weights(Problem& problem, TaskId id, int64_t room_bytes, double hi
     return problem.price(id, schedule, false).cycles;
 }
 
-class GreedyScheduler final : public Scheduler {
-public:
-    [[nodiscard]] Schedule schedule(Problem& problem) const override {
-        const int64_t budget = problem.budget_bytes().value_or(INT32_MAX);
-        // The sizes are estimates and the allocator leaves gaps, so back off until it does fit.
-        for (int64_t room = budget;;
-             room = room > budget / 2 ? room - budget / back_off_parts - 1 : 0) {
-            Schedule schedule = within(problem, room);
-            if (problem.place_transfers(schedule, room == 0 ? 0 : budget, 1) <= budget ||
-                room == 0) {
-                return schedule;
-            }
+Schedule within(Problem& problem, int64_t room_bytes) {
+    Schedule schedule = problem.baseline();
+    std::vector<TaskId> tasks;
+    for (const Group& group : schedule.groups) {
+        tasks.push_back(group.tasks.front());
+    }
+    const Order order = problem.order(tasks);
+    fill_cache(problem, cache_bids(problem, order), room_bytes * buffer_eighths / 8, schedule);
+    const std::vector<int64_t> held = buffer_bytes(problem, order, schedule);
+    double hidden_cycles = 0;
+    for (size_t at = 0; at < tasks.size(); ++at) {
+        hidden_cycles =
+            problem.workload().tasks[tasks[at]].on_npu()
+                ? choose_weights(problem, tasks[at], room_bytes - held[at], hidden_cycles, schedule)
+                : 0;
+    }
+    // Equal weights are stored once only if they are sliced alike.
+    for (const std::vector<TaskId>& sharers : problem.weight_sharers()) {
+        for (const TaskId id : sharers) {
+            schedule.tasks[id] =
+                schedule.tasks[id].slice_depth == 0 ? schedule.tasks[id] : TaskChoice{};
         }
     }
-
-private:
-    static Schedule within(Problem& problem, int64_t room_bytes) {
-        Schedule schedule = problem.baseline();
-        std::vector<TaskId> tasks;
-        for (const Group& group : schedule.groups) {
-            tasks.push_back(group.tasks.front());
-        }
-        const Order order = problem.order(tasks);
-        fill_cache(problem, cache_bids(problem, order), room_bytes * buffer_eighths / 8, schedule);
-        const std::vector<int64_t> held = buffer_bytes(problem, order, schedule);
-        double hidden_cycles = 0;
-        for (size_t at = 0; at < tasks.size(); ++at) {
-            hidden_cycles = problem.workload().tasks[tasks[at]].on_npu()
-                                ? choose_weights(problem, tasks[at], room_bytes - held[at],
-                                                 hidden_cycles, schedule)
-                                : 0;
-        }
-        // Equal weights are stored once only if they are sliced alike.
-        for (const std::vector<TaskId>& sharers : problem.weight_sharers()) {
-            for (const TaskId id : sharers) {
-                schedule.tasks[id] =
-                    schedule.tasks[id].slice_depth == 0 ? schedule.tasks[id] : TaskChoice{};
-            }
-        }
-        return schedule;
-    }
-};
+    return schedule;
+}
 
 } // namespace
-} // namespace carina
 
-CARINA_PLUGIN("scheduler_greedy", CARINA_VERSION, registry) {
-    registry.add<carina::Scheduler, carina::GreedyScheduler>(
-        "greedy",
-        "Runs layer by layer, with weights double-buffered through SRAM where that pays.");
+Schedule layer_by_layer(Problem& problem) {
+    const int64_t budget = problem.budget_bytes().value_or(INT32_MAX);
+    // The sizes are estimates and the allocator leaves gaps, so back off until it does fit.
+    for (int64_t room = budget;;
+         room = room > budget / 2 ? room - budget / back_off_parts - 1 : 0) {
+        Schedule schedule = within(problem, room);
+        if (problem.place_transfers(schedule, room == 0 ? 0 : budget, 1) <= budget || room == 0) {
+            return schedule;
+        }
+    }
 }
+
+} // namespace carina
