@@ -2,7 +2,8 @@
 
 `measured` holds each model against the published cycle counts. `fit` refits the U55's and
 U65's constants with one network left out at a time, and reports on that one. `agreement` holds
-the analytic model against the timeline on Carina's own output.
+the analytic model against the timeline on Carina's own output. `calibrate` fits each memory
+system's figures to its rows, as `carina calibrate` does.
 """
 
 import argparse
@@ -10,6 +11,7 @@ import csv
 import json
 import os
 import sys
+import tempfile
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -21,6 +23,7 @@ from numpy.typing import NDArray
 from bench import tables
 from bench.boards import BOARDS, U85_BOARDS
 from bench.selection import declare_corpus, select_models
+from carina.calibration import Row, Setup, calibrate
 from carina.command_line import Parser, exit_code_of, positive
 from carina.errors import CarinaError
 from carina.program import run_program
@@ -60,6 +63,7 @@ class Run:
     config: Path
     system_config: str
     memory_mode: str
+    accelerator: str
     cycles: int
 
     @property
@@ -75,12 +79,19 @@ class Run:
         return float(json.loads(printed)["cycles"]) / self.cycles - 1
 
 
-def _read_runs(folder: Path, suffix: str = "") -> list[Run]:
+def _read_runs(folder: Path, suffix: str = "", platform: str = "fvp") -> list[Run]:
     config = folder / f"measured{suffix}.ini"
     with (folder / f"cycles{suffix}.tsv").open(newline="", encoding="utf-8") as file:
-        rows = [row for row in csv.DictReader(file, delimiter="\t") if row["platform"] == "fvp"]
+        rows = [row for row in csv.DictReader(file, delimiter="\t") if row["platform"] == platform]
     return [
-        Run(folder / r["file"], config, r["system_config"], r["memory_mode"], int(r["cycles"]))
+        Run(
+            folder / r["file"],
+            config,
+            r["system_config"],
+            r["memory_mode"],
+            r["accelerator"],
+            int(r["cycles"]),
+        )
         for r in rows
     ]
 
@@ -139,6 +150,27 @@ def _held_out(options: argparse.Namespace) -> str:
     return tables.markdown(["Left out", "Rows", "Mean error", "Worst", *CONSTANTS], lines)
 
 
+def _calibrated(options: argparse.Namespace) -> str:
+    systems: dict[tuple[str, str, str], list[Run]] = {}
+    for suffix, platform in (("", "fvp"), ("_u85", "fvp"), ("", "silicon")):
+        for run in _read_runs(options.shared / "measured", suffix, platform):
+            systems.setdefault((run.system_config, run.memory_mode, platform), []).append(run)
+    lines = []
+    for (system, mode, platform), runs in systems.items():
+        with tempfile.TemporaryDirectory() as folder:
+            board = Path(folder, "board.yaml")
+            flags = ["--system-config", system, "--memory-mode", mode, "-o", str(board)]
+            flags += ["--accelerator-config", runs[0].accelerator]
+            run_program("boards", "import", runs[0].config, *flags)
+            rows = [Row(run.file, run.cycles) for run in runs]
+            fit = calibrate(Setup(str(board)), rows, ["memory"])
+        errors = [each for each in (fit.before, fit.after, fit.held_out) if each is not None]
+        means = [_spread(each)[1] for each in errors] + [""] * (3 - len(errors))
+        lines.append([system, mode, platform, str(len(rows)), *means, str(len(fit.undetermined))])
+    header = ["System", "Mode", "Platform", "Rows", "Before", "Fitted", "Held out", "Undetermined"]
+    return tables.markdown(header, lines)
+
+
 def _agreement(options: argparse.Namespace) -> str:
     models = [model for model in select_models(options) if _uses_npu(model)]
     lines = []
@@ -167,7 +199,12 @@ def _uses_npu(model: Path) -> bool:
 
 def main() -> int:
     """Prints the tables that the command line names."""
-    makers = {"measured": _measured, "fit": _held_out, "agreement": _agreement}
+    makers = {
+        "measured": _measured,
+        "fit": _held_out,
+        "agreement": _agreement,
+        "calibrate": _calibrated,
+    }
     boards = [board.name for board in BOARDS + U85_BOARDS if board.shipped]
     parser = Parser(prog="python -m bench.timing", description=__doc__)
     add = parser.add_argument

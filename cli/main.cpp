@@ -1,104 +1,20 @@
-// The program: finds the command, runs it, and turns what it throws into a message and a code.
-#include "cli/parser.hpp"
-#include "cli/threads.hpp"
+#include "cli/program.hpp"
+#include "cli/python.hpp"
 #include "host/loader.hpp"
 #include "host/log.hpp"
-#include "host/names.hpp"
 #include "host/system.hpp"
 
-#include <fmt/core.h>
-
-#include <cstring>
-
-namespace carina::cli {
-namespace {
-
-void print_help() {
-    fmt::print("Carina compiles quantised neural networks for NPUs.\n"
-               "Usage: carina COMMAND [ARGUMENTS]\n\nCommands:\n");
-    for (const auto& [name, command] : commands()) {
-        fmt::print("  {:<15}{}\n", name, command.summary);
-    }
-    fmt::print(
-        "\nExamples:\n"
-        "  carina compile model.tflite --board himax-we2 --sram-budget 384KiB\n"
-        "  carina verify model.tflite model_carina.tflite\n\n"
-        "`carina COMMAND --help` describes a command; `carina --version` gives the version.\n"
-        "Exit codes: 0 success, 1 bad input or a failed check, 2 a wrong command line,\n"
-        "3 over the SRAM budget, 4 a missing or faulty plugin.\n");
-}
-
-/// Takes the command's name off the front of `words`.
-const Command& take_command(std::vector<std::string>& words) {
-    std::vector<std::string> names;
-    for (const auto& [name, command] : commands()) {
-        names.push_back(name);
-    }
-    const bool nested = words.size() > 1 && commands().contains(words[0] + " " + words[1]);
-    const std::string name = nested ? words[0] + " " + words[1] : words[0];
-    if (!commands().contains(name)) {
-        throw UsageError(fmt::format("unknown command '{}'{}", name, suggest(name, names)));
-    }
-    words.erase(words.begin(), words.begin() + (nested ? 2 : 1));
-    return commands().at(name);
-}
-
-ExitCode run(const std::string& program, std::vector<std::string> words) {
-    // Under the name carina-X, the program is the command X.
-    const std::string name = program.substr(program.rfind('/') + 1), prefix = "carina-";
-    if (name.starts_with(prefix) && commands().contains(name.substr(prefix.size()))) {
-        words.insert(words.begin(), name.substr(prefix.size()));
-    }
-    if (words.empty()) {
-        throw UsageError("no command is given; `carina --help` lists them");
-    }
-    if (words[0] == "--help" || words[0] == "-h" || words[0] == "help") {
-        if (words.size() == 1) {
-            print_help();
-            return Success;
-        }
-        words.erase(words.begin());
-        words.emplace_back("--help");
-    }
-    if (words[0] == "--version") {
-        fmt::print("carina {}\n", CARINA_VERSION);
-        return Success;
-    }
-    const Command& command = take_command(words);
-    const std::optional<Arguments> arguments = parse(command, std::move(words));
-    if (!arguments) {
-        return Success;
-    }
-    set_verbosity(*arguments);
-    limit_threads(*arguments);
-    return command.run(*arguments);
-}
-
-ExitCode report(ExitCode code) {
-    log::error(current_exception_message());
-    return code;
-}
-
-} // namespace
-} // namespace carina::cli
-
 int main(int argc, char** argv) {
-    using namespace carina::cli;
-    carina::system::survive_file_size_limit();
-    carina::system::keep_freed_memory();
-    try {
-        const ExitCode code = run(argv[0], {argv + 1, argv + argc});
-        if (std::fflush(stdout) != 0) {
-            throw carina::Error(fmt::format("cannot write the results: {}", std::strerror(errno)));
-        }
-        return code;
-    } catch (const UsageError&) {
-        return report(BadUsage);
-    } catch (const carina::BudgetError&) {
-        return report(OverBudget);
-    } catch (const carina::PluginError&) {
-        return report(PluginFault);
-    } catch (...) {
-        return report(Failure);
+    using namespace carina;
+    system::survive_file_size_limit();
+    system::keep_freed_memory();
+    // Plugins are loaded before any file is written, so Python can start the command over.
+    static const std::vector<std::string> words(argv, argv + argc);
+    set_python_loader(
+        [](const std::string& path) -> const Plugin& { cli::start_over_in_python(path, words); });
+    const cli::Outcome outcome = cli::run_program(words);
+    if (!outcome.error.empty()) {
+        log::error(outcome.error);
     }
+    return outcome.code;
 }

@@ -1,6 +1,7 @@
 #include "cli/python.hpp"
 
 #include "host/files.hpp"
+#include "host/loader.hpp"
 #include "host/system.hpp"
 
 #include <carina/error.hpp>
@@ -12,10 +13,16 @@
 namespace carina::cli {
 namespace {
 
-/// $CARINA_PYTHON, else the environment that the checkout's scripts made, else the one on the path.
+std::string own_python;
+
+/// $CARINA_PYTHON, else the one that this runs in, else the environment that the checkout's scripts
+/// made, else the one on the path.
 std::string find_python() {
     if (const char* named = std::getenv("CARINA_PYTHON")) {
         return named;
+    }
+    if (!own_python.empty()) {
+        return own_python;
     }
     // In a build folder, share/carina/python is a link into the checkout.
     const std::string own = installed("share/carina/python/../.venv");
@@ -24,16 +31,14 @@ std::string find_python() {
     return absent ? "python3" : environment / "bin/python";
 }
 
-/// Also sets the environment for it.
-std::vector<std::string> command_line(const std::string& command, std::vector<std::string> words) {
+system::Launch command_line(const std::string& command, std::vector<std::string> words) {
     // The package that came with this program goes first, so that the two are of one version.
     const char* path = std::getenv("PYTHONPATH");
     const std::string own = installed("share/carina/python");
-    system::set_environment("PYTHONPATH", path != nullptr ? own + ":" + path : own);
-    system::set_environment("PYTHONSAFEPATH", "1");
-    system::set_environment("CARINA_PROGRAM", system::program_path());
     words.insert(words.begin(), {find_python(), "-m", "carina", command});
-    return words;
+    return {words,
+            {"PYTHONPATH=" + (path != nullptr ? own + ":" + path : own), "PYTHONSAFEPATH=1",
+             "CARINA_PROGRAM=" + system::program_path()}};
 }
 
 [[noreturn]] void cannot_start(const std::string& what, const std::string& reason) {
@@ -52,6 +57,18 @@ struct TemporaryFolder {
 };
 
 } // namespace
+
+void set_python(std::string interpreter) {
+    own_python = std::move(interpreter);
+}
+
+void start_over_in_python(const std::string& plugin, std::vector<std::string> words) {
+    throw PluginError(
+        fmt::format("the plugin '{}' needs Python, and '{}' cannot start: {}; set CARINA_PYTHON to "
+                    "an interpreter",
+                    plugin, find_python(),
+                    system::replace_process(command_line("as-program", std::move(words)))));
+}
 
 void hand_over_to_python(const std::string& command, std::vector<std::string> words) {
     cannot_start("`carina " + command + "`",

@@ -30,8 +30,8 @@ Flag jobs_flag() {
 void limit_threads(const Arguments& arguments) {
     const int64_t threads =
         std::min(arguments.integer("--jobs", most_jobs, 1, most_jobs), threads_that_fit());
+    set_thread_limit(static_cast<size_t>(threads));
     if (threads < most_jobs) {
-        set_thread_limit(static_cast<size_t>(threads));
         log::debug(fmt::format("threads are limited to {}", threads));
     }
 }

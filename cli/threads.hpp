@@ -1,4 +1,4 @@
-// How many threads the process may use.
+// How many threads a command may use.
 #pragma once
 
 #include "cli/command.hpp"
@@ -6,7 +6,7 @@
 namespace carina::cli {
 
 Flag jobs_flag();
-/// Holds the whole process to the threads that --jobs, and any limit on its memory, allow.
+/// Holds the command to the threads that --jobs, and any limit on its memory, allow.
 void limit_threads(const Arguments& arguments);
 
 } // namespace carina::cli

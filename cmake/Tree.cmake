@@ -9,6 +9,9 @@ add_custom_command(OUTPUT ${index} COMMAND carina_indexer ${index} ${shipped_fil
                    DEPENDS carina_indexer ${shipped})
 add_custom_target(carina_index DEPENDS ${index})
 add_dependencies(carina carina_index)
+if(TARGET _native)
+  add_dependencies(_native carina)
+endif()
 
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/carina)
 foreach(folder configs python)

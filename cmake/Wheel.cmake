@@ -1,7 +1,7 @@
 # A wheel carries the shared libraries that its programs need, but for those of every Linux system.
 set_target_properties(carina PROPERTIES INSTALL_RPATH "$ORIGIN/../lib")
-set_target_properties(${shipped} PROPERTIES INSTALL_RPATH "$ORIGIN/..")
-foreach(target carina ${shipped})
+set_target_properties(${shipped} _native PROPERTIES INSTALL_RPATH "$ORIGIN/..")
+foreach(target carina _native ${shipped})
   # Unlike a RUNPATH, an RPATH also serves the libraries' own dependencies.
   target_link_options(${target} PRIVATE LINKER:--disable-new-dtags)
 endforeach()

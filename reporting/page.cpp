@@ -129,8 +129,9 @@ void Page::chart(const Chart& chart) {
                     fmt::format("[{},{},{}]", number(point.x), number(point.y), labels.size()));
         labels.push_back(point.label);
     }
-    body_ += fmt::format(R"(<figure{}{} data-points="[{}]"><canvas></canvas>{}</figure>)",
-                         axis_attributes('x', chart.x), axis_attributes('y', chart.y), points,
+    body_ += fmt::format(R"(<figure{}{}{} data-points="[{}]"><canvas></canvas>{}</figure>)",
+                         axis_attributes('x', chart.x), axis_attributes('y', chart.y),
+                         chart.against_equality ? " data-equality" : "", points,
                          list_html("labels", labels));
 }
 

@@ -53,6 +53,7 @@ struct Point {
 struct Chart {
     Axis x, y;
     std::vector<Point> points;
+    bool against_equality = false; ///< In place of the steps, the line on which x equals y.
 };
 
 struct Box {

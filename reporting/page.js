@@ -141,6 +141,7 @@ class PointPlot extends Plot {
     this.points = JSON.parse(this.data.points);
     const reach = (axis) => 1.06 * this.points.reduce((most, p) => Math.max(most, p[axis]), 0) || 1;
     [this.right, this.top] = [reach(0), reach(1)];
+    if ("equality" in this.data) this.right = this.top = Math.max(this.right, this.top);
   }
 
   drawContent() {
@@ -148,10 +149,15 @@ class PointPlot extends Plot {
     pen.lineWidth = 2;
     pen.strokeStyle = pen.fillStyle = this.colour("c0");
     pen.beginPath();
-    points.forEach(([x, y], at) => {
-      if (at) pen.lineTo(this.x(x), this.y(points[at - 1][1]));
-      pen.lineTo(this.x(x), this.y(y));
-    });
+    if ("equality" in this.data) {
+      pen.lineWidth = 1;
+      for (const end of [0, this.top]) pen.lineTo(this.x(end), this.y(end));
+    } else {
+      points.forEach(([x, y], at) => {
+        if (at) pen.lineTo(this.x(x), this.y(points[at - 1][1]));
+        pen.lineTo(this.x(x), this.y(y));
+      });
+    }
     pen.stroke();
     for (const [x, y] of points) {
       pen.beginPath();

@@ -200,6 +200,34 @@ void resolve_models(std::vector<std::string>& names, const Pipeline& pipeline) {
     names = resolved;
 }
 
+/// A performance model that one variant loads is given to all, so that it can judge them.
+Pipeline base_with_all_plugins(Experiment& experiment) {
+    Pipeline pipeline = load_pipeline(with_a_board(experiment.base));
+    const auto models = [&] { return pipeline.catalogue.names(Kind::PerformanceModel).size(); };
+    std::vector<std::string> paths;
+    for (const Variant& variant : experiment.variants) {
+        Catalogue own;
+        try {
+            own = load_catalogue(overlay(with_a_board(experiment.request_of(variant))));
+        } catch (const Error&) {
+            continue; // Its own cases report that.
+        }
+        for (const Plugin* plugin : own.added) {
+            const size_t before = models();
+            pipeline.catalogue.added.push_back(plugin);
+            if (models() == before) {
+                pipeline.catalogue.added.pop_back();
+            } else {
+                paths.push_back(yaml_scalar(plugin->path));
+            }
+        }
+    }
+    if (!paths.empty()) {
+        experiment.base.overrides.push_back({"plugins", "[" + listed(paths) + "]", "a variant"});
+    }
+    return pipeline;
+}
+
 } // namespace
 
 PipelineRequest Experiment::request_of(const Variant& variant) const {
@@ -277,7 +305,7 @@ Experiment complete(Experiment experiment) {
         throw Error("no network is given; name some models, or list 'networks' in an experiment");
     }
     name_apart(experiment.networks);
-    const Pipeline pipeline = load_pipeline(with_a_board(experiment.base));
+    const Pipeline pipeline = base_with_all_plugins(experiment);
     if (experiment.judges.empty()) {
         experiment.judges = pipeline.catalogue.names(Kind::PerformanceModel);
         experiment.judges.insert(experiment.judges.begin(), pipeline.judge.name());

@@ -120,6 +120,21 @@ reporting::Table layer_changes(const Comparison& comparison) {
     return table;
 }
 
+reporting::Chart predictions(const Comparison& comparison, size_t judge) {
+    reporting::Chart chart{{"Measured cycles"}, {"Predicted cycles"}, {}, true};
+    for (const std::vector<Case>& cases : comparison.networks) {
+        for (const Case& entry : cases) {
+            if (entry.ran() && entry.measured_cycles) {
+                const double error = entry.cycles(judge) / *entry.measured_cycles - 1;
+                chart.points.push_back(
+                    {*entry.measured_cycles, entry.cycles(judge),
+                     fmt::format("{}, {}: {:+.1f}%", entry.network, entry.variant, 100 * error)});
+            }
+        }
+    }
+    return chart;
+}
+
 } // namespace
 
 std::string page_of(const Report& report, const Comparison& comparison) {
@@ -129,6 +144,13 @@ std::string page_of(const Report& report, const Comparison& comparison) {
     if (const reporting::Table changes = layer_changes(comparison); !changes.rows.empty()) {
         page.section("Where they differ", "The cycles of the layers that change most.");
         page.table(changes);
+    }
+    for (size_t judge = 0; judge < comparison.judges.size(); ++judge) {
+        if (const reporting::Chart chart = predictions(comparison, judge); !chart.points.empty()) {
+            page.section("Predicted against measured: " + comparison.judges[judge],
+                         "A point above the line is predicted to be slower than it is.");
+            page.chart(chart);
+        }
     }
     return finish(page, report);
 }

@@ -1,6 +1,7 @@
 #include "cli/commands/estimate.hpp"
 
 #include "cli/pipeline_flags.hpp"
+#include "host/files.hpp"
 #include "host/log.hpp"
 #include "study/breakdown.hpp"
 #include "study/json.hpp"
@@ -53,8 +54,14 @@ ExitCode estimate(const Arguments& arguments) {
         log::warning(warning);
     }
     const Estimate result = subject.estimate(subject.pipeline.judge.name());
-    fmt::print("{}", arguments.has("--json") ? study::json_of(subject, result)
-                                             : text_of(study::report_of(subject, result, path)));
+    const std::string text = arguments.has("--json")
+                                 ? study::json_of(subject, result)
+                                 : text_of(study::report_of(subject, result, path));
+    if (arguments.has("--output")) {
+        write_files({{arguments.text("--output"), bytes_of(text)}});
+    } else {
+        fmt::print("{}", text);
+    }
     return Success;
 }
 
@@ -70,7 +77,8 @@ const Registration registration({
          {"--model", "NAME", "timeline (the default), analytic, roofline, or a plugin's."},
          {"--pipeline", "NAME|FILE", "A pipeline that loads a model's plugin or sets options."},
          {"--set", "KEY=VALUE", "Override one key of the board or the pipeline.", Count::Repeated},
-         {"--json", "", "Print JSON, in which `cycles` is the total."}},
+         {"--json", "", "Print JSON, in which `cycles` is the total."},
+         {"-o,--output", "FILE", "Write the result here instead of printing it."}},
     .run = estimate,
 });
 

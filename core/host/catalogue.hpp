@@ -58,7 +58,7 @@ struct Choice {
     [[nodiscard]] std::unique_ptr<Interface> make(const Target& target = {}) const {
         return guard("starting", [&] {
             return std::get<Factory<Interface>>(component->make)(
-                {options, target, edition, name()});
+                {options, target, edition, component->context.get()});
         });
     }
 };

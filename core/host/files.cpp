@@ -8,9 +8,9 @@
 
 #include <cstring>
 #include <filesystem>
-#include <map>
 #include <mutex>
 #include <set>
+#include <utility>
 
 namespace carina {
 namespace {
@@ -22,7 +22,8 @@ using Stream = std::unique_ptr<FILE, int (*)(FILE*)>;
 constexpr size_t largest_stream_bytes = size_t{64} << 20;
 
 std::mutex inputs_mutex;
-std::map<system::FileIdentity, std::string> inputs;
+SeparateProtection::Files inputs_of_process;
+thread_local SeparateProtection::Files* inputs = &inputs_of_process;
 
 [[noreturn]] void fail(std::string_view verb, const std::string& path, int code = errno) {
     throw Error(fmt::format("cannot {} '{}': {}", verb, path, std::strerror(code)));
@@ -84,7 +85,7 @@ void write_to(const fs::path& path, const char* mode, const FileToWrite& file) {
 bool is_input(const std::string& path) {
     const std::optional<system::FileIdentity> identity = system::identity_of(path);
     const std::lock_guard lock(inputs_mutex);
-    return identity && inputs.contains(*identity);
+    return identity && inputs->contains(*identity);
 }
 
 void write_draft(const FileToWrite& file, Drafts& drafts) {
@@ -129,17 +130,23 @@ std::vector<uint8_t> read_file_to_rewrite(const std::string& path) {
 void protect_file(const std::string& path) {
     if (const std::optional<system::FileIdentity> identity = system::identity_of(path)) {
         const std::lock_guard lock(inputs_mutex);
-        inputs.emplace(*identity, fs::absolute(path));
+        inputs->emplace(*identity, fs::absolute(path));
     }
 }
 
 std::vector<std::string> protected_files() {
     const std::lock_guard lock(inputs_mutex);
     std::set<std::string> paths;
-    for (const auto& [identity, path] : inputs) {
+    for (const auto& [identity, path] : *inputs) {
         paths.insert(path);
     }
     return {paths.begin(), paths.end()};
+}
+
+SeparateProtection::SeparateProtection() : outer_(std::exchange(inputs, &own_)) {}
+
+SeparateProtection::~SeparateProtection() {
+    inputs = outer_;
 }
 
 Bytes bytes_of(std::string_view text) {
@@ -151,6 +158,8 @@ std::string installed(const std::string& relative_path) {
 }
 
 void write_files(const std::vector<FileToWrite>& files) {
+    static std::mutex one_at_a_time;
+    const std::lock_guard lock(one_at_a_time);
     const system::HeldSignals held;
     Drafts drafts;
     std::vector<const FileToWrite*> streams; // A device or a pipe must not be renamed over.

@@ -16,12 +16,13 @@ namespace {
 constexpr const char* entry_name = "carina_plugin";
 constexpr const char* rebuild = "build it again against this Carina's SDK";
 
+PythonLoader python_loader = nullptr;
+
 [[noreturn]] void refuse(const std::string& path, std::string_view why) {
     throw PluginError(fmt::format("the plugin '{}' {}", path, why));
 }
 
 const PluginDescriptor& open_descriptor(const std::string& path) {
-    protect_file(path);
     void* entry = nullptr;
     try {
         entry = system::library_function(path, entry_name);
@@ -68,7 +69,15 @@ Plugin open_plugin(const std::string& path) {
 
 } // namespace
 
+void set_python_loader(PythonLoader loader) {
+    python_loader = loader;
+}
+
 const Plugin& load_plugin(const std::string& path) {
+    protect_file(path);
+    if (path.ends_with(".py") && python_loader != nullptr) {
+        return python_loader(path);
+    }
     std::error_code error;
     const std::string file = std::filesystem::canonical(path, error);
     if (error) {

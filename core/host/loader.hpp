@@ -20,6 +20,10 @@ struct Plugin {
 /// Loads each file once, from any thread, and never unloads it.
 const Plugin& load_plugin(const std::string& path);
 
+/// What `load_plugin` does with a path that ends in .py.
+using PythonLoader = const Plugin& (*)(const std::string& path);
+void set_python_loader(PythonLoader loader);
+
 /// The message of the exception that is being handled, whatever its type.
 std::string current_exception_message();
 

@@ -13,6 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <csignal>
@@ -26,6 +27,7 @@ namespace {
 constexpr std::array held_signals{SIGINT, SIGTERM, SIGHUP, SIGPIPE};
 std::array<struct sigaction, held_signals.size()> actions_before{};
 std::atomic<int> pending_signal = 0;
+std::string given_program_path;
 
 /// The system's loader crashes on a library whose end is missing, as after a broken copy. Linkers
 /// put the table of sections last.
@@ -45,10 +47,27 @@ std::vector<char*> pointers_to(std::vector<std::string>& words) {
     return pointers;
 }
 
+std::vector<char*> environment_with(std::vector<std::string>& settings) {
+    std::vector<char*> all = pointers_to(settings);
+    for (char** entry = environ; *entry != nullptr; ++entry) {
+        const std::string_view name(*entry, std::strcspn(*entry, "=") + 1);
+        if (std::ranges::none_of(settings,
+                                 [&](const auto& own) { return own.starts_with(name); })) {
+            all.insert(all.end() - 1, *entry);
+        }
+    }
+    return all;
+}
+
 } // namespace
 
 std::string program_path() {
-    return std::filesystem::read_symlink("/proc/self/exe");
+    return given_program_path.empty() ? std::filesystem::read_symlink("/proc/self/exe").string()
+                                      : given_program_path;
+}
+
+void set_program_path(std::string path) {
+    given_program_path = std::move(path);
 }
 
 int process_id() {
@@ -76,24 +95,22 @@ void keep_freed_memory() {
     mallopt(M_MMAP_THRESHOLD, 16 * mebibyte);
 }
 
-void set_environment(const char* name, const std::string& value) {
-    setenv(name, value.c_str(), 1);
-}
-
-std::string replace_process(std::vector<std::string> words) {
-    execvp(words[0].c_str(), pointers_to(words).data());
+std::string replace_process(Launch launch) {
+    execvpe(launch.words[0].c_str(), pointers_to(launch.words).data(),
+            environment_with(launch.environment).data());
     return std::strerror(errno);
 }
 
-bool run_process(std::vector<std::string> words, const std::string& log_path) {
+bool run_process(Launch launch, const std::string& log_path) {
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, log_path.c_str(), O_WRONLY | O_CREAT,
                                      S_IRUSR | S_IWUSR);
     posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
     pid_t child = 0;
-    const int error = posix_spawnp(&child, words[0].c_str(), &actions, nullptr,
-                                   pointers_to(words).data(), environ);
+    const int error =
+        posix_spawnp(&child, launch.words[0].c_str(), &actions, nullptr,
+                     pointers_to(launch.words).data(), environment_with(launch.environment).data());
     posix_spawn_file_actions_destroy(&actions);
     if (error != 0) {
         throw Error(std::strerror(error));

@@ -11,6 +11,8 @@
 namespace carina::system {
 
 std::string program_path();
+/// For a process that has Carina's commands within it, and is another program.
+void set_program_path(std::string path);
 int process_id();
 bool error_stream_is_terminal();
 /// The most bytes of addresses that the process may reserve.
@@ -19,12 +21,16 @@ uint64_t address_space_limit();
 void survive_file_size_limit();
 /// Has the allocator keep what is freed, since a search would soon ask the system for it again.
 void keep_freed_memory();
-void set_environment(const char* name, const std::string& value);
+
+struct Launch {
+    std::vector<std::string> words;
+    std::vector<std::string> environment; ///< Each NAME=VALUE replaces or adds to this process's.
+};
 /// Runs a program in place of this one. If that fails, it returns the reason.
-std::string replace_process(std::vector<std::string> words);
+std::string replace_process(Launch launch);
 /// Runs a program to its end, with what it prints going to a file, and tells whether it succeeded.
 /// Throws `Error`, with the reason alone, if it cannot be started.
-bool run_process(std::vector<std::string> words, const std::string& log_path);
+bool run_process(Launch launch, const std::string& log_path);
 /// Makes a new folder that only this user can enter.
 std::string make_temporary_folder();
 

@@ -145,15 +145,22 @@ void Pricer::set_block(const Task& task, const Block& block, Job& job) const {
 // A block is kept beside the best only if it could win where the best collides with its neighbours.
 std::vector<BlockOption> Pricer::rank(const Task& task, Job& job,
                                       const std::vector<Block>& blocks) const {
-    const auto score = [&] {
-        const Cost cost = inputs_.guide.cost(job);
+    const auto score_of = [&](const Cost& cost) {
         return cost.cycles + cost.port_cycles[0] * port_weights[0] +
                cost.port_cycles[1] * port_weights[1];
     };
+    std::vector<Cost> batch;
+    if (inputs_.guide.prefers_batches()) {
+        std::vector<Job> jobs(blocks.size(), job);
+        for (size_t i = 0; i < blocks.size(); ++i) {
+            set_block(task, blocks[i], jobs[i]);
+        }
+        batch = inputs_.guide.costs(jobs);
+    }
     std::vector<BlockOption> options;
-    for (const Block& block : blocks) {
-        set_block(task, block, job);
-        const double cycles = score();
+    for (size_t i = 0; i < blocks.size(); ++i) {
+        set_block(task, blocks[i], job);
+        const double cycles = score_of(batch.empty() ? inputs_.guide.cost(job) : batch[i]);
         const auto alike = std::ranges::find_if(options, [&](const BlockOption& other) {
             return other.job.input_buffers_end == job.input_buffers_end &&
                    other.job.accumulators_start == job.accumulators_start;
@@ -172,7 +179,7 @@ std::vector<BlockOption> Pricer::rank(const Task& task, Job& job,
         }
         job = options[i].job;
         job.overlap_blocks = 0;
-        options[i].drain_cycles = score() - options[i].score;
+        options[i].drain_cycles = score_of(inputs_.guide.cost(job)) - options[i].score;
     }
     return options;
 }

@@ -1,6 +1,6 @@
 #include "threads/threads.hpp"
 
-#include <tbb/global_control.h>
+#include <tbb/info.h>
 #include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
 
@@ -29,11 +29,15 @@ struct Handover {
 #endif
 };
 
+thread_local std::optional<tbb::task_arena> limited;
+
 } // namespace
 
 void set_thread_limit(size_t most) {
-    static std::optional<tbb::global_control> control;
-    control.emplace(tbb::global_control::max_allowed_parallelism, most);
+    limited.reset();
+    if (most < static_cast<size_t>(tbb::info::default_concurrency())) {
+        limited.emplace(static_cast<int>(most));
+    }
 }
 
 void for_each_in_parallel(size_t count, const std::function<void(size_t)>& work) {
@@ -50,8 +54,11 @@ void for_each_in_parallel(size_t count, const std::function<void(size_t)>& work)
         }
         end.give();
     };
+    const auto run_all = [&] {
+        tbb::parallel_for(size_t{0}, count, run, tbb::simple_partitioner());
+    };
     start.give();
-    tbb::parallel_for(size_t{0}, count, run, tbb::simple_partitioner());
+    limited ? limited->execute(run_all) : run_all();
     end.take();
     for (const std::exception_ptr& error : errors) {
         if (error) {

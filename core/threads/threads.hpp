@@ -6,7 +6,7 @@
 
 namespace carina {
 
-/// For the rest of the process. Without it, there is a thread for each core.
+/// For the work that this thread starts from now on. Without it, there is a thread for each core.
 void set_thread_limit(size_t most);
 
 /// Calls `work` with each index below `count`, and may be called from within `work`. If any calls

@@ -48,16 +48,17 @@ public:
     }
 
     [[nodiscard]] Schedule schedule(Problem& problem) const override {
-        const std::vector<Order> orders = task_orders(problem, features_.reorder);
+        const MemorySystem& memory = problem.target().memory;
+        const std::vector<Order> orders =
+            task_orders(problem, features_.reorder, for_size_ || memory.sram() == Memory::Arena);
         const int64_t budget =
             problem.budget_bytes().value_or(problem.target().chip.address_space_bytes);
         std::vector<Finalist> finalists;
         if (for_size_ || !add_fast_finalists(problem, features_, orders[0], budget, finalists)) {
             add_small_finalists(problem, features_, orders, finalists);
         }
-        const MemorySystem& memory = problem.target().memory;
-        int64_t most_bytes =
-            budget; // Unless the finalists' sizes come to count more than it bounds.
+        // The finalists' sizes may come to count more than the budget bounds.
+        int64_t most_bytes = budget;
         if (for_size_ && memory.sram() == Memory::Cache) {
             most_bytes = INT64_MAX;
             finalists = with_cache(problem, orders[0], budget, std::move(finalists));

@@ -42,7 +42,7 @@ public:
         }
     }
 
-    std::vector<Order> run(bool reorder) {
+    std::vector<Order> run(bool reorder, bool frugal) {
         std::vector<Order> orders{baseline_};
         const bool forks =
             std::ranges::any_of(successors_, [](const auto& s) { return s.size() > 1; });
@@ -51,8 +51,12 @@ public:
         if (!reorder || (!forks && sources == 1)) {
             return orders;
         }
-        for (const Ranks& ranks : {Ranks(workload_.tasks.size()), depth_first(false),
-                                   nearest_end_first(), depth_first(true)}) {
+        std::vector<Ranks> rankings{Ranks(workload_.tasks.size()), depth_first(false),
+                                    nearest_end_first()};
+        if (frugal) {
+            rankings.push_back(depth_first(true));
+        }
+        for (const Ranks& ranks : rankings) {
             std::vector<TaskId> tasks = list_schedule(ranks);
             if (std::ranges::count(orders, tasks, &Order::tasks) == 0) {
                 orders.push_back(problem_.order(std::move(tasks)));
@@ -194,8 +198,8 @@ private:
 
 } // namespace
 
-std::vector<Order> task_orders(const Problem& problem, bool reorder) {
-    return Orderer(problem).run(reorder);
+std::vector<Order> task_orders(const Problem& problem, bool reorder, bool frugal) {
+    return Orderer(problem).run(reorder, frugal);
 }
 
 } // namespace carina::cascade

@@ -6,7 +6,8 @@
 namespace carina::cascade {
 
 /// Distinct orders with the same calls of the NPU as the baseline, the lowest peak first.
-/// Without `reorder`, the baseline's alone.
-std::vector<Order> task_orders(const Problem& problem, bool reorder);
+/// Without `reorder`, the baseline's alone. Only a `frugal` search gets the order that makes each
+/// value just before its use, since the next job then has to wait for it.
+std::vector<Order> task_orders(const Problem& problem, bool reorder, bool frugal);
 
 } // namespace carina::cascade

@@ -1,6 +1,7 @@
 """Carina compiles quantised TFLite and TOSA models for Arm's Ethos-U55, U65 and U85.
 
 `compile` and `estimate` need only this package; `verify` and `Interpreter` also need LiteRT.
+`carina.sdk` has what a scheduler or a performance model in Python is made of.
 """
 
 _LIGHTEST_FIRST = ("errors", "api", "verification", "interpreter")
@@ -8,7 +9,14 @@ _LIGHTEST_FIRST = ("errors", "api", "verification", "interpreter")
 TYPE_CHECKING = False  # Importing `typing` would slow every start of the `carina` command.
 if TYPE_CHECKING:
     from carina.api import Compilation, CpuOperator, Estimate, compile, estimate
-    from carina.errors import BudgetError, CarinaError, LiteRtError, ProgramError, TosaError
+    from carina.errors import (
+        BudgetError,
+        CarinaError,
+        LiteRtError,
+        NoNpuWarning,
+        ProgramError,
+        TosaError,
+    )
     from carina.interpreter import Interpreter
     from carina.verification import Comparison, Verification, verify
 else:
@@ -27,6 +35,10 @@ else:
         except ModuleNotFoundError as error:
             raise ModuleNotFoundError(explain_missing(error), name=error.name) from error
 
+    def __dir__():
+        """Lists the API, which is not imported yet."""
+        return __all__
+
 
 __all__ = [
     "BudgetError",
@@ -37,6 +49,7 @@ __all__ = [
     "Estimate",
     "Interpreter",
     "LiteRtError",
+    "NoNpuWarning",
     "ProgramError",
     "TosaError",
     "Verification",

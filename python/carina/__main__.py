@@ -1,8 +1,8 @@
-"""`python -m carina`: the commands that need LiteRT. The `carina` program hands over to it."""
+"""`python -m carina`: the commands that are in Python. The `carina` program hands over to it."""
 
 import argparse
+import signal
 import sys
-import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -15,6 +15,7 @@ from carina.command_line import (
     natural,
     positive,
     set_flags,
+    write_whole,
 )
 from carina.errors import CarinaError
 from carina.program import find_program
@@ -114,16 +115,73 @@ def _expose(options: argparse.Namespace) -> int:
     exposed = (tosa if tosa.is_tosa(content) else tflite).expose_inner_tensors(
         content, options.every
     )
-    if output.exists() and not output.is_file():  # A device or a pipe must not be renamed over.
-        output.write_bytes(exposed)
-        return 0
-    output = output.resolve()
-    output.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=output.parent) as folder:
-        whole = Path(folder, output.name)
-        whole.write_bytes(exposed)
-        whole.replace(output)
+    write_whole(output, exposed)
     return 0
+
+
+def _declare_calibrate(parser: argparse.ArgumentParser) -> None:
+    """Fit a board to measured cycles, or write probes that measure and test one."""
+    parser.epilog = (
+        "example: carina calibrate --board himax-we2 --probes probes; and with what they print: "
+        "carina calibrate probes --board himax-we2 --measured board.csv -o mine.yaml"
+    )
+    add = parser.add_argument
+    add("files", nargs="*", type=Path, metavar="COMPILED", help="the measured files, or folders")
+    add("--board", required=True, metavar="NAME|FILE", help="the board to start from")
+    mode = parser.add_mutually_exclusive_group(required=True).add_argument
+    mode("--measured", type=Path, metavar="FILE", help="a CSV file of network and cycles")
+    mode("--probes", type=Path, metavar="FOLDER", help="write probe networks and their firmware")
+    add(
+        "--fit",
+        action="append",
+        metavar="KEY",
+        help="a key such as memory.axi1.clock_scale, or a part of some, such as axi1; `model` is "
+        "the performance model's parameters (default: memory)",
+    )
+    add("--model", metavar="NAME", help="the performance model (default: the pipeline's judge)")
+    add("--pipeline", default="speed", metavar="NAME|FILE", help="one that loads a model's plugin")
+    add("--set", action="append", default=[], metavar="KEY=VALUE", help="as for carina compile")
+    add("--folds", type=positive, default=4, metavar="N", help="of the held-out rows (default: 4)")
+    add("-o", "--output", type=Path, metavar="FILE", help="write the fitted board")
+    add("-q", "--quiet", action="store_true", help="print no results")
+
+
+def _calibrate(options: argparse.Namespace) -> int:
+    if options.probes:
+        from carina.probes import write_probes
+
+        count = len(write_probes(options.probes, options.board, options.set))
+        said = (
+            f"Wrote {count} probes to {options.probes}. Add {options.probes / 'firmware'} to your "
+            "project, call carina_run_probes, and save what it prints for --measured."
+        )
+    else:
+        from carina import calibration
+
+        settings = options.set + [f"performance.judge.use={options.model}"] * bool(options.model)
+        setup = calibration.Setup(options.board, options.pipeline, settings)
+        files, output = options.files or [options.measured.parent], options.output
+        inputs = (options.measured, Path(options.board), Path(options.pipeline), *files)
+        if output and output.exists() and any(x.exists() and x.samefile(output) for x in inputs):
+            raise CarinaError(f"{output} is an input: name another output")
+        rows = setup.read_rows(files, options.measured)
+        fit = calibration.calibrate(setup, rows, options.fit or ["memory"], options.folds)
+        said = calibration.summary(fit)
+        if output:
+            write_whole(output, calibration.board_text(setup, fit, output).encode())
+            said += f"\nWrote {output}"
+    if not options.quiet:
+        print(said)
+    return 0
+
+
+def _as_program(words: Sequence[str]) -> int:
+    """Runs a command line of the program's that needs a plugin in Python."""
+    from carina import in_process
+
+    for number in (signal.SIGINT, signal.SIGPIPE):  # They end the program, and so must end this.
+        signal.signal(number, signal.SIG_DFL)
+    return in_process.run_as_program(words)
 
 
 def _declare_conformance(parser: argparse.ArgumentParser) -> None:
@@ -223,12 +281,15 @@ def _install_tosa(_: argparse.Namespace) -> int:
 
 def main(words: Sequence[str]) -> int:
     """Runs a command and returns its exit code."""
+    if words and words[0] == "as-program":
+        return exit_code_of(partial(_as_program, words[1:]))
     parser = Parser(prog="python -m carina", description="The commands that are written in Python.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for caller, name, declare, run in (
         ("carina", "verify", _declare_verify, _verify),
         ("carina", "conformance", _declare_conformance, _conformance),
         ("carina", "expose", _declare_expose, _expose),
+        ("carina", "calibrate", _declare_calibrate, _calibrate),
         (parser.prog, "infer", _declare_infer, _infer),
         (parser.prog, "prefix", _declare_prefix, _prefix),
         (parser.prog, "install-tosa", _declare_install_tosa, _install_tosa),

@@ -2,7 +2,9 @@
 
 import argparse
 import sys
+import tempfile
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import NoReturn
 
 from carina.errors import CarinaError, explain_missing
@@ -37,6 +39,19 @@ def positive(text: str) -> int:
 def set_flags(settings: Iterable[str]) -> list[str]:
     """Returns the flags that pass each KEY=VALUE on to the program."""
     return [word for setting in settings for word in ("--set", setting)]
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """Writes a file whole or not at all, and makes its folder."""
+    if path.exists() and not path.is_file():  # A device or a pipe must not be renamed over.
+        path.write_bytes(content)
+        return
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+        whole = Path(folder, path.name)
+        whole.write_bytes(content)
+        whole.replace(path)
 
 
 def exit_code_of(command: Callable[[], int]) -> int:

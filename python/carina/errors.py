@@ -19,7 +19,16 @@ class ProgramError(CarinaError):
 
 
 class BudgetError(ProgramError):
-    """The model does not fit the SRAM budget."""
+    """The model does not fit the SRAM budget, or is past another of the limits."""
+
+    def __init__(self, message: str, exit_code: int, needed_bytes: int | None = None) -> None:
+        super().__init__(message, exit_code)
+        #: The least budget that would do. None if the SRAM is not the cause.
+        self.needed_bytes = needed_bytes
+
+
+class NoNpuWarning(UserWarning):
+    """Nothing in the model runs on the NPU, so its 0 cycles say nothing of its time."""
 
 
 class LiteRtError(CarinaError):
@@ -31,7 +40,11 @@ class TosaError(CarinaError):
 
 
 def explain_missing(error: ModuleNotFoundError) -> str:
-    """Says how to get a module that only simulating needs."""
+    """Says how to get a module that only some commands need."""
+    if error.name == "carina._native":
+        return str(error)
+    if error.name in ("scipy", "nanobind_backend"):
+        return f"{sys.executable} lacks {error.name}; install Carina with its extra [simulate]"
     return (
         f"simulating needs LiteRT, which {sys.executable} lacks ({error}); install Carina with its "
         "extra [simulate], or set CARINA_PYTHON to an interpreter that has it"

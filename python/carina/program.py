@@ -25,6 +25,16 @@ def find_program() -> Path:
     raise CarinaError("cannot find the carina program: build it, or set CARINA_PROGRAM to its path")
 
 
+def module_folder() -> Path:
+    """Returns where the program's tree has the module `carina._native`."""
+    return find_program().resolve().parents[1] / "lib" / "python"
+
+
+def has_python_module() -> bool:
+    """False for a program that was built without it, as one with sanitizers is."""
+    return module_folder().is_dir()
+
+
 def run_program(*arguments: StrPath) -> str:
     """Runs the program and returns its standard output."""
     done = subprocess.run(

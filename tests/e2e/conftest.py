@@ -6,6 +6,7 @@ def test_convolution(compile_and_verify, accelerator):
     assert compile_and_verify(model, accelerator=accelerator).cpu_operators == []
 """
 
+import importlib
 import itertools
 import os
 import re
@@ -18,7 +19,7 @@ from pathlib import Path
 import pytest
 
 from carina import tflite
-from carina.program import find_program
+from carina.program import find_program, has_python_module
 from carina.testing.accelerators import ACCELERATORS, accelerator_flags
 from carina.testing.builder import Builder
 from carina.testing.tosa_builder import TosaBuilder
@@ -227,3 +228,11 @@ def build_plugin(tree, tmp_path):
         return source / "pipeline.yaml"
 
     return build
+
+
+@pytest.fixture(scope="session")
+def sdk():
+    """The module `carina.sdk`, which a program with sanitizers does not have."""
+    if not has_python_module():
+        pytest.skip("needs a program that was built with its Python module")
+    return importlib.import_module("carina.sdk")

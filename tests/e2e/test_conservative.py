@@ -67,7 +67,7 @@ def four_phases(b):
         (upscaled, ["--set", "scheduler.goal=size"], "upscaling across tiles"),
         (upscaled, ["--set", "scheduler.goal=size"], "a stale base in an unused tile"),
         (prefetched, ["--board", "imx93"], "DMA_WAIT 1"),
-        (four_phases, ["--board", "corstone-320"], "DMA_WAIT 2 or 3"),
+        (four_phases, ["--board", "alif-e8"], "DMA_WAIT 2 or 3"),
     ],
 )
 def test_it_lowers_another_way(on_npu, make, flags, feature):

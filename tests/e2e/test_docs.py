@@ -39,6 +39,19 @@ def test_the_python_samples_run(checkout, small_network, tmp_path, monkeypatch):
     assert names["result"].inferences == 4
 
 
+def test_the_python_plugin_samples_run(sdk, carina, checkout, small_network, tmp_path, monkeypatch):
+    shutil.copy(small_network, tmp_path / "model.tflite")
+    monkeypatch.chdir(tmp_path)
+    page, names = checkout / "docs/python-plugins.md", {}
+    exec("\n".join(samples(page, "python")), names)
+    pairs = type("Pairs", (sdk.Scheduler,), {"schedule": staticmethod(names["in_pairs"])})
+    assert names["carina"].compile("model.tflite", scheduler=pairs()).cycles > 0
+    exec(samples(checkout / "README.md", "python")[-1], {})
+    (tmp_path / "staged.py").write_text(samples(page, "python")[0].rpartition("print")[0])
+    (tmp_path / "staged.yaml").write_text(samples(page, "yaml")[0])
+    assert "staged.yaml" in carina("compare", "model.tflite", "--variant", "staged.yaml").stdout
+
+
 def test_the_yaml_samples_compile(carina, checkout, model_file, tmp_path):
     b = Builder()
     model = model_file(b.build(b.conv(b.depthwise(b.conv(b.input((1, 32, 32, 8)), 16, 3)), 8)))

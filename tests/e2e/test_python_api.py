@@ -2,8 +2,11 @@
 
 import multiprocessing
 import os
+import pickle
 import subprocess
 import sys
+import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -62,6 +65,72 @@ def test_errors_are_typed():
         carina.compile(classifier(), sram_budget=256)
     with pytest.raises(carina.ProgramError, match="himax-we2"):
         carina.compile(classifier(), board="himax-we3")
+
+
+def test_a_budget_error_has_the_size_that_is_needed(sdk):
+    with pytest.raises(carina.BudgetError) as caught:
+        carina.compile(classifier(), sram_budget=256)
+    needed = pickle.loads(pickle.dumps(caught.value)).needed_bytes
+    assert carina.compile(classifier(), sram_budget=needed).sram_bytes == needed
+    with pytest.raises(carina.BudgetError) as caught:
+        carina.compile(classifier(), settings={"limits.flash": 16})
+    assert caught.value.needed_bytes is None
+
+
+def test_dir_shows_the_api():
+    assert {"compile", "estimate", "verify", "BudgetError"} <= set(dir(carina))
+
+
+def test_a_model_without_the_npu_is_not_just_quick():
+    b = Builder()
+    with pytest.warns(carina.NoNpuWarning):
+        assert not carina.compile(b.build(b.op("TANH", b.input((4,), "float32")))).uses_npu
+    assert carina.compile(classifier()).uses_npu
+
+
+def test_calls_in_one_process_leave_nothing_behind(sdk, tmp_path, capfd, monkeypatch):
+    monkeypatch.setattr(subprocess, "Popen", None)
+    environment, output = dict(os.environ), tmp_path / "out.tflite"
+    for board in ("himax-we2", "imx93"):  # The second writes what the first has read.
+        result = carina.compile(classifier(), output, board=board)
+        assert carina.estimate(output).cycles == result.cycles
+    (source := tmp_path / "source.tflite").write_bytes(classifier())
+    with pytest.raises(carina.ProgramError):
+        carina.compile(source, source)
+    assert source.read_bytes() == classifier()
+    assert capfd.readouterr() == ("", "") and dict(os.environ) == environment
+
+
+def test_threads_compile_side_by_side():
+    boards = ["himax-we2", "imx93", "alif-e8"] * 4
+    model = classifier()
+    with ThreadPoolExecutor(4) as pool:
+        together = list(pool.map(lambda x: carina.compile(model, board=x, jobs=1).content, boards))
+    assert together == [carina.compile(model, board=board).content for board in boards]
+
+
+def test_compiling_releases_the_gil(sdk, small_network):
+    """With this interval, only a release of the GIL lets the counter run before the call ends."""
+    carina.compile(small_network)
+    native = pytest.importorskip("carina._native")
+    words = [b"carina", b"explore", bytes(small_network), b"-q", b"-o", b"/dev/null/x.json"]
+    state, seen, interval = ["before"], set(), sys.getswitchinterval()
+
+    def watch():
+        while state[0] != "after":
+            seen.add(state[0])
+            time.sleep(1e-4)
+
+    sys.setswitchinterval(100)
+    try:
+        (watcher := threading.Thread(target=watch)).start()
+        state[0] = "during"
+        native.run(words, False)
+        state[0] = "after"
+        watcher.join()
+    finally:
+        sys.setswitchinterval(interval)
+    assert "during" in seen
 
 
 def accuracy_script(interpreter, images):

@@ -35,7 +35,7 @@ def build_wheel(checkout, program, folder):
     settings.append("--config-settings=build-dir=build-wheel")
     pip = [sys.executable, "-m", "pip", "wheel", "--no-build-isolation", "--no-deps", "-w", folder]
     run(*pip, *settings, ".", cwd=checkout, CCACHE_BASEDIR=str(checkout))
-    (wheel,) = folder.glob("carina-*-py3-none-*.whl")
+    (wheel,) = folder.glob("carina-*-cp311-abi3-*.whl")
     return wheel
 
 
@@ -44,7 +44,11 @@ def test_wheel(checkout, program, tmp_path):
     home = tmp_path / "clean environment"
     python, carina = home / "bin/python", home / "bin/carina"
     run(sys.executable, "-m", "venv", home, cwd=tmp_path)
-    run(python, "-m", "pip", "install", "--no-index", wheel, cwd=tmp_path)
+    run(python, "-m", "pip", "install", "--no-index", "--no-deps", wheel, cwd=tmp_path)
+    (packages,) = home.glob("lib/*/site-packages")
+    for dependency in Path(sysconfig.get_path("purelib")).glob("nanobind_backend*"):
+        (packages / dependency.name).symlink_to(dependency)
+    run(python, "-m", "pip", "check", cwd=tmp_path)
     b = Builder()
     (tmp_path / "m.tflite").write_bytes(b.build(b.conv(b.input((1, 8, 8, 3)), 8, 3)))
 
@@ -62,10 +66,14 @@ def test_wheel(checkout, program, tmp_path):
     assert (prefix / "include/carina/scheduler.hpp").is_file()
     assert (prefix / "lib/cmake/Carina/CarinaConfig.cmake").is_file()
     assert (prefix / "py.typed").is_file()
-    binaries = [prefix / "bin/carina", *prefix.glob("lib/carina/*.so")]
+    binaries = [prefix / "bin/carina", *prefix.glob("lib/*/*.so")]
     needed = re.findall(r"(\S+)\.so\S* => (.*)", run("ldd", *binaries, cwd=tmp_path).stdout)
     from_the_system = {name for name, path in needed if not path.startswith(str(prefix))}
     assert from_the_system <= {"libc", "libm", "libgcc_s", "libstdc++", "libz"}
+
+    assert (prefix / "_native.pyi").is_file()
+    annealing = ["--pipeline", checkout / "examples/python_scheduler/pipeline.yaml"]
+    run(carina, "compile", "m.tflite", *annealing, "-o", "annealed.tflite", cwd=tmp_path)
 
     verify = [carina, "verify", "m.tflite", "m_carina.tflite"]
     assert "needs LiteRT" in run(*verify, cwd=tmp_path, check=False).stderr
@@ -73,3 +81,9 @@ def test_wheel(checkout, program, tmp_path):
     assert "needs LiteRT" in run(python, "-c", script, cwd=tmp_path, check=False).stderr
     (prefix.parent / "extra.pth").write_text(sysconfig.get_path("purelib"))
     assert "bit-exact" in run(*verify, cwd=tmp_path).stdout
+    learned = ["--pipeline", checkout / "examples/python_perf_model/pipeline.yaml"]
+    run(carina, "compile", "m.tflite", *learned, "-o", "guided.tflite", cwd=tmp_path)
+    for compiled in ("annealed.tflite", "guided.tflite"):
+        assert "bit-exact" in run(carina, "verify", "m.tflite", compiled, cwd=tmp_path).stdout
+    run(carina, "calibrate", "--board", "himax-we2", "--probes", "probes", cwd=tmp_path)
+    assert (tmp_path / "probes/firmware/probes.c").is_file()

@@ -36,7 +36,7 @@ struct Settings {
     Options options;
     Target target;
     int edition = newest_edition;
-    std::string name; ///< The component's own, so that one factory can serve several.
+    const void* context = nullptr; ///< See `Component::context`.
 };
 
 template <class Interface> using Factory = std::unique_ptr<Interface> (*)(const Settings&);
@@ -48,6 +48,8 @@ struct Component {
                  Factory<Encoder>, Factory<Decoder>, Factory<Simulator>, Factory<Pass>,
                  Factory<Exporter>, Factory<ModelFormat>>
         make;
+    /// Whatever `make` needs to tell this component from others that it also makes.
+    std::shared_ptr<const void> context;
 };
 
 struct Registry {

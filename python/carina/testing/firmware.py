@@ -23,12 +23,28 @@ void ethosu_irq_handler(struct ethosu_driver*);
 struct ethosu_driver* ethosu_reserve_driver(void);
 void ethosu_release_driver(struct ethosu_driver*);
 int ethosu_invoke_v3(struct ethosu_driver*, const void*, int, uint64_t*, const size_t*, int, void*);
+void ethosu_inference_begin(struct ethosu_driver*, void*);
+void ethosu_inference_end(struct ethosu_driver*, void*);
+"""
+#: Its counter reads `counted_cycles` once it has been set up.
+COUNTER_HEADER = """
+extern uint32_t counted_cycles, counter_setup;
+#define ETHOSU_PMU_Enable(driver) ((void)driver, counter_setup = 1)
+#define ETHOSU_PMU_Disable(driver) (counter_setup = 0)
+#define ETHOSU_PMU_Set_EVTYPER(driver, number, event) (counter_setup |= 2)
+#define ETHOSU_PMU_EVCNTR_ALL_Reset(driver) (counted_cycles = 0)
+#define ETHOSU_PMU_CNTR_Enable(driver, mask) (counter_setup |= 4)
+#define ETHOSU_PMU_Get_EVCNTR(driver, n) ((void)driver, counter_setup == 7 ? counted_cycles : 0)
 """
 #: The NPU is whatever `npu` points to.
 DRIVER_SOURCE = """
 #include "ethosu_driver.h"
 int (*npu)(const void*, int, uint64_t*, const size_t*, int);
 void (*flushed)(const void*, size_t);
+uint32_t counted_cycles, counter_setup;
+#define HOOK(f) __attribute__((weak)) void f(struct ethosu_driver* d, void* u) { (void)d, (void)u; }
+HOOK(ethosu_inference_begin)
+HOOK(ethosu_inference_end)
 static struct ethosu_driver the_driver, *unreserved = &the_driver;
 int ethosu_init(struct ethosu_driver* d, void* a, const void* f, size_t n, uint32_t s, uint32_t p) {
     return (void)d, (void)a, (void)f, (void)n, (void)s, (void)p, 0;
@@ -42,7 +58,10 @@ struct ethosu_driver* ethosu_reserve_driver(void) {
 void ethosu_release_driver(struct ethosu_driver* driver) { unreserved = driver; }
 int ethosu_invoke_v3(struct ethosu_driver* driver, const void* payload, int size, uint64_t* bases,
                      const size_t* sizes, int count, void* user) {
-    return (void)user, driver == &the_driver && npu ? npu(payload, size, bases, sizes, count) : -1;
+    ethosu_inference_begin(driver, user);
+    const int result = driver == &the_driver && npu ? npu(payload, size, bases, sizes, count) : -1;
+    ethosu_inference_end(driver, user);
+    return result;
 }
 """
 STRICT_C = ["-std=c99", "-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Wshadow", "-Werror"]
@@ -59,6 +78,7 @@ class CFirmware:
         (folder / "ethosu_driver.h").write_text(
             DRIVER_HEADER + "extern void (*flushed)(const void*, size_t);"
         )
+        (folder / "pmu_ethosu.h").write_text(COUNTER_HEADER)
         (folder / "driver.c").write_text(DRIVER_SOURCE)
         library = folder.absolute() / "firmware.so"
         command = ["cc", *STRICT_C, "-shared", "-fPIC", "-DCARINA_FLUSH_CACHE=flushed", *flags]

@@ -1,0 +1,5 @@
+version: 1
+plugins: [learned.py]
+performance:
+  guide: learned
+  judge: timeline
