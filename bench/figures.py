@@ -65,7 +65,9 @@ def _scratch(setup: Setup, model: Path, board: Board) -> Measured:
         return None
     separate = replace(board, separate_io=True)
     vela = setup.vela.compile(model, separate, "Size")
-    return vela and (setup.carina.compile(model, separate, "size").sram_bytes, vela.sram_bytes, {})
+    if vela is None:
+        return None
+    return setup.carina.compile(model, separate, "size").sram_bytes, vela.sram_bytes, {}
 
 
 def _cycles(setup: Setup, model: Path, board: Board, optimise: str = "Performance") -> Measured:

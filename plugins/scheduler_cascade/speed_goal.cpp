@@ -34,6 +34,8 @@ constexpr int64_t small_constant_bytes = 128 << 10;
 constexpr int64_t spare_percent = 25;
 /// A budget is nearly ample if half as much again is within this factor of the best estimate.
 constexpr double nearly_ample = 1.1;
+/// With fewer constants, a second search costs so little that any budget without stripes gets it.
+constexpr int64_t cheap_constant_bytes = 512 << 10;
 
 class Descent {
 public:
@@ -132,13 +134,19 @@ void add_all_staged(TrialSizes& sizes, int top, int64_t budget_bytes,
 /// In a small model, the order of two jobs may matter more than anything that the search weighs.
 void add_layer_by_layer(Problem& problem, const Features& features, int64_t budget_bytes,
                         std::vector<Finalist>& finalists) {
-    Schedule schedule = layer_by_layer(problem);
-    schedule.tight_rings = features.tight_rings;
-    schedule.dense_rings = features.dense_rings;
-    schedule.overwrite_rows = features.overwrite_rows;
-    if (const int64_t size = problem.evaluate(schedule).sram_bytes; size <= budget_bytes) {
-        const double cycles = problem.judge(schedule);
-        finalists.push_back({std::move(schedule), size, cycles});
+    // What it makes without a budget may fit one that it would itself be more wary of.
+    for (const int64_t room :
+         {problem.target().memory.sram() == Memory::Arena ? INT32_MAX : budget_bytes,
+          budget_bytes}) {
+        Schedule schedule = layer_by_layer(problem, std::min<int64_t>(room, INT32_MAX));
+        schedule.tight_rings = features.tight_rings;
+        schedule.dense_rings = features.dense_rings;
+        schedule.overwrite_rows = features.overwrite_rows;
+        if (const int64_t size = problem.evaluate(schedule).sram_bytes; size <= budget_bytes) {
+            const double cycles = problem.judge(schedule);
+            finalists.push_back({std::move(schedule), size, cycles});
+            return;
+        }
     }
 }
 
@@ -150,8 +158,13 @@ bool add_fast_finalists(Problem& problem, const Features& features, const Order&
     Descent descent(sizes, budget_bytes, finalists);
     const int ample = sizes.last_trial(INT64_MAX);
     const int top = sizes.last_trial(budget_bytes + budget_bytes / 100 * spare_percent);
-    if (top < ample && sizes.route(sizes.last_trial(budget_bytes * 3 / 2)).cycles <
-                           sizes.route(ample).cycles * nearly_ample) {
+    const auto may_fit_ample_finalist = [&] {
+        return (budget_bytes >= sizes.uncut_bytes() &&
+                sizes.constant_bytes() < cheap_constant_bytes) ||
+               sizes.route(sizes.last_trial(budget_bytes * 3 / 2)).cycles <
+                   sizes.route(ample).cycles * nearly_ample;
+    };
+    if (top < ample && may_fit_ample_finalist()) {
         descent.run(ample, INT64_MAX - 1);
         add_all_staged(sizes, ample, budget_bytes, finalists);
     }

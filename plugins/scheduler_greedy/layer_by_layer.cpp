@@ -90,8 +90,7 @@ Schedule within(Problem& problem, int64_t room_bytes) {
 
 } // namespace
 
-Schedule layer_by_layer(Problem& problem) {
-    const int64_t budget = problem.budget_bytes().value_or(INT32_MAX);
+Schedule layer_by_layer(Problem& problem, int64_t budget) {
     // The sizes are estimates and the allocator leaves gaps, so back off until it does fit.
     for (int64_t room = budget;;
          room = room > budget / 2 ? room - budget / back_off_parts - 1 : 0) {

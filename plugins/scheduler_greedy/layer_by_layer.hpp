@@ -5,6 +5,6 @@
 
 namespace carina {
 
-Schedule layer_by_layer(Problem& problem);
+Schedule layer_by_layer(Problem& problem, int64_t budget);
 
 } // namespace carina

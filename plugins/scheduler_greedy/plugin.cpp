@@ -8,7 +8,7 @@ namespace {
 class GreedyScheduler final : public Scheduler {
 public:
     [[nodiscard]] Schedule schedule(Problem& problem) const override {
-        return layer_by_layer(problem);
+        return layer_by_layer(problem, problem.budget_bytes().value_or(INT32_MAX));
     }
 };
 

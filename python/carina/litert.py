@@ -73,7 +73,7 @@ def wants_micro(model: Model, graph: Subgraph, operator: Operator) -> bool:
         case "SOFTMAX" | "SQUARED_DIFFERENCE":
             return {*types} == {schema.TensorType.INT16}
         case "SVDF":
-            return types[0] == types[_SVDF_STATE] == schema.TensorType.INT8
+            return {types[0], types[_SVDF_STATE]} == {schema.TensorType.INT8}
         case _:
             return False
 

@@ -6,7 +6,7 @@
 namespace carina::python {
 namespace {
 
-/// C++ callers are trusted with indices and lifetimes. Python's are checked here.
+/// Python may keep it for longer than the Problem lives.
 struct LentProblem {
     Problem* problem = nullptr; ///< Null once `schedule` has returned.
     std::thread::id thread;
@@ -18,62 +18,28 @@ struct LentProblem {
         }
         return *problem;
     }
-
-    template <class T> const T& checked(const T& value) const { return value; }
-    [[nodiscard]] TaskId checked(TaskId task) const {
-        require(workload.tasks.contains(task), "there is no task of that number");
-        return task;
-    }
-    [[nodiscard]] BufferId checked(BufferId buffer) const {
-        require(workload.buffers.contains(buffer), "there is no buffer of that number");
-        return buffer;
-    }
-    [[nodiscard]] Range checked(Range positions) const {
-        require(positions.begin >= 0 && !positions.empty() &&
-                    positions.end <= std::ssize(workload.tasks),
-                "the positions must be some of the order's");
-        return positions;
-    }
-    [[nodiscard]] const Order& checked(const Order& order) const {
-        require(order.tasks.size() == workload.tasks.size() &&
-                    order.lives.size() == workload.buffers.size(),
-                "the Order is of another Problem");
-        return order;
-    }
-    [[nodiscard]] const Schedule& checked(const Schedule& schedule) const {
-        require(schedule.tasks.size() == workload.tasks.size() &&
-                    schedule.buffers.size() == workload.buffers.size(),
-                "the Schedule is of another Problem");
-        return schedule;
-    }
-
-    static void require(bool holds, const char* otherwise) {
-        if (!holds) {
-            throw ScheduleError(otherwise);
-        }
-    }
 };
 
 /// A method of the Problem. The guide may be in Python too, and asked from other threads, so the
 /// GIL is released.
-template <class Result, class... Arguments, class Method> auto checked_call(Method method) {
+template <class Result, class... Arguments, class Method> auto call_of(Method method) {
     return [method](const LentProblem& lent, Arguments... arguments) -> std::decay_t<Result> {
         const nb::gil_scoped_release release;
-        return (lent.get().*method)(lent.checked(arguments)...);
+        return (lent.get().*method)(arguments...);
     };
 }
 template <class Result, class... Arguments> auto lend(Result (Problem::*method)(Arguments...)) {
-    return checked_call<Result, Arguments...>(method);
+    return call_of<Result, Arguments...>(method);
 }
 template <class Result, class... Arguments>
 auto lend(Result (Problem::*method)(Arguments...) const) {
-    return checked_call<Result, Arguments...>(method);
+    return call_of<Result, Arguments...>(method);
 }
 
 /// Python may hold references to the choices, so they are overwritten where they lie.
 int64_t place_transfers(const LentProblem& lent, Schedule& schedule, int64_t limit_bytes,
                         int tasks_ahead) {
-    Schedule placed = lent.checked(schedule);
+    Schedule placed = schedule;
     int64_t used_bytes = 0;
     {
         const nb::gil_scoped_release release;

@@ -115,8 +115,8 @@ SCHEDULE = "def schedule(self, problem):\n    s = problem.baseline()\n    "
         ("scheduler", SCHEDULE + "pass", "must return a Schedule, and it returned a NoneType"),
         ("scheduler", SCHEDULE + "s.groups = s.groups[1:]; return s", "is in no group"),
         ("scheduler", SCHEDULE + "s.groups.append(0)", "AttributeError"),
-        ("scheduler", SCHEDULE + "problem.price(99, s, False)", "no task of that number"),
-        ("scheduler", SCHEDULE + "problem.users(-1)", "no buffer of that number"),
+        ("scheduler", SCHEDULE + "problem.price(99, s, False)", "no task number 99"),
+        ("scheduler", SCHEDULE + "problem.users(-1)", "no buffer number -1"),
         ("scheduler", SCHEDULE + "problem.order([0, 0, 77])", "ScheduleError"),
         (
             "scheduler",
