@@ -5,6 +5,7 @@ import json
 import pytest
 
 from bench import families
+from carina.testing.accelerators import accelerator_flags
 from carina.testing.builder import Builder
 
 BOARDS = ("corstone-300", "himax-we2", "alif-e7-hp", "imx93", "alif-e8")
@@ -71,6 +72,18 @@ def test_a_global_mean_takes_rows_as_they_come(compile_and_verify, figures):
     model = b.build(b.op("MEAN", b.conv(b.input((1, 32, 32, 4)), 128, kernel=3), [1, 2]))
     assert figures(model, "--pipeline", "size")[1] < 32 * 32 * 128 / 3
     compile_and_verify(model, "--pipeline", "size")
+
+
+@pytest.mark.parametrize("dtype", ["int8", "int16"])
+def test_attention_holds_one_head_at_a_time(compile_and_verify, figures, accelerator, dtype):
+    b, heads, tokens = Builder(), 8, 61
+    query, key, value = (b.input((1, heads, tokens, 4), dtype) for _ in range(3))
+    weights = b.op("SOFTMAX", b.op("BATCH_MATMUL", query, key, adj_y=True), beta=1.0)
+    model = b.build(b.op("BATCH_MATMUL", weights, value))
+    flags = ["--pipeline", "size", *accelerator_flags(accelerator), "--set=memory.mode=shared-sram"]
+    assert compile_and_verify(model, *flags, inferences=2).cpu_operators == []
+    if dtype == "int8":
+        assert figures(model, *flags)[1] < heads * tokens * tokens
 
 
 def test_a_model_without_the_npu_is_planned_on_request(figures):

@@ -211,6 +211,7 @@ Lowering lower(const Graph& graph, const Target& target, const Dialect& dialect,
     for (const auto& pass : dialect.tuning) {
         pass(sketch);
     }
+    split_buffers(sketch);
     shape_buffers(sketch);
     order_tasks(sketch);
     Lowering lowering{.depends_on_form = sketch.was_asked, .corrections = sketch.corrections};

@@ -6,6 +6,7 @@
 #include "ethos_u/lowering/recipes/exponentials.hpp"
 #include "ethos_u/lowering/recipes/words.hpp"
 #include "ethos_u/lowering/rules/constraints.hpp"
+#include "ethos_u/lowering/tuning/tuning.hpp"
 
 #include <fmt/core.h>
 #include <gemmlowp/fixedpoint/fixedpoint.h>
@@ -162,21 +163,43 @@ void softmax_16(Builder& builder, const View& input, double input_step, const Vi
     emit_binary(builder, TaskKind::Multiply, products, headroom, output, shifting_by(31));
 }
 
-void lower(Builder& builder, const Node& node) {
+/// Into how many heads of attention to cut it, so that each can be done with before the next.
+int head_count(Builder& builder, const Tensor& tensor) {
+    constexpr int most_heads = 16, least_tokens = 16;
+    const Shape4 shape = shape4_of(tensor.shape);
+    const int heads = shape.n * shape.h;
+    const bool is_attention = heads > 1 && heads <= most_heads &&
+                              std::min(shape.w, shape.c) >= least_tokens &&
+                              int64_t{shape.w} * shape.c * size_of(tensor.type) >= min_head_bytes;
+    return is_attention && builder.options().edition >= 3 && builder.lean() ? heads : 1;
+}
+
+void lower_rows(Builder& builder, const Node& node, const View& input, const View& output) {
     const Tensor& tensor = node.input();
-    const Shape4 shape = softmax_shape(tensor);
-    const View output = builder.write(node.output_id(), shape);
-    if (tensor.type != DataType::Int16 && shape.c == 1) {
-        emit_fill(builder, bounds_of(output.type).max, output);
-        return;
-    }
-    const View input = builder.read(node.input_id(), shape);
     if (tensor.type == DataType::Int16) {
         softmax_16(builder, input, double{scale_of(tensor)} * node.attributes().beta, output);
         return;
     }
     const DistanceTable table = exponentials_of(scaled_distances(tensor, node.attributes().beta));
-    (shape.c == 2 ? softmax_of_pairs : softmax_8)(builder, input, table, output);
+    (input.shape.c == 2 ? softmax_of_pairs : softmax_8)(builder, input, table, output);
+}
+
+void lower(Builder& builder, const Node& node) {
+    const int heads = head_count(builder, node.input());
+    const Shape4 natural = shape4_of(node.input().shape);
+    const Shape4 shape =
+        heads > 1 ? Shape4{1, heads * natural.w, 1, natural.c} : softmax_shape(node.input());
+    const View output = builder.write(node.output_id(), shape);
+    if (node.input().type != DataType::Int16 && shape.c == 1) {
+        emit_fill(builder, bounds_of(output.type).max, output);
+        return;
+    }
+    const View input = builder.read(node.input_id(), shape);
+    const Shape4 head{1, shape.h / heads, shape.w, shape.c};
+    for (int row = 0; row < shape.h; row += head.h) {
+        lower_rows(builder, node, sub_view(input, {0, row, 0, 0}, head),
+                   sub_view(output, {0, row, 0, 0}, head));
+    }
 }
 
 Breach check_output_type(const Node& node) {

@@ -24,6 +24,8 @@ void fill_lanes(Sketch& sketch);
 void stage_inputs(Sketch& sketch);
 /// Cuts the tasks that have more than `max_extent` rows, columns or channels.
 void cut_oversized(Sketch& sketch);
+/// Makes several buffers of one whose parts no task touches together.
+void split_buffers(Sketch& sketch);
 /// Gives each buffer the rows and pixels that most of its views follow.
 void shape_buffers(Sketch& sketch);
 /// Orders the tasks for the fewest switches between the NPU and the CPU.
@@ -31,6 +33,9 @@ void order_tasks(Sketch& sketch);
 
 /// A smaller result gains too little SRAM from stripes to be worth a lean form.
 inline constexpr int64_t min_striped_elements = 1024;
+
+/// The scores of a smaller head of attention are not worth tasks and a buffer of their own.
+inline constexpr int64_t min_head_bytes = 2048;
 
 /// The positions of the tasks that read and write a buffer, in order and each once.
 struct Uses {
