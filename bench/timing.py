@@ -19,6 +19,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.optimize import approx_fprime, least_squares
 
 from bench import tables
 from bench.boards import BOARDS, U85_BOARDS
@@ -51,6 +52,7 @@ CONSTANTS = {
     "weights_ahead_bytes": Constant(1024, 1024, least=16),
 }
 _FIT_STEPS = 3
+_NUDGE = 0.1
 #: Moving a constant by its whole doubt costs as much as this error on one row.
 _PRIOR_WEIGHT = 0.01
 
@@ -106,21 +108,24 @@ def _settings(values: Vector) -> list[str]:
 
 
 def _fit(runs: Sequence[Run], jobs: int) -> Vector:
-    """Gauss-Newton on the relative errors, with each constant in units of its doubt."""
+    """Least squares on the relative errors, with each constant in units of its doubt."""
     start = np.array([constant.start for constant in CONSTANTS.values()])
     doubt = np.array([constant.doubt for constant in CONSTANTS.values()])
     least = np.array([constant.least for constant in CONSTANTS.values()])
-    values, nudge = start, 0.1
-    for _ in range(_FIT_STEPS):
-        errors = _errors(runs, _settings(values), jobs)
-        slopes = [
-            (_errors(runs, _settings(values + nudge * step), jobs) - errors) / nudge
-            for step in np.diag(doubt)
-        ]
-        system = np.vstack([np.array(slopes).T, _PRIOR_WEIGHT * np.eye(len(start))])
-        wanted = -np.concatenate([errors, _PRIOR_WEIGHT * (values - start) / doubt])
-        values = np.maximum(values + doubt * np.linalg.lstsq(system, wanted, rcond=None)[0], least)
-    return values
+
+    def residuals(moves: Vector) -> Vector:
+        errors = _errors(runs, _settings(start + moves * doubt), jobs)
+        return np.concatenate([errors, _PRIOR_WEIGHT * moves])
+
+    result = least_squares(
+        residuals,
+        np.zeros(len(start)),
+        lambda moves: approx_fprime(moves, residuals, _NUDGE),
+        bounds=((least - start) / doubt, np.inf),
+        method="dogbox",
+        max_nfev=_FIT_STEPS + 1,
+    )
+    return np.asarray(start + result.x * doubt)
 
 
 def _spread(errors: Vector) -> tuple[str, str, str]:

@@ -156,7 +156,7 @@ def _calibrate(options: argparse.Namespace) -> int:
             "project, call carina_run_probes, and save what it prints for --measured."
         )
     else:
-        from carina import calibration
+        from carina import calibration, calibration_text
 
         settings = options.set + [f"performance.judge.use={options.model}"] * bool(options.model)
         setup = calibration.Setup(options.board, options.pipeline, settings)
@@ -166,9 +166,9 @@ def _calibrate(options: argparse.Namespace) -> int:
             raise CarinaError(f"{output} is an input: name another output")
         rows = setup.read_rows(files, options.measured)
         fit = calibration.calibrate(setup, rows, options.fit or ["memory"], options.folds)
-        said = calibration.summary(fit)
+        said = calibration_text.summary(fit)
         if output:
-            write_whole(output, calibration.board_text(setup, fit, output).encode())
+            write_whole(output, calibration_text.board_text(setup, fit, output).encode())
             said += f"\nWrote {output}"
     if not options.quiet:
         print(said)

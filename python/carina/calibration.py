@@ -9,7 +9,6 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -103,6 +102,11 @@ class Setup:
     pipeline: str = "speed"
     settings: Sequence[str] = ()
 
+    @property
+    def keyed_settings(self) -> dict[str, str]:
+        """The value of each KEY=VALUE."""
+        return dict(setting.partition("=")[::2] for setting in self.settings)
+
     def read_rows(self, files: Sequence[Path], measured: Path) -> list[Row]:
         """Matches a CSV file's rows with compiled files, as `carina compare --measured` does."""
         paths = [each for path in files for each in _compiled_files_at(path)]
@@ -192,7 +196,7 @@ def _doubts(slopes: Vector, errors: Vector) -> list[float]:
 def calibrate(setup: Setup, rows: Sequence[Row], keys: Sequence[str], folds: int = 4) -> Fit:
     """Fits the keys by least squares on the logarithm of the cycles, and cross-validates that."""
     model, parameters = setup.parameters(keys)
-    given = dict(setting.split("=", 1) for setting in setup.settings)
+    given = setup.keyed_settings
 
     def values_at(places: Vector) -> tuple[float, ...]:
         return tuple(each.value_at(at) for each, at in zip(parameters, places, strict=True))
@@ -226,62 +230,3 @@ def calibrate(setup: Setup, rows: Sequence[Row], keys: Sequence[str], folds: int
         np.expm1(after),
         np.expm1(held_out) if folds > 1 else None,
     )
-
-
-def summary(fit: Fit) -> str:
-    """Returns the fit as text for people."""
-    width = max(len(each.key) for each in fit.parameters)
-    lines = [f"{'Parameter':<{width}}  {'Before':>9}  {'Fitted':>9}  Standard error"]
-    for each, value, doubt in zip(fit.parameters, fit.values, fit.doubts, strict=True):
-        verdict = f"{doubt - 1:.1%}"
-        if each.key in fit.undetermined:
-            why = "other parameters, or noise, explain the rows as well"
-            verdict = f"not determined: {'no row depends on it' if doubt == math.inf else why}"
-        lines.append(f"{each.key:<{width}}  {each.start:>9.5g}  {value:>9.5g}  {verdict}")
-    lines += ["", f"Error of the {fit.model} model, over {len(fit.before)} rows:"]
-    for label, errors in (
-        ("before", fit.before),
-        ("fitted", fit.after),
-        ("held out", fit.held_out),
-    ):
-        if errors is None:
-            lines.append(f"  {label:<9} unknown: there is no row to leave out")
-        else:
-            lines.append(
-                f"  {label:<9} mean {abs(errors).mean():.1%}, worst {abs(errors).max():.1%}"
-            )
-    return "\n".join(lines)
-
-
-def board_text(setup: Setup, fit: Fit, path: Path) -> str:
-    """Returns the board file that is to lie at `path`: the old board, with the fitted values."""
-    is_file = any(mark in setup.board for mark in "./")
-    base = f"./{os.path.relpath(setup.board, path.parent)}" if is_file else setup.board
-    values = {each.key: str(v) for each, v in zip(fit.parameters, fit.values, strict=True)}
-    for key in fit.undetermined:
-        values[key] += "  # The measurements do not determine this."
-    if any(key.startswith("performance.") for key in values):
-        values = {"performance.judge.use": json.dumps(fit.model)} | values
-    given = dict(setting.split("=", 1) for setting in setup.settings)
-    tree: dict[str, Any] = {}
-    for key, value in (given | values).items():
-        *parents, last = key.split(".")
-        node = tree
-        for parent in parents:
-            node = node.setdefault(parent, {})
-        node[last] = value
-
-    def lines_of(node: dict[str, Any], indent: str) -> list[str]:
-        return [
-            line
-            for key, value in node.items()
-            for line in (
-                [f"{indent}{key}:", *lines_of(value, indent + "  ")]
-                if isinstance(value, dict)
-                else [f"{indent}{key}: {value}"]
-            )
-        ]
-
-    head = [f"# Fitted by `carina calibrate` to {len(fit.before)} measurements.", "version: 1"]
-    extends = f"extends: {json.dumps(base, ensure_ascii=False)}"
-    return "\n".join([*head, extends, *lines_of(tree, ""), ""])
