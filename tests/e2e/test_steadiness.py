@@ -86,6 +86,12 @@ def test_attention_holds_one_head_at_a_time(compile_and_verify, figures, acceler
         assert figures(model, *flags)[1] < heads * tokens * tokens
 
 
+def test_the_size_goal_keeps_no_second_copy_of_a_signal(figures):
+    b = Builder()
+    model = b.build(b.conv(b.input((1, 1, 2178, 40)), 11, (1, 31)))
+    assert figures(model, "--pipeline", "size", "--board", "imx93")[1] < 2178 * 40
+
+
 def test_a_model_without_the_npu_is_planned_on_request(figures):
     b = Builder()
     x = b.input((1, 1000), "float32")

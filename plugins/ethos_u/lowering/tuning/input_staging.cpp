@@ -71,7 +71,9 @@ void stage_inputs(Sketch& sketch) {
                 4 * job_cycles;
             const std::optional<Shape4> shape =
                 comes_whole && !copies[id] ? copy_shape(source, task.input()) : std::nullopt;
-            if (shape && fetch_cycles(sketch, task) > copying + cycles_of(*sketch.dialect, task)) {
+            // A copy of one row cannot be a ring, so it doubles the input.
+            if (shape && fetch_cycles(sketch, task) > copying + cycles_of(*sketch.dialect, task) &&
+                (shape->h > 1 || !sketch.lean())) {
                 const BufferId copy =
                     copies[id].emplace(sketch.buffers.add({source.name, source.type, *shape}));
                 tasks.push_back({TaskKind::MaxPool,
