@@ -5,7 +5,6 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
 option(CARINA_TESTS "Build the tests" ON)
-option(CARINA_PYTHON_MODULE "Build the module for plugins in Python, and for the API" ON)
 option(CARINA_WERROR "Treat warnings as errors" OFF)
 set(CARINA_DEFAULT_BOARD corstone-300) # Of configs/boards/.
 
@@ -34,7 +33,7 @@ add_subdirectory(reporting)
 add_subdirectory(study)
 add_subdirectory(cli)
 add_subdirectory(compat)
-if(CARINA_PYTHON_MODULE AND NOT CARINA_SANITIZE) # Python cannot load a sanitized library.
+if(NOT CARINA_SANITIZE) # Python cannot load a sanitized library.
   add_subdirectory(python/native)
 endif()
 file(GLOB plugin_lists CONFIGURE_DEPENDS plugins/*/CMakeLists.txt)

@@ -43,8 +43,8 @@ def explain_missing(error: ModuleNotFoundError) -> str:
     """Says how to get a module that only some commands need."""
     if error.name == "carina._native":
         return str(error)
-    if error.name in ("scipy", "nanobind_backend"):
-        return f"{sys.executable} lacks {error.name}; install Carina with its extra [simulate]"
+    if error.name == "scipy":
+        return f"{sys.executable} lacks SciPy; install Carina with its extra [simulate]"
     return (
         f"simulating needs LiteRT, which {sys.executable} lacks ({error}); install Carina with its "
         "extra [simulate], or set CARINA_PYTHON to an interpreter that has it"

@@ -13,7 +13,8 @@ from carina.program import OVER_BUDGET, StrPath, find_program, has_python_module
 
 if not has_python_module():
     raise ModuleNotFoundError(
-        f"{find_program()} was built without the Python module (CARINA_PYTHON_MODULE)",
+        f"this needs the module in {module_folder()}, and the package nanobind-backend in "
+        f"{sys.executable}; install Carina with pip, or run scripts/setup and build it again",
         name="carina._native",
     )
 carina.__path__.append(str(module_folder()))

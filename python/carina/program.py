@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from importlib.util import find_spec
 from pathlib import Path
 
 import carina
@@ -31,8 +32,8 @@ def module_folder() -> Path:
 
 
 def has_python_module() -> bool:
-    """False for a program that was built without it, as one with sanitizers is."""
-    return module_folder().is_dir()
+    """False if the program was built without it, or this Python has not what it needs."""
+    return module_folder().is_dir() and find_spec("nanobind_backend") is not None
 
 
 def run_program(*arguments: StrPath) -> str:

@@ -3,12 +3,13 @@
 if(NOT SKBUILD AND EXISTS ${PROJECT_SOURCE_DIR}/.venv/bin/python)
   set(Python_EXECUTABLE ${PROJECT_SOURCE_DIR}/.venv/bin/python CACHE FILEPATH "")
 endif()
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(Python 3.11 COMPONENTS Interpreter Development.Module)
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
                 OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
-if(NOT nanobind_ROOT)
-  message(FATAL_ERROR "${Python_EXECUTABLE} has no nanobind: run scripts/setup, or do without "
-                      "Python plugins by -DCARINA_PYTHON_MODULE=OFF")
+if(NOT SKBUILD AND NOT (Python_FOUND AND nanobind_ROOT))
+  message(WARNING "Plugins in Python will not load: they need Python's headers and nanobind, "
+                  "which scripts/setup installs.")
+  return()
 endif()
 find_package(nanobind CONFIG REQUIRED)
 

@@ -9,7 +9,7 @@ import pytest
 
 import carina as api
 from bench.stream_features import features_of
-from carina.testing.firmware import CFirmware
+from carina.testing.firmware import COUNTER_HEADER, DRIVER_HEADER, STRICT_C, CFirmware
 
 pytestmark = pytest.mark.usefixtures("sdk")
 
@@ -87,6 +87,13 @@ def test_a_wrong_npu_fails_its_probe_and_the_csv_is_read(carina, probes, tmp_pat
     (tmp_path / "b.csv").write_text("".join(",".join(row) + "\r\n" for row in rows[:5]))
     flags = ["--board=corstone-300", "--measured=b.csv", "--fit=axi1.clock_scale"]
     assert "over 3 rows" in carina("calibrate", probes, *flags).stdout
+
+
+def test_the_firmware_builds_for_a_cortex_m55(probes, tmp_path):
+    (tmp_path / "ethosu_driver.h").write_text(DRIVER_HEADER)
+    (tmp_path / "pmu_ethosu.h").write_text(COUNTER_HEADER)
+    command = ["arm-none-eabi-gcc", "-mcpu=cortex-m55", "-I.", *STRICT_C, "-c"]
+    subprocess.run([*command, probes / "firmware/probes.c"], cwd=tmp_path, check=True)
 
 
 def test_it_recovers_a_perturbed_board(carina, probes, small_network, tmp_path):

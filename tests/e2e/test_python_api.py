@@ -101,6 +101,20 @@ def test_calls_in_one_process_leave_nothing_behind(sdk, tmp_path, capfd, monkeyp
     assert capfd.readouterr() == ("", "") and dict(os.environ) == environment
 
 
+def test_a_program_without_the_module_is_run_as_a_process(monkeypatch):
+    expected = carina.compile(classifier())
+    monkeypatch.setattr("carina.api.has_python_module", lambda: False)
+    assert carina.compile(classifier()).content == expected.content
+    assert carina.estimate(expected.content).cycles == expected.cycles
+
+
+def test_a_forked_worker_can_compile():
+    expected = carina.compile(classifier(), pipeline="size").content
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        result = pool.apply_async(carina.compile, [classifier()], {"pipeline": "size"})
+        assert result.get(60).content == expected
+
+
 def test_threads_compile_side_by_side():
     boards = ["himax-we2", "imx93", "alif-e8"] * 4
     model = classifier()
