@@ -7,6 +7,7 @@ system's figures to its rows, as `carina calibrate` does.
 """
 
 import argparse
+import configparser
 import csv
 import json
 import os
@@ -163,10 +164,16 @@ def _calibrated(options: argparse.Namespace) -> str:
     lines = []
     for (system, mode, platform), runs in systems.items():
         with tempfile.TemporaryDirectory() as folder:
-            board = Path(folder, "board.yaml")
+            board, config = Path(folder, "board.yaml"), Path(folder, "board.ini")
+            sections = configparser.ConfigParser(inline_comment_prefixes=";#")
+            sections.read(runs[0].config)
+            # A board must have a clock, though no count of cycles depends on it.
+            sections[f"System_Config.{system}"].setdefault("core_clock", "500e6")
+            with config.open("w") as file:
+                sections.write(file)
             flags = ["--system-config", system, "--memory-mode", mode, "-o", str(board)]
             flags += ["--accelerator-config", runs[0].accelerator]
-            run_program("boards", "import", runs[0].config, *flags)
+            run_program("boards", "import", config, *flags)
             rows = [Row(run.file, run.cycles) for run in runs]
             fit = calibrate(Setup(str(board)), rows, ["memory"])
         errors = [each for each in (fit.before, fit.after, fit.held_out) if each is not None]

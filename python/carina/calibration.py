@@ -25,8 +25,8 @@ Vector = NDArray[np.float64]
 #: The figures of a port that can be fitted, each with its least and most.
 _PORT_FIGURES = {
     "clock_scale": (1e-4, 16.0),
-    "read_latency": (0.0, 100_000.0),
-    "write_latency": (0.0, 100_000.0),
+    "read_latency": (0.0, 65_536.0),
+    "write_latency": (0.0, 65_536.0),
 }
 #: A change of a parameter by a factor of e costs as much as this error on one row. It keeps the
 #: parameters of which the rows say nothing where they are.

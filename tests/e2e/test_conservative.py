@@ -51,11 +51,6 @@ def prefetched(b):
     return x
 
 
-def four_phases(b):
-    x = b.conv(b.input((1, 24, 24, 8)), 16, kernel=3)
-    return b.conv(b.transpose_conv(x, 16, kernel=3, stride=2), 8)
-
-
 @pytest.mark.parametrize(
     ("make", "flags", "feature"),
     [
@@ -67,7 +62,7 @@ def four_phases(b):
         (upscaled, ["--set", "scheduler.goal=size"], "upscaling across tiles"),
         (upscaled, ["--set", "scheduler.goal=size"], "a stale base in an unused tile"),
         (prefetched, ["--board", "imx93"], "DMA_WAIT 1"),
-        (four_phases, ["--board", "alif-e8"], "DMA_WAIT 2 or 3"),
+        (prefetched, ["--board", "corstone-320"], "DMA_WAIT 2 or 3"),
     ],
 )
 def test_it_lowers_another_way(on_npu, make, flags, feature):
