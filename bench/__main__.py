@@ -3,7 +3,6 @@
 import argparse
 import json
 import sys
-import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from functools import partial
@@ -11,7 +10,7 @@ from pathlib import Path
 
 from bench import tables
 from bench.boards import boards_of
-from bench.compilers import Carina, Vela, declare_vela
+from bench.compilers import Carina, Vela, declare_vela, work_folder
 from bench.figures import FIGURES, NPU_CALLS, TOSA_FIGURES, Figure, Row, Setup
 from bench.scaling import measure_scaling
 from bench.selection import declare_corpus, select_models
@@ -118,9 +117,7 @@ def _run(options: argparse.Namespace, folder: Path) -> int:
 def main() -> int:
     """Runs the benchmark. It fails if Carina has no valid result for a model that counts."""
     options = _parse()
-    with tempfile.TemporaryDirectory(prefix="carina-bench-") as scratch:
-        folder = options.keep or Path(scratch)
-        folder.mkdir(parents=True, exist_ok=True)
+    with work_folder(options) as folder:
         return _run(options, folder)
 
 

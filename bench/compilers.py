@@ -9,7 +9,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -152,3 +153,12 @@ def cycles(compiled: Compiled, board: Board) -> float:
     """Replays a file's command streams on Carina's timing model, whichever compiler wrote it."""
     report = run_program("estimate", compiled.path, "--board", board.file or board.name, "--json")
     return float(json.loads(report)["cycles"])
+
+
+@contextmanager
+def work_folder(options: argparse.Namespace) -> Iterator[Path]:
+    """Gives the folder of --keep, or else one that is removed afterwards."""
+    with tempfile.TemporaryDirectory(prefix="carina-bench-") as scratch:
+        folder = options.keep or Path(scratch)
+        folder.mkdir(parents=True, exist_ok=True)
+        yield folder

@@ -4,14 +4,13 @@ import argparse
 import math
 import statistics
 import sys
-import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 from bench.boards import BOARDS, U85_BOARDS, Board
-from bench.compilers import Carina, Vela, cycles, declare_vela
+from bench.compilers import Carina, Vela, cycles, declare_vela, work_folder
 from bench.families import generate
 from bench.selection import declare_corpus
 from bench.tables import markdown
@@ -106,9 +105,7 @@ def main() -> int:
     declare_corpus(parser)
     declare_vela(parser)
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory(prefix="carina-sweep-") as scratch:
-        folder = options.keep or Path(scratch)
-        folder.mkdir(parents=True, exist_ok=True)
+    with work_folder(options) as folder:
         return _run(options, folder)
 
 
