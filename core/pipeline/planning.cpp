@@ -60,12 +60,22 @@ Limits limits_for(const Planning& planning, const Workload& workload) {
 }
 
 PlanInputs inputs_for(const Planning& planning, const Workload& workload) {
-    return {workload,
-            planning.components.architecture(),
-            planning.components.guide(),
-            [&](const Program& program) { return judge(planning, workload, program); },
-            planning.target,
-            limits_for(planning, workload)};
+    return {
+        workload,
+        planning.components.architecture(),
+        planning.components.guide(),
+        [&](const Workload& cut, const Program& program) { return judge(planning, cut, program); },
+        planning.target,
+        limits_for(planning, workload)};
+}
+
+/// Gives the candidate a plan that was made for its Workload, and cuts that as the plan says.
+void adopt(const Planning& planning, Candidate& candidate, Plan plan) {
+    Workload& workload = candidate.lowering.workload;
+    if (!plan.schedule.strips.empty()) {
+        workload = with_strips(inputs_for(planning, workload), plan.schedule.strips);
+    }
+    candidate.plan = std::move(plan);
 }
 
 /// The lean form saves a few KiB of constants at most. With SRAM to spare, that wins only if they
@@ -106,15 +116,20 @@ void place_new_tasks(const Workload& workload, Schedule& schedule) {
 
 /// Tries all the saved choices that name present tasks, then only the groups and stripes, and at
 /// last leaves all to the scheduler.
-Candidate salvage(const Planning& planning, Candidate candidate, const Node& saved) {
-    const Workload& workload = candidate.lowering.workload;
+Candidate salvage(const Planning& planning, Candidate candidate, const Node& saved,
+                  const Workload& workload, std::vector<Strips> strips) {
     std::set<std::string> lost;
     Schedule schedule = read_schedule(saved, workload, &lost);
+    schedule.strips = std::move(strips);
     place_new_tasks(workload, schedule);
     const auto fits = [&] {
         try {
-            candidate.plan = make_plan(inputs_for(planning, workload), schedule);
-            return candidate.plan.over_budget.empty();
+            Plan plan = make_plan(inputs_for(planning, candidate.lowering.workload), schedule);
+            if (!plan.over_budget.empty()) {
+                return false;
+            }
+            adopt(planning, candidate, std::move(plan));
+            return true;
         } catch (const ScheduleError&) {
             return false;
         }
@@ -151,13 +166,24 @@ Candidate Planning::lower(Form form) const {
 }
 
 Candidate Planning::replay(Candidate candidate, const Node& saved, const Graph& source) const {
-    if (has_other_tasks(saved, source, candidate.lowering)) {
-        return salvage(*this, std::move(candidate), saved);
-    }
-    const Workload& workload = candidate.lowering.workload;
-    const Schedule schedule = read_schedule(saved, workload);
+    const PlanInputs inputs = inputs_for(*this, candidate.lowering.workload);
+    std::vector<Strips> strips = read_strips(saved);
     try {
-        candidate.plan = make_plan(inputs_for(*this, workload), schedule);
+        Lowering cut = candidate.lowering;
+        try {
+            cut.workload = with_strips(inputs, strips);
+        } catch (const ScheduleError&) {
+            if (!has_other_tasks(saved, source, cut)) {
+                throw;
+            }
+            strips.clear();
+        }
+        if (has_other_tasks(saved, source, cut)) {
+            return salvage(*this, std::move(candidate), saved, cut.workload, std::move(strips));
+        }
+        Schedule schedule = read_schedule(saved, cut.workload);
+        schedule.strips = std::move(strips);
+        adopt(*this, candidate, make_plan(inputs, schedule));
     } catch (const ScheduleError& error) {
         throw Error(
             fmt::format("{}: the schedule breaks a rule: {}", *saved.where.source, error.what()));
@@ -169,9 +195,9 @@ Candidate Planning::search(Candidate quick) const {
     const auto schedule = [&](Candidate& candidate) {
         const auto scheduler = topping_up(pipeline.scheduler.make<Scheduler>(target),
                                           residents.partly, residents.room_bytes);
-        candidate.plan = pipeline.scheduler.guard("scheduling", [&] {
+        adopt(*this, candidate, pipeline.scheduler.guard("scheduling", [&] {
             return make_plan(inputs_for(*this, candidate.lowering.workload), *scheduler);
-        });
+        }));
     };
     Candidate lean{Form::Lean};
     const auto try_lean = [&] {
@@ -195,8 +221,7 @@ Candidate Planning::search(Candidate quick) const {
         }
         try_lean();
     }
-    const bool counts_commands =
-        for_size && target.memory.port_index(target.memory.command_memory()) == 0;
+    const bool counts_commands = for_size && target.memory.has_commands_in_sram();
     // Each has had its 1% of tolerance already, so the goal's own measure decides.
     const auto rank = [&](const Candidate& candidate) {
         const Binary binary =

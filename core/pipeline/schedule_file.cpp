@@ -5,7 +5,7 @@
 #include <carina/plugin.hpp>
 #include <carina/shapes.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <zlib.h>
 
 #include <map>
@@ -262,6 +262,11 @@ std::string schedule_text(const Compilation& compilation, const Graph& source) {
         schedule.tight_rings, schedule.dense_rings, schedule.overwrite_rows);
     text += compilation.target.memory.resident_commands ? "resident_commands: true\n" : "";
     text += compilation.target.memory.resident_weights ? "resident_weights: true\n" : "";
+    text += schedule.strips.empty() ? "" : "strips:\n";
+    for (const auto& [tasks, count] : schedule.strips) {
+        text +=
+            fmt::format("  - {{count: {}, tasks: [\"{}\"]}}\n", count, fmt::join(tasks, "\", \""));
+    }
     text += "groups:\n";
     for (const Group& group : schedule.groups) {
         text += fmt::format("  - {}\n", group_text(group, workload));
@@ -299,7 +304,7 @@ std::string schedule_text(const Compilation& compilation, const Graph& source) {
 ScheduleHeader read_header(const Node& document) {
     document.allow_keys({"version", "model", "fingerprint", "source", "edition", "lowering",
                          "tight_rings", "dense_rings", "overwrite_rows", "resident_commands",
-                         "resident_weights", "groups", "tasks", "buffers", "bodies"});
+                         "resident_weights", "strips", "groups", "tasks", "buffers", "bodies"});
     if (const Node& version = document.at("version"); version.integer() != format_version) {
         version.expected(fmt::format("{}, the one that this Carina reads", format_version));
     }
@@ -311,6 +316,21 @@ ScheduleHeader read_header(const Node& document) {
             choice_at<Form>(document, "lowering", form_names).value_or(Form::Quick),
             flag_at(document, "resident_commands", false),
             flag_at(document, "resident_weights", false)};
+}
+
+std::vector<Strips> read_strips(const Node& document) {
+    std::vector<Strips> all;
+    if (const Node* list = document.find("strips")) {
+        for (const Node& map : list->items()) {
+            map.allow_keys({"count", "tasks"});
+            Strips& strips = all.emplace_back();
+            strips.count = static_cast<int>(map.at("count").integer(2, most_strips));
+            for (const Node& task : map.at("tasks").items()) {
+                strips.tasks.push_back(task.text());
+            }
+        }
+    }
+    return all;
 }
 
 bool has_other_tasks(const Node& document, const Graph& source, const Lowering& lowering) {

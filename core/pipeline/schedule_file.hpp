@@ -21,6 +21,8 @@ struct ScheduleHeader {
     bool resident_commands = false, resident_weights = false;
 };
 ScheduleHeader read_header(const Node& document);
+/// The two functions below take the Workload as these have cut it.
+std::vector<Strips> read_strips(const Node& document);
 
 /// Whether the schedule is for this model, but for other tasks than it now has. Throws `Error` if
 /// it is for another model.

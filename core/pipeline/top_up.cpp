@@ -83,7 +83,7 @@ public:
         const Evaluation before = problem.evaluate(first);
         int64_t room = room_bytes_ - before.resident_bytes;
         for (int attempt = 0; attempt < most_tries && room > 0; ++attempt) {
-            Schedule filled = fill(problem, first, room);
+            Schedule filled = fill(problem.with_strips(first.strips), first, room);
             problem.place_transfers(filled, before.sram_bytes);
             const Evaluation after = problem.evaluate(filled);
             if (after.resident_bytes <= room_bytes_) {

@@ -6,7 +6,7 @@
 #include "plan/prefetch.hpp"
 #include "plan/replay.hpp"
 #include "plan/schedule_check.hpp"
-#include "plan/storage.hpp"
+#include "plan/strips.hpp"
 
 #include <carina/error.hpp>
 
@@ -19,6 +19,8 @@ class Planner final : public Problem {
 public:
     explicit Planner(const PlanInputs& inputs) : context_(inputs), usage_(context_.usage) {}
 
+    Planner& with_strips(const std::vector<Strips>& strips) override;
+
     [[nodiscard]] const Workload& workload() const override { return usage_.workload; }
     [[nodiscard]] const Target& target() const override { return usage_.target; }
     [[nodiscard]] std::optional<int64_t> budget_bytes() const override {
@@ -27,7 +29,7 @@ public:
     }
 
     [[nodiscard]] Schedule baseline() const override {
-        Schedule schedule;
+        Schedule schedule{.strips = strips_};
         for (const TaskId id : workload().tasks.ids()) {
             schedule.groups.push_back({{id}});
         }
@@ -79,17 +81,17 @@ public:
 
     int64_t group_bytes(const Order& order, Range positions, const Schedule& choices,
                         std::optional<Memory> memory) override {
-        if (positions.begin < 0 || positions.empty() ||
-            positions.end > static_cast<int>(checked(order).tasks.size())) {
-            throw ScheduleError(fmt::format("positions {} to {} are no group of the order",
-                                            positions.begin, positions.end));
-        }
-        for (int at = positions.begin; at < positions.end && positions.size() > 1; ++at) {
-            check_grouping(usage_, order.tasks[static_cast<size_t>(at)]);
-        }
-        const auto stripes = fire_stripes(usage_, order, positions, checked(choices), false);
-        return added_bytes(group_storage(usage_, order, positions, choices, stripes),
+        return added_bytes(storage_of(order, positions, choices),
                            memory.value_or(target().memory.sram()));
+    }
+
+    std::optional<int64_t> strip_bytes(const Order& order, Range positions, const Schedule& choices,
+                                       int count) override {
+        if (count < 2 || count > most_strips || !strips_.empty()) {
+            return std::nullopt;
+        }
+        return carina::strip_bytes(usage_, order, positions, storage_of(order, positions, choices),
+                                   count);
     }
 
     TaskCost price(TaskId task, const Schedule& choices, bool grouped) override {
@@ -101,12 +103,13 @@ public:
     }
 
     Evaluation evaluate(const Schedule& schedule) override {
-        Draft draft = make_draft(context_, schedule);
-        const Program program = expand(context_, draft);
+        PlanContext& context = context_of(schedule);
+        Draft draft = make_draft(context, schedule);
+        const Program program = expand(context, draft);
         Evaluation evaluation{extent(program, target().memory.sram()),
                               extent(program, Memory::Arena), 0,
-                              bytes_in_use(sram_items(context_, draft).items)};
-        for (const TimedStep& step : time_draft(context_, draft)) {
+                              bytes_in_use(sram_items(context, draft).items)};
+        for (const TimedStep& step : time_draft(context, draft)) {
             evaluation.cycles = std::max(evaluation.cycles, step.end);
         }
         evaluation.resident_bytes =
@@ -119,18 +122,20 @@ public:
     }
 
     int64_t place_transfers(Schedule& schedule, int64_t limit_bytes, int tasks_ahead) override {
-        Draft draft = make_draft(context_, schedule);
+        PlanContext& context = context_of(schedule);
+        Draft draft = make_draft(context, schedule);
         const int64_t limit =
             std::clamp<int64_t>(limit_bytes, 0, target().chip.address_space_bytes);
         const int64_t used =
-            carina::place_transfers(context_, draft, limit, std::max(tasks_ahead, 0));
+            carina::place_transfers(context, draft, limit, std::max(tasks_ahead, 0));
         schedule = std::move(draft.schedule);
         return used;
     }
 
     double judge(const Schedule& schedule) override {
-        Draft draft = make_draft(context_, schedule);
-        return context_.inputs.judge(expand(context_, draft));
+        PlanContext& context = context_of(schedule);
+        Draft draft = make_draft(context, schedule);
+        return context.inputs.judge(context.inputs.workload, expand(context, draft));
     }
 
     [[nodiscard]] std::vector<Block> blocks(TaskId task, const Schedule& choices) const override {
@@ -138,7 +143,8 @@ public:
     }
     [[nodiscard]] const PerformanceModel& guide() const override { return context_.inputs.guide; }
     std::vector<TimedStep> timeline(const Schedule& schedule) override {
-        return time_draft(context_, make_draft(context_, schedule));
+        PlanContext& context = context_of(schedule);
+        return time_draft(context, make_draft(context, schedule));
     }
 
     /// `searched`: the schedule is the smallest that its scheduler found.
@@ -155,6 +161,24 @@ public:
     }
 
 private:
+    struct Cut;
+
+    PlanContext& context_of(const Schedule& schedule) {
+        return with_strips(schedule.strips).context_;
+    }
+    [[nodiscard]] std::vector<Storage> storage_of(const Order& order, Range positions,
+                                                  const Schedule& choices) const {
+        if (positions.begin < 0 || positions.empty() ||
+            positions.end > static_cast<int>(checked(order).tasks.size())) {
+            throw ScheduleError(fmt::format("positions {} to {} are no group of the order",
+                                            positions.begin, positions.end));
+        }
+        for (int at = positions.begin; at < positions.end && positions.size() > 1; ++at) {
+            check_grouping(usage_, order.tasks[static_cast<size_t>(at)]);
+        }
+        const auto stripes = fire_stripes(usage_, order, positions, checked(choices), false);
+        return group_storage(usage_, order, positions, choices, stripes);
+    }
     [[nodiscard]] int64_t extent(const Program& program, Memory memory) const {
         return usage_.spaces.of(memory).extent(program, memory);
     }
@@ -186,17 +210,52 @@ private:
 
     PlanContext context_;
     const Usage& usage_;
+    std::vector<Strips> strips_;
+    Planner* uncut_ = this; ///< It owns all the others.
+    std::map<std::vector<Strips>, std::unique_ptr<Cut>> cuts_;
 };
+
+struct Planner::Cut {
+    Cut(const PlanInputs& whole, const std::vector<Strips>& strips)
+        : workload(carina::with_strips(whole, strips)), inputs{workload,     whole.architecture,
+                                                               whole.guide,  whole.judge,
+                                                               whole.target, whole.limits},
+          planner(inputs) {}
+
+    Workload workload;
+    PlanInputs inputs;
+    Planner planner;
+};
+
+Planner& Planner::with_strips(const std::vector<Strips>& strips) {
+    if (strips.empty()) {
+        return *uncut_;
+    }
+    std::unique_ptr<Cut>& cut = uncut_->cuts_[strips];
+    if (!cut) {
+        cut = std::make_unique<Cut>(uncut_->context_.inputs, strips);
+        cut->planner.strips_ = strips;
+        cut->planner.uncut_ = uncut_;
+    }
+    return cut->planner;
+}
 
 } // namespace
 
+Workload with_strips(const PlanInputs& inputs, const std::vector<Strips>& strips) {
+    CutWorkload cut = cut_into_strips(Usage(inputs), strips);
+    verify_strips(inputs.workload, cut);
+    return std::move(cut.workload);
+}
+
 Plan make_plan(const PlanInputs& inputs, const Scheduler& scheduler) {
     Planner planner(inputs);
-    return planner.finish(scheduler.schedule(planner), true);
+    const Schedule schedule = scheduler.schedule(planner);
+    return planner.with_strips(schedule.strips).finish(schedule, true);
 }
 
 Plan make_plan(const PlanInputs& inputs, const Schedule& schedule) {
-    return Planner(inputs).finish(schedule, false);
+    return Planner(inputs).with_strips(schedule.strips).finish(schedule, false);
 }
 
 } // namespace carina

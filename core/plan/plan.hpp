@@ -26,7 +26,7 @@ struct PlanInputs {
     const Architecture& architecture;
     const PerformanceModel& guide;
     /// Encodes a finalist and gives its cycles by the judging model.
-    std::function<double(const Program&)> judge;
+    std::function<double(const Workload&, const Program&)> judge;
     Target target;
     Limits limits;
 };
@@ -42,7 +42,9 @@ struct Plan {
 /// Throws `Error` if an architecture's Workload is inconsistent.
 void verify_workload(const Workload& workload);
 
-/// Both throw `ScheduleError` for a broken rule.
+// These throw `ScheduleError` for a broken rule.
+/// The Workload that a Schedule with those strips, and its Program, are about.
+Workload with_strips(const PlanInputs& inputs, const std::vector<Strips>& strips);
 Plan make_plan(const PlanInputs& inputs, const Scheduler& scheduler);
 Plan make_plan(const PlanInputs& inputs, const Schedule& schedule);
 

@@ -17,6 +17,18 @@ std::vector<TimedStep> Problem::timeline(const Schedule& /*schedule*/) {
     throw Error("this Problem has no timeline");
 }
 
+std::optional<int64_t> Problem::strip_bytes(const Order& /*order*/, Range /*positions*/,
+                                            const Schedule& /*choices*/, int /*count*/) {
+    return std::nullopt;
+}
+
+Problem& Problem::with_strips(const std::vector<Strips>& strips) {
+    if (!strips.empty()) {
+        throw Error("this Problem cuts no strips");
+    }
+    return *this;
+}
+
 void fill_cache(const Problem& problem, std::span<const CacheBid> bids, int64_t most_bytes,
                 Schedule& choices) {
     std::vector<std::tuple<double, int64_t, BufferId, int, int>> queue;

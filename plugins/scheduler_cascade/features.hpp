@@ -11,6 +11,7 @@ struct Features {
     bool overwrite_rows = true;
     bool stream_forks = true;
     bool reorder = true;
+    int max_strips = 4;
 };
 
 } // namespace carina::cascade

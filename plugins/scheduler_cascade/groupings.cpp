@@ -148,7 +148,8 @@ void Groupings::reset(Range positions) {
 }
 
 int64_t Groupings::peak_bytes(Range positions, Striping striping) {
-    const uint64_t key = static_cast<uint64_t>(positions.begin) << 32 |
+    const uint64_t key = static_cast<uint64_t>(positions.begin) << 40 |
+                         static_cast<uint64_t>(striping.strips) << 32 |
                          static_cast<uint64_t>(positions.size()) << 24 |
                          static_cast<uint64_t>(striping.rows) << 1 |
                          (striping.in_proportion ? 1U : 0U);
@@ -158,18 +159,20 @@ int64_t Groupings::peak_bytes(Range positions, Striping striping) {
         for (int i = positions.begin; i < positions.end && striping.rows > 0; ++i) {
             stripes_simulated += height(i) / choices.tasks[task(i)].stripe_rows;
         }
-        at->second =
-            live_bytes(positions.begin) + problem.group_bytes(order, positions, choices, memory_);
+        const std::optional<int64_t> added =
+            striping.strips > 1 ? problem.strip_bytes(order, positions, choices, striping.strips)
+                                : problem.group_bytes(order, positions, choices, memory_);
+        at->second = added ? live_bytes(positions.begin) + *added : INT64_MAX;
         reset(positions);
     }
     return at->second;
 }
 
-int64_t Groupings::least_peak_bytes(Range positions) {
+int64_t Groupings::least_peak_bytes(Range positions, int strips) {
     const std::vector<int> rows = heights(positions);
     const int64_t striped =
         rows.empty() ? INT64_MAX
-                     : peak_bytes(positions, {rows.back(), has_unequal_heights(positions)});
+                     : peak_bytes(positions, {rows.back(), has_unequal_heights(positions), strips});
     return positions.size() == 1 ? std::min(striped, peak_bytes(positions, {})) : striped;
 }
 

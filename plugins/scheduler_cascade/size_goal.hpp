@@ -4,8 +4,9 @@
 
 namespace carina::cascade {
 
-/// Appends the smallest schedule with every buffer in the arena, and quicker ones within 1% of it.
-void add_small_finalists(Problem& problem, const Features& features,
-                         const std::vector<Order>& orders, std::vector<Finalist>& finalists);
+/// The size goal's answer. `most_slowdown` is the option `max_slowdown`.
+Schedule smallest_schedule(Problem& problem, const Features& features,
+                           const std::vector<Order>& orders, int64_t budget_bytes,
+                           double most_slowdown);
 
 } // namespace carina::cascade

@@ -1,54 +1,93 @@
-// Both searches are shortest paths over the cuts, with groups for edges. Simulating a group is the
+// The searches are shortest paths over the cuts, with groups for edges. Simulating a group is the
 // expensive part, so it is done only if the group's two ends alone do not rule it out.
 #include "smallest_cuts.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace carina::cascade {
 namespace {
 
+/// So much more SRAM is accepted for fewer strips, or for fewer tasks in them.
+constexpr double strip_tolerance = 1.02;
+
 struct Path {
     double cost = std::numeric_limits<double>::infinity();
     int from = 0;
+    int strips = 1; ///< Of the last group.
 };
 
-/// For each cut, the cheapest way to reach it with no group above `most_bytes`.
-/// `extend(cost so far, peak, length)` must not fall as the peak rises.
+/// The search for one way to cut groups: into so many strips.
+struct Cutting {
+    int strips = 1;
+    std::vector<bool> exhausted; ///< By first position: its rings alone are too large already.
+};
+
+/// For each cut, the cheapest way to reach it with no group above `most_bytes`, where each group is
+/// whole or in `strips`. `extend(cost so far, peak, tasks in strips)` must not fall as the peak
+/// rises.
 template <class Extend>
-std::vector<Path> best_paths(Groupings& groupings, int64_t most_bytes, Extend extend) {
+std::vector<Path> best_paths(Groupings& groupings, int64_t most_bytes, Extend extend,
+                             int strips = 1) {
     const int count = groupings.size();
     std::vector<Path> paths(static_cast<size_t>(count) + 1);
     std::vector<std::vector<int>> begins(paths.size());
-    std::vector<bool> exhausted(paths.size()); // Its rings alone are too large already.
+    std::vector<Cutting> cuttings{{1, std::vector<bool>(paths.size())}};
+    if (strips > 1) {
+        cuttings.push_back({strips, cuttings[0].exhausted});
+    }
+    const auto try_group = [&](Range group, Cutting& cutting) {
+        const auto [begin, end] = group;
+        Path& best = paths[static_cast<size_t>(end)];
+        const auto cost = [&, before = paths[static_cast<size_t>(begin)].cost](int64_t peak) {
+            return extend(before, peak, cutting.strips > 1 ? group.size() : 0);
+        };
+        const int64_t ends = std::max(groupings.live_bytes(begin), groupings.live_bytes(end));
+        if (ends > most_bytes || cutting.exhausted[static_cast<size_t>(begin)] ||
+            cost(ends) >= best.cost) {
+            return;
+        }
+        int64_t peak = group.size() == 1 ? groupings.peak_bytes(group, {}) : INT64_MAX;
+        if (peak > most_bytes || cost(peak) > cost(ends)) {
+            peak = groupings.least_peak_bytes(group, cutting.strips);
+        }
+        cutting.exhausted[static_cast<size_t>(begin)] =
+            group.size() > 1 && peak - groupings.live_bytes(end) > most_bytes;
+        if (peak <= most_bytes && cost(peak) < best.cost) {
+            best = {cost(peak), begin, cutting.strips};
+        }
+    };
     paths[0].cost = 0;
     for (int end = 1; end <= count; ++end) {
-        Path& best = paths[static_cast<size_t>(end)];
-        std::vector<int>& candidates = begins[static_cast<size_t>(end)];
-        candidates.push_back(end - 1);
         for (const int later : groupings.ends(end - 1)) {
             begins[static_cast<size_t>(later)].push_back(end - 1);
         }
-        for (auto begin = candidates.rbegin(); begin != candidates.rend(); ++begin) {
-            const double before = paths[static_cast<size_t>(*begin)].cost;
-            const int length = end - *begin;
-            const int64_t ends = std::max(groupings.live_bytes(*begin), groupings.live_bytes(end));
-            if (ends > most_bytes || exhausted[static_cast<size_t>(*begin)] ||
-                extend(before, ends, length) >= best.cost) {
-                continue;
-            }
-            int64_t peak = length == 1 ? groupings.peak_bytes({*begin, end}, {}) : INT64_MAX;
-            if (peak > most_bytes || extend(before, peak, length) > extend(before, ends, length)) {
-                peak = groupings.least_peak_bytes({*begin, end});
-            }
-            exhausted[static_cast<size_t>(*begin)] =
-                length > 1 && peak - groupings.live_bytes(end) > most_bytes;
-            if (const double cost = extend(before, peak, length);
-                peak <= most_bytes && cost < best.cost) {
-                best = {cost, *begin};
+        try_group({end - 1, end}, cuttings[0]);
+        const std::vector<int>& candidates = begins[static_cast<size_t>(end)];
+        for (Cutting& cutting : cuttings) {
+            for (auto begin = candidates.rbegin(); begin != candidates.rend(); ++begin) {
+                try_group({*begin, end}, cutting);
             }
         }
     }
     return paths;
+}
+
+/// No way of cutting has a lower peak.
+int64_t unavoidable_bytes(Groupings& groupings) {
+    return std::max({groupings.live_bytes(0), groupings.live_bytes(groupings.size()),
+                     cpu_peak_bytes(groupings)});
+}
+
+/// The least peak that is at most `most_bytes`, if there is one.
+double lowest_peak(Groupings& groupings, int64_t most_bytes, int strips) {
+    const int64_t unavoidable = unavoidable_bytes(groupings);
+    const auto highest = [&](double before, int64_t peak, int) {
+        return std::max(before, static_cast<double>(std::max(peak, unavoidable)));
+    };
+    return unavoidable > most_bytes
+               ? std::numeric_limits<double>::infinity()
+               : best_paths(groupings, most_bytes, highest, strips).back().cost;
 }
 
 } // namespace
@@ -68,13 +107,27 @@ int64_t least_peak_bytes(Groupings& groupings) {
     for (int at = 0; at < groupings.size(); ++at) {
         layer_by_layer = std::max(layer_by_layer, groupings.peak_bytes({at, at + 1}, {}));
     }
-    const int64_t unavoidable =
-        std::max({groupings.live_bytes(0), groupings.live_bytes(groupings.size()),
-                  cpu_peak_bytes(groupings)});
-    const auto highest = [&](double before, int64_t peak, int) {
-        return std::max(before, static_cast<double>(std::max(peak, unavoidable)));
-    };
-    return static_cast<int64_t>(best_paths(groupings, layer_by_layer, highest).back().cost);
+    return static_cast<int64_t>(lowest_peak(groupings, layer_by_layer, 1));
+}
+
+StripCuts smallest_strips(Groupings& groupings, int count, int64_t most_bytes) {
+    const double peak = lowest_peak(groupings, most_bytes, count);
+    if (std::isinf(peak)) {
+        return {};
+    }
+    StripCuts cuts{std::min(static_cast<int64_t>(peak * strip_tolerance), most_bytes)};
+    const auto tasks_cut = [](double before, int64_t, int tasks) { return before + tasks; };
+    const std::vector<Path> paths = best_paths(groupings, cuts.peak_bytes, tasks_cut, count);
+    for (int end = groupings.size(); end > 0; end = paths[static_cast<size_t>(end)].from) {
+        if (const Path& path = paths[static_cast<size_t>(end)]; path.strips > 1) {
+            int fewest = 2;
+            while (groupings.least_peak_bytes({path.from, end}, fewest) > cuts.peak_bytes) {
+                ++fewest;
+            }
+            cuts.series.insert(cuts.series.begin(), {{path.from, end}, fewest});
+        }
+    }
+    return cuts;
 }
 
 SmallestCuts smallest_cuts(Groupings& groupings, int64_t peak_bytes) {

@@ -10,6 +10,7 @@
 #include "speed_goal.hpp"
 
 #include "scheduler_greedy/layer_by_layer.hpp"
+#include "small_finalists.hpp"
 #include "trial_sizes.hpp"
 
 #include <algorithm>
@@ -174,6 +175,19 @@ bool add_fast_finalists(Problem& problem, const Features& features, const Order&
         add_layer_by_layer(problem, features, budget_bytes, finalists);
     }
     return suffices && !finalists.empty();
+}
+
+Schedule quickest_schedule(Problem& problem, const Features& features,
+                           const std::vector<Order>& orders, int64_t budget_bytes) {
+    std::vector<Finalist> finalists;
+    if (!add_fast_finalists(problem, features, orders[0], budget_bytes, finalists)) {
+        for (const Variant& cut : add_small_finalists(problem, features, orders, finalists)) {
+            if (!add_fast_finalists(*cut.problem, features, cut.order, budget_bytes, finalists)) {
+                add_small_finalists(*cut.problem, features, {cut.order}, finalists);
+            }
+        }
+    }
+    return best_of(std::move(finalists), false, budget_bytes);
 }
 
 void add_finalists_between(Problem& problem, const Features& features, const Order& order,

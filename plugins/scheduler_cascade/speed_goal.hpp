@@ -6,6 +6,10 @@
 
 namespace carina::cascade {
 
+/// The speed goal's answer.
+Schedule quickest_schedule(Problem& problem, const Features& features,
+                           const std::vector<Order>& orders, int64_t budget_bytes);
+
 /// Appends the judged finalists of the speed goal. False if the budget is so near the least that
 /// the model needs that the size goal's finalists must be tried too.
 bool add_fast_finalists(Problem& problem, const Features& features, const Order& order,

@@ -1,6 +1,7 @@
 // The Problem, as a scheduler in Python is lent it.
 #include "native/bindings.hpp"
 
+#include <atomic>
 #include <thread>
 
 namespace carina::python {
@@ -8,17 +9,24 @@ namespace {
 
 /// Python may keep it for longer than the Problem lives.
 struct LentProblem {
-    Problem* problem = nullptr; ///< Null once `schedule` has returned.
-    std::thread::id thread;
+    Problem* problem = nullptr;
+    /// The one thread that may use it; none once `schedule` has returned.
+    std::shared_ptr<std::atomic<std::thread::id>> thread;
     Workload workload;
 
     [[nodiscard]] Problem& get() const {
-        if (problem == nullptr || thread != std::this_thread::get_id()) {
+        if (*thread != std::this_thread::get_id()) {
             throw ScheduleError("a Problem may be used only inside `schedule`, and by its thread");
         }
         return *problem;
     }
 };
+
+LentProblem with_strips(const LentProblem& lent, const std::vector<Strips>& strips) {
+    const nb::gil_scoped_release release;
+    Problem& problem = lent.get().with_strips(strips);
+    return {&problem, lent.thread, problem.workload()};
+}
 
 /// A method of the Problem. The guide may be in Python too, and asked from other threads, so the
 /// GIL is released.
@@ -119,18 +127,20 @@ void bind_problem(nb::module_& module) {
         .def("place_transfers", &place_transfers, "schedule"_a, "limit_bytes"_a,
              "tasks_ahead"_a = INT32_MAX, "Starts transfers early, and returns the SRAM used.")
         .def("timeline", lend(&Problem::timeline), "schedule"_a)
+        .def("strip_bytes", lend(&Problem::strip_bytes), "order"_a, "positions"_a, "choices"_a,
+             "count"_a, "About group_bytes, if these were cut into strips; None if they cannot be.")
+        .def("with_strips", &with_strips, "strips"_a,
+             "The Problem of the Workload cut into those strips. Its Schedules may be returned.")
         .def("judge", lend(&Problem::judge), "schedule"_a,
              "The cycles of the encoded schedule, by the judge.");
 }
 
 nb::object call_scheduler(nb::handle scheduler, Problem& problem) {
-    const nb::object lent =
-        nb::cast(LentProblem{&problem, std::this_thread::get_id(), problem.workload()});
-    struct Recall {
-        LentProblem& lent;
-        ~Recall() { lent.problem = nullptr; }
-    } const recall{nb::cast<LentProblem&>(lent)};
-    return scheduler.attr("schedule")(lent);
+    struct Loan {
+        std::shared_ptr<std::atomic<std::thread::id>> thread;
+        ~Loan() { *thread = std::thread::id(); }
+    } const loan{std::make_shared<std::atomic<std::thread::id>>(std::this_thread::get_id())};
+    return scheduler.attr("schedule")(LentProblem{&problem, loan.thread, problem.workload()});
 }
 
 } // namespace carina::python

@@ -84,11 +84,16 @@ void bind_schedule(nb::module_& module) {
         .def(nb::init<std::vector<TaskId>, bool>(), "tasks"_a, "bottom_up"_a = false)
         .def_prop_ro("tasks", tuple_of(&Group::tasks))
         .def_ro("bottom_up", &Group::bottom_up);
+    bind_value<Strips>(module, "Strips")
+        .def(nb::init<std::vector<std::string>, int>(), "tasks"_a, "count"_a)
+        .def_prop_ro("tasks", tuple_of(&Strips::tasks))
+        .def_ro("count", &Strips::count);
     bind_fixed_list<decltype(Schedule::tasks)>(module, "TaskChoices");
     bind_fixed_list<decltype(Schedule::buffers)>(module, "BufferChoices");
     bind_value<Schedule>(module, "Schedule")
         .def("copy", [](const Schedule& schedule) { return schedule; })
         .def_prop_rw("groups", tuple_of(&Schedule::groups), setter_of(&Schedule::groups))
+        .def_prop_ro("strips", tuple_of(&Schedule::strips))
         .def_ro("tasks", &Schedule::tasks)
         .def_ro("buffers", &Schedule::buffers)
         .def_rw("tight_rings", &Schedule::tight_rings)

@@ -139,6 +139,7 @@ void bind_workload(nb::module_& module) {
         .def_prop_ro("inputs", tuple_of(&Task::inputs))
         .def_prop_ro("outputs", tuple_of(&Task::outputs))
         .def_ro("row_granule", &Task::row_granule, "Stripes are multiples of this; 0: no stripes.")
+        .def_ro("allows_strips", &Task::allows_strips)
         .def_ro("depth_granule", &Task::depth_granule, "The same for depth slices.")
         .def_prop_ro("operation", [](const Task& task) { return operation_of(task); })
         .def("on_npu", &Task::on_npu)

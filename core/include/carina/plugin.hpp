@@ -28,7 +28,7 @@ class Simulator;
 /// the same ones. Each release that changes them therefore starts an edition, and a run that
 /// replays a schedule asks for the edition in which it was saved. A rewrite that began in edition 2
 /// says `if (settings.edition >= 2)`. A fix for a wrong result applies to every edition.
-inline constexpr int newest_edition = 3;
+inline constexpr int newest_edition = 4;
 
 /// What a component is made from. An architecture's `target.chip` is not set yet; a format,
 /// decoder or simulator gets no target.
@@ -70,7 +70,7 @@ struct Registry {
 };
 
 /// Rises whenever a type in the SDK changes its binary layout; plugins are then built again.
-inline constexpr uint32_t plugin_abi = 4;
+inline constexpr uint32_t plugin_abi = 5;
 
 #if defined(_LIBCPP_VERSION)
 inline constexpr const char* standard_library_tag = "libc++";

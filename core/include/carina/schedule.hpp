@@ -80,6 +80,17 @@ struct Group {
     bool operator==(const Group&) const = default;
 };
 
+/// Tasks that run `count` times over, each time for one strip of their results' columns. The maps
+/// between them are then only as wide as a strip needs, and the columns that two strips share are
+/// made twice. In strip 2, counted from 0, task "7.0" becomes "7.0/2"; buffers are named alike.
+struct Strips {
+    std::vector<std::string> tasks; ///< By `Task::id`. No other task may have to run among them.
+    int count = 2;
+
+    auto operator<=>(const Strips&) const = default;
+};
+inline constexpr int most_strips = 16;
+
 struct Schedule {
     std::vector<Group> groups; ///< In the order in which they run; every task once.
     IdVector<TaskId, TaskChoice> tasks;
@@ -87,6 +98,8 @@ struct Schedule {
     bool tight_rings = true;    ///< Else a ring holds one read stripe and one written stripe more.
     bool dense_rings = true;    ///< Else only a buffer of bricks can be a ring.
     bool overwrite_rows = true; ///< Rows that earlier steps have finished with may be reused.
+    /// All else is about the Workload as these have cut it; see `Problem::with_strips`.
+    std::vector<Strips> strips;
 
     bool operator==(const Schedule&) const = default;
 };

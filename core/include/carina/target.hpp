@@ -89,6 +89,9 @@ struct MemorySystem {
     [[nodiscard]] constexpr Memory command_memory() const {
         return resident_commands ? sram() : Memory::Constants;
     }
+    [[nodiscard]] constexpr bool has_commands_in_sram() const {
+        return port_index(command_memory()) == 0;
+    }
     /// The first region with that use; 0 if there is none.
     [[nodiscard]] int region_for(RegionUse use) const;
     /// The memory that a region other than 0 is a part of.

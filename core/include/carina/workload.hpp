@@ -178,8 +178,12 @@ struct Task {
     /// through `kernel`, and the second is broadcast along any axis on which its size is 1.
     std::vector<InputRule> reads;
     /// Whether the output may lie exactly on an input of its shape. By default, it may for an
-    /// elementwise task and a 1x1 pool.
+    /// elementwise task and a 1x1 pool. Set on a CPU task, it says that the kernel reads each
+    /// element before it writes that or any later one, though their sizes may differ.
     std::optional<bool> allows_in_place;
+    /// Whether a copy of the task can make any run of the output's columns; see `Strips`. The first
+    /// input is then read through `kernel`, and each other one is as wide as the output or 1.
+    bool allows_strips = false;
 
     [[nodiscard]] bool on_npu() const { return kind != TaskKind::Cpu; }
     [[nodiscard]] const View& output() const { return outputs.front(); }

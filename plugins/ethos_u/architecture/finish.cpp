@@ -52,6 +52,17 @@ int row_granule_of(const Task& task) {
     return uncut ? 0 : granule;
 }
 
+/// An average that divides by its count works otherwise where it has no padding.
+bool allows_strips(const Task& task) {
+    const int width = task.output().shape.w;
+    return task.kind != TaskKind::Other && task.kernel.upscale == Upscale::None &&
+           !task.kernel.repeats_edge && !arithmetic_of(task).divides_by_count &&
+           task.output().shape.n == 1 &&
+           std::all_of(task.inputs.begin() + 1, task.inputs.end(), [&](const View& view) {
+               return view.shape.w == 1 || view.shape.w == width;
+           });
+}
+
 template <class T> std::string_view bytes_of(const std::vector<T>& values) {
     return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)};
 }
@@ -155,6 +166,7 @@ Workload finish_workload(const Packer& packer, const Target& target, Workload wo
     for (Task& task : workload.tasks) {
         if (task.on_npu()) {
             task.row_granule = row_granule_of(task);
+            task.allows_strips = allows_strips(task);
             task.depth_granule = has_weights(task.kind) ? brick_depth : 0;
             details.push_back(std::make_shared<Arithmetic>(arithmetic_of(task)));
             numbering.number(*details.back(), task.kind);

@@ -203,9 +203,9 @@ Lowering lower(const Graph& graph, const Target& target, const Dialect& dialect,
                const LoweringOptions& options) {
     Sketch sketch = sketch_of(graph, dialect, with_costs(options, target));
     // A function reaches its producers once the copies between them are gone, and leaves a copy.
-    for (const auto pass :
-         {drop_dead_tasks, remove_copies, split_layers, fuse_functions, remove_copies,
-          arrange_lines, fold_pixels, fill_lanes, stage_inputs, cut_oversized, drop_dead_tasks}) {
+    for (const auto pass : {drop_dead_tasks, remove_copies, split_layers, fuse_functions,
+                            remove_copies, prune_channels, arrange_lines, fold_pixels, fill_lanes,
+                            stage_inputs, cut_oversized, drop_dead_tasks}) {
         pass(sketch);
     }
     for (const auto& pass : dialect.tuning) {

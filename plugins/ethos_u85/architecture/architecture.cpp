@@ -54,6 +54,7 @@ void describe_reads(Task& task) {
         task.reads = std::move(reads);
         task.allows_in_place = first.opcode.is_elementwise() && !is_moved;
     }
+    task.allows_strips = task.allows_strips && !is_moved && !detail.transposes;
     if (is_moved) {
         task.operation = detail.indexing == Variant::Indexing::Gather ? "gather" : "scatter";
         task.row_granule = 0;

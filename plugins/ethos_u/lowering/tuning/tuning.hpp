@@ -14,6 +14,8 @@ void remove_copies(Sketch& sketch);
 void split_layers(Sketch& sketch);
 /// Hands each 8-bit function to the tasks that make its input, and leaves a copy in its place.
 void fuse_functions(Sketch& sketch);
+/// Takes out the channels that hold one value for any input, and those that no weight reads.
+void prune_channels(Sketch& sketch);
 /// Lays out work on a single line of pixels so that it can be striped and fills the micro-blocks.
 void arrange_lines(Sketch& sketch);
 /// Moves neighbouring pixels into the depth of shallow convolutions.
