@@ -263,9 +263,9 @@ std::string schedule_text(const Compilation& compilation, const Graph& source) {
     text += compilation.target.memory.resident_commands ? "resident_commands: true\n" : "";
     text += compilation.target.memory.resident_weights ? "resident_weights: true\n" : "";
     text += schedule.strips.empty() ? "" : "strips:\n";
-    for (const auto& [tasks, count] : schedule.strips) {
-        text +=
-            fmt::format("  - {{count: {}, tasks: [\"{}\"]}}\n", count, fmt::join(tasks, "\", \""));
+    for (const auto& [tasks, tiling] : schedule.strips) {
+        text += fmt::format("  - {{count: {}, bands: {}, tasks: [\"{}\"]}}\n", tiling.count,
+                            tiling.bands, fmt::join(tasks, "\", \""));
     }
     text += "groups:\n";
     for (const Group& group : schedule.groups) {
@@ -322,9 +322,12 @@ std::vector<Strips> read_strips(const Node& document) {
     std::vector<Strips> all;
     if (const Node* list = document.find("strips")) {
         for (const Node& map : list->items()) {
-            map.allow_keys({"count", "tasks"});
+            map.allow_keys({"count", "bands", "tasks"});
             Strips& strips = all.emplace_back();
-            strips.count = static_cast<int>(map.at("count").integer(2, most_strips));
+            const Node* bands = map.find("bands");
+            strips.tiling = {static_cast<int>(map.at("count").integer(2, most_strips)),
+                             bands != nullptr ? static_cast<int>(bands->integer(1, most_strips))
+                                              : 1};
             for (const Node& task : map.at("tasks").items()) {
                 strips.tasks.push_back(task.text());
             }

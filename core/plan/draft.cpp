@@ -126,7 +126,9 @@ private:
             area.item.set_extent(std::max(step(extent.step), earliest), extent.bytes);
         }
         if (!storage.dies && !area.item.extents.empty()) {
-            area.item.set_extent(first_steps.back(), {0, area.item.size_bytes});
+            area.item.set_extent(first_steps.back(), storage.left.size() < storage.item.size_bytes
+                                                         ? storage.left
+                                                         : ByteRange{0, area.item.size_bytes});
         }
     }
 

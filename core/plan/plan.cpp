@@ -72,6 +72,13 @@ public:
                     memory.value_or(target().memory.sram())) {
                 items.push_back({.size_bytes = whole_bytes_of(usage_, choices, id),
                                  .steps = {life.begin + 1, life.end}});
+                for (int cut = life.begin + 1;
+                     workload().buffers[id].lives_by_rows && cut < life.end; ++cut) {
+                    const Range rows = rows_alive(usage_, order, choices, id, cut);
+                    const int64_t size = items.back().size_bytes,
+                                  all = workload().buffers[id].rows();
+                    items.back().set_extent(cut, {0, size * rows.size() / all});
+                }
             }
         }
         std::vector<int64_t> bytes = bytes_in_use(items);
@@ -86,12 +93,12 @@ public:
     }
 
     std::optional<int64_t> strip_bytes(const Order& order, Range positions, const Schedule& choices,
-                                       int count) override {
-        if (count < 2 || count > most_strips || !strips_.empty()) {
+                                       Tiling tiling) override {
+        if (!strips_.empty()) {
             return std::nullopt;
         }
         return carina::strip_bytes(usage_, order, positions, storage_of(order, positions, choices),
-                                   count);
+                                   tiling);
     }
 
     TaskCost price(TaskId task, const Schedule& choices, bool grouped) override {

@@ -66,7 +66,7 @@ bool may_overwrite(const GroupView& group, TaskId id, const Touch& read) {
 /// The input that the task overwrites. The youngest is best: an older one may well be whole.
 std::optional<BufferId> overwritten_input(const GroupView& group, TaskId id) {
     std::optional<BufferId> best;
-    if (!group.usage.workload.tasks[id].on_npu() || !group.choices.tasks[id].in_place) {
+    if (!allows_in_place(group.usage.workload.tasks[id]) || !group.choices.tasks[id].in_place) {
         return best;
     }
     for (const Touch& touch : group.usage.of_task[id]) {
@@ -79,6 +79,27 @@ std::optional<BufferId> overwritten_input(const GroupView& group, TaskId id) {
     return best;
 }
 
+Range overlap(Range a, Range b) {
+    return a.meets(b) ? Range{std::max(a.begin, b.begin), std::min(a.end, b.end)} : Range{};
+}
+
+/// The rows that count as touched before `cut`, and from it on.
+std::pair<Range, Range> rows_around(const Usage& usage, const Order& order, const Schedule& choices,
+                                    BufferId id, int cut) {
+    const Buffer& buffer = usage.workload.buffers[id];
+    const Range all{0, buffer.rows()}, life = order.lives[id];
+    if (!buffer.lives_by_rows || !choices.overwrite_rows) {
+        return {life.begin < cut ? all : Range{}, life.end > cut ? all : Range{}};
+    }
+    Range before = life.begin < 0 ? all : Range{};
+    Range after = life.end > std::ssize(order.tasks) ? all : Range{};
+    for (const Touch& touch : usage.of_buffer[id]) {
+        Range& side = order.positions[touch.task] < cut ? before : after;
+        side = hull(side, touch.rows);
+    }
+    return {before, after};
+}
+
 /// The rows in use at each touch, and between it and the next.
 std::vector<std::pair<Range, Range>> rows_in_use(const std::vector<StripeTouch>& touches,
                                                  Range before, Range after) {
@@ -86,9 +107,6 @@ std::vector<std::pair<Range, Range>> rows_in_use(const std::vector<StripeTouch>&
     for (size_t i = touches.size(); i-- > 0;) {
         to_come[i] = hull(to_come[i + 1], touches[i].rows);
     }
-    const auto overlap = [](Range a, Range b) {
-        return a.meets(b) ? Range{std::max(a.begin, b.begin), std::min(a.end, b.end)} : Range{};
-    };
     std::vector<std::pair<Range, Range>> in_use(touches.size());
     for (size_t i = 0; i < touches.size(); ++i) {
         before = hull(before, touches[i].rows);
@@ -131,9 +149,15 @@ void measure(const GroupView& group, const std::vector<StripeTouch>& touches, in
     Item& item = storage.item;
     item.steps = {storage.born ? touches.front().stripe : 0,
                   storage.dies ? touches.back().stripe + 1 : stripe_count};
-    if (stripe_count > 1 && (storage.born || storage.dies)) {
-        const auto in_use =
-            rows_in_use(touches, storage.born ? Range{} : all, storage.dies ? Range{} : all);
+    const BufferId last = storage.buffers.back();
+    const auto [before, from_begin] =
+        rows_around(usage, group.order, group.choices, first, group.positions.begin);
+    const auto [until_end, after] =
+        rows_around(usage, group.order, group.choices, last, group.positions.end);
+    const Range found = overlap(before, from_begin), left = overlap(until_end, after);
+    const bool in_part = (!storage.born && found != all) || (!storage.dies && left != all);
+    if (in_part || (stripe_count > 1 && (storage.born || storage.dies))) {
+        const auto in_use = rows_in_use(touches, before, after);
         if (may_be_ring(group, storage)) {
             int rows = 1;
             for (const auto& use : in_use) {
@@ -145,13 +169,19 @@ void measure(const GroupView& group, const std::vector<StripeTouch>& touches, in
         if (storage.rows == all.end && group.choices.overwrite_rows) {
             item.extents.reserve(2 * touches.size());
             for (size_t i = 0; i < touches.size(); ++i) {
-                const auto [during, after] = in_use[i];
+                const auto [during, later] = in_use[i];
                 item.set_extent(touches[i].stripe, {during.begin * row, during.end * row});
-                item.set_extent(touches[i].stripe + 1, {after.begin * row, after.end * row});
+                item.set_extent(touches[i].stripe + 1, {later.begin * row, later.end * row});
             }
         }
     }
     item.size_bytes = round_up(storage.rows * row, usage.target.chip.alignment_bytes);
+    const auto bytes_of = [&](Range rows) {
+        return rows == all ? ByteRange{0, item.size_bytes}
+                           : ByteRange{rows.begin * row, rows.end * row};
+    };
+    storage.found = bytes_of(found);
+    storage.left = bytes_of(left);
 }
 
 /// A conversion on the CPU goes through its elements in order. So a narrower output may start where
@@ -163,6 +193,7 @@ void let_conversion_overlap(const GroupView& group, std::vector<Storage>& storag
     const Task& task =
         group.usage.workload.tasks[order.tasks[static_cast<size_t>(group.positions.begin)]];
     if (task.on_npu() || !allows_in_place(task) || storage.size() != 2 ||
+        size_of(task.inputs[0].type) == size_of(task.output().type) ||
         !group.choices.overwrite_rows) {
         return;
     }
@@ -187,6 +218,12 @@ void let_conversion_overlap(const GroupView& group, std::vector<Storage>& storag
 }
 
 } // namespace
+
+Range rows_alive(const Usage& usage, const Order& order, const Schedule& choices, BufferId buffer,
+                 int cut) {
+    const auto [before, after] = rows_around(usage, order, choices, buffer, cut);
+    return overlap(before, after);
+}
 
 std::vector<Storage> group_storage(const Usage& usage, const Order& order, Range positions,
                                    const Schedule& choices, const std::vector<Stripe>& stripes) {
@@ -251,11 +288,17 @@ int64_t added_bytes(const std::vector<Storage>& storage, Memory memory) {
         if (one.memory != memory || one.apart) {
             continue;
         }
-        added += one.born ? one.item.size_bytes : 0;
-        if (!one.item.extents.empty()) {
-            if (one.born != one.dies) {
-                (one.born ? growing : shrinking).push_back(&one.item);
-            }
+        const int64_t size = one.item.size_bytes;
+        const bool in_part =
+            (!one.born && one.found.size() < size) || (!one.dies && one.left.size() < size);
+        int64_t most = in_part ? one.found.size() : size;
+        for (const Extent& extent :
+             in_part ? std::span(one.item.extents) : std::span<const Extent>()) {
+            most = std::max(most, extent.bytes.size());
+        }
+        added += most - one.found.size();
+        if (!in_part && !one.item.extents.empty() && one.born != one.dies) {
+            (one.born ? growing : shrinking).push_back(&one.item);
         }
     }
     for (auto* items : {&growing, &shrinking}) {

@@ -15,7 +15,12 @@ struct Storage {
     bool born = false, dies = false; ///< In this group.
     bool apart = false;              ///< See `lies_apart`.
     Item item;                       ///< Its steps are the group's stripes.
+    ByteRange found, left;           ///< The bytes in use before the group, and after it.
 };
+
+/// The rows of a buffer that count as in use between two groups, if it is alive there.
+Range rows_alive(const Usage& usage, const Order& order, const Schedule& choices, BufferId buffer,
+                 int cut);
 
 /// One for each set of buffers that the group touches.
 std::vector<Storage> group_storage(const Usage& usage, const Order& order, Range positions,

@@ -1,6 +1,6 @@
 #include "plan/strips.hpp"
 
-#include "plan/strip_columns.hpp"
+#include "plan/strip_spans.hpp"
 
 #include <carina/error.hpp>
 
@@ -11,27 +11,32 @@
 namespace carina {
 namespace {
 
-View columns_of(const View& view, Range columns) {
-    Shape4 size = view.shape;
-    size.w = columns.size();
-    return sub_view(view, {0, 0, columns.begin, 0}, size);
+View window_of(const View& view, Range rows, Range columns) {
+    return sub_view(view, {0, rows.begin, columns.begin, 0},
+                    {view.shape.n, rows.size(), columns.size(), view.shape.c});
 }
 
-/// The copy of a task that makes some of its columns, still in the whole buffers.
-Task part_of(const Task& whole, Range columns) {
+/// The copy of a task that makes a part of its output, still in the whole buffers.
+Task part_of(const Task& whole, Range rows, Range columns) {
     Task task = whole;
-    task.outputs = {columns_of(whole.output(), columns)};
-    task.kernel.pad_left = reach_x(whole.kernel, whole.inputs[0].shape.w, columns).pad_before;
+    Kernel& k = task.kernel;
+    task.outputs = {window_of(whole.output(), rows, columns)};
+    k.pad_top = reach_y(whole.kernel, whole.inputs[0].shape.h, rows).pad_before;
+    k.pad_left = reach_x(whole.kernel, whole.inputs[0].shape.w, columns).pad_before;
     for (size_t i = 0; i < task.inputs.size(); ++i) {
-        task.inputs[i] = columns_of(whole.inputs[i], columns_read(whole, i, columns));
-        if (!task.reads.empty()) {
-            const Kernel& k = task.kernel;
-            task.reads[i].columns =
-                i == 0 ? AxisRule{ViewAxis::Columns, k.stride_x, 1, -k.pad_left, k.span_x()}
-                       : whole_axis(task.inputs[i].shape.w);
-        }
+        task.inputs[i] = window_of(whole.inputs[i], span_read(whole, i, ViewAxis::Rows, rows),
+                                   span_read(whole, i, ViewAxis::Columns, columns));
+    }
+    if (!task.reads.empty()) {
+        task.reads[0].rows.offset = -k.pad_top;
+        task.reads[0].columns.offset = -k.pad_left;
     }
     return task;
+}
+
+bool is_legal(Tiling tiling) {
+    return tiling.count >= 2 && tiling.bands >= 1 &&
+           std::max(tiling.count, tiling.bands) <= most_strips;
 }
 
 class Cutter {
@@ -42,7 +47,7 @@ public:
           series_of_(whole_.tasks.size()), progress_(whole_.tasks.size()) {
         for (const BufferId id : whole_.buffers.ids()) {
             cut_.whole_buffers.push_back(id);
-            cut_.first_columns.push_back(0);
+            cut_.origins.push_back({0, 0, 0, 0});
             names_.insert(whole_.buffers[id].name);
         }
         find_series();
@@ -63,10 +68,11 @@ private:
         for (const TaskId id : whole_.tasks.ids()) {
             ids.emplace(whole_.tasks[id].id, id);
         }
-        for (const auto& [names, count] : strips_) {
-            if (count < 2 || count > most_strips || names.empty()) {
+        for (const auto& [names, tiling] : strips_) {
+            if (!is_legal(tiling) || names.empty()) {
                 throw ScheduleError(fmt::format(
-                    "strips need at least one task, and a count from 2 to {}", most_strips));
+                    "strips need at least one task, a count from 2 to {0}, and 1 to {0} bands",
+                    most_strips));
             }
             std::vector<TaskId>& tasks = series_.emplace_back();
             for (const std::string& name : names) {
@@ -75,7 +81,7 @@ private:
                                     : series_of_[found->second] ? "is named twice"
                                     : whole_.tasks[found->second].allows_strips
                                         ? nullptr
-                                        : "cannot make a part of its columns";
+                                        : "cannot make a part of its output";
                 if (fault != nullptr) {
                     throw ScheduleError(fmt::format("task {} of the strips {}", name, fault));
                 }
@@ -108,42 +114,58 @@ private:
         }
         progress_[tasks[0]] = Progress::Emitted;
         if (series) {
-            emit_strips(tasks, strips_[*series].count);
+            emit_strips(tasks, strips_[*series].tiling);
         } else {
             cut_.workload.tasks.push_back(whole_.tasks[id]);
             cut_.whole_tasks.push_back(id);
         }
     }
 
-    void emit_strips(const std::vector<TaskId>& tasks, int count) {
-        const std::vector<StripColumns> strips = strip_columns(usage_, tasks, count);
-        if (strips.empty()) {
+    void emit_strips(const std::vector<TaskId>& tasks, Tiling tiling) {
+        const std::vector<Spans> bands = cut_spans(usage_, tasks, ViewAxis::Rows, tiling.bands);
+        const std::vector<Spans> strips = cut_spans(usage_, tasks, ViewAxis::Columns, tiling.count);
+        if (bands.empty() || strips.empty()) {
             throw ScheduleError(fmt::format(
-                "the tasks from {} on cannot be cut into {} strips: they touch state, see a map "
+                "the tasks from {} on cannot be cut into those strips: they touch state, see a map "
                 "other than by its rows, or would read nothing but padding",
-                whole_.tasks[tasks[0]].id, count));
+                whole_.tasks[tasks[0]].id));
         }
-        for (size_t index = 0; index < strips.size(); ++index) {
-            const std::string suffix = fmt::format("/{}", index);
-            std::map<BufferId, BufferId> narrow;
-            for (const auto& [buffer, columns] : strips[index].held) {
-                narrow[buffer] = add_buffer(buffer, columns, suffix);
+        int number = 0;
+        for (const Spans& band : bands) {
+            for (const Spans& strip : strips) {
+                emit_strip(tasks, band, strip, fmt::format("/{}", number++));
             }
-            for (size_t i = 0; i < tasks.size(); ++i) {
-                if (const Range columns = strips[index].made[i]; !columns.empty()) {
-                    Task task = part_of(whole_.tasks[tasks[i]], columns);
-                    task.id += suffix;
-                    move_views(task, narrow);
-                    cut_.workload.tasks.push_back(std::move(task));
-                    cut_.whole_tasks.push_back(tasks[i]);
-                }
+        }
+        for (const TaskId id : bands.size() > 1 ? std::span(tasks) : std::span<const TaskId>()) {
+            for (const Touch& touch : usage_.of_task[id]) {
+                cut_.workload.buffers[touch.view->buffer].lives_by_rows =
+                    !narrowed_.contains(touch.view->buffer);
             }
         }
     }
 
-    BufferId add_buffer(BufferId whole, Range columns, const std::string& suffix) {
+    void emit_strip(const std::vector<TaskId>& tasks, const Spans& band, const Spans& strip,
+                    const std::string& suffix) {
+        std::map<BufferId, BufferId> narrow;
+        for (const auto& [buffer, columns] : strip.held) {
+            if (const auto rows = band.held.find(buffer); rows != band.held.end()) {
+                narrow[buffer] = add_buffer(buffer, rows->second, columns, suffix);
+            }
+        }
+        for (size_t i = 0; i < tasks.size(); ++i) {
+            if (!band.made[i].empty() && !strip.made[i].empty()) {
+                Task task = part_of(whole_.tasks[tasks[i]], band.made[i], strip.made[i]);
+                task.id += suffix;
+                move_views(task, narrow);
+                cut_.workload.tasks.push_back(std::move(task));
+                cut_.whole_tasks.push_back(tasks[i]);
+            }
+        }
+    }
+
+    BufferId add_buffer(BufferId whole, Range rows, Range columns, const std::string& suffix) {
         Buffer buffer = whole_.buffers[whole];
-        buffer.shape.w = columns.size();
+        buffer.shape = {1, rows.size(), columns.size(), buffer.shape.c};
         while (!names_.insert(buffer.name).second) {
             buffer.name += suffix;
         }
@@ -151,10 +173,10 @@ private:
         if (!narrowed_.insert(whole).second) {
             id = cut_.workload.buffers.add({});
             cut_.whole_buffers.push_back(whole);
-            cut_.first_columns.push_back(0);
+            cut_.origins.emplace_back();
         }
         cut_.workload.buffers[id] = std::move(buffer);
-        cut_.first_columns[id] = columns.begin;
+        cut_.origins[id] = {0, rows.begin, columns.begin, 0};
         return id;
     }
 
@@ -165,8 +187,9 @@ private:
                     const int64_t wide = whole_.buffers[view.buffer].row_bytes();
                     const Buffer& buffer = cut_.workload.buffers[found->second];
                     view.buffer = found->second;
-                    view.offset = view.offset / wide * buffer.row_bytes() + view.offset % wide -
-                                  cut_.first_columns[view.buffer] * buffer.pixel_bytes();
+                    const Shape4 origin = cut_.origins[view.buffer];
+                    view.offset = (view.offset / wide - origin.h) * buffer.row_bytes() +
+                                  view.offset % wide - origin.w * buffer.pixel_bytes();
                     view.stride_y = view.stride_y / wide * buffer.row_bytes();
                     view.stride_n = view.stride_n / wide * buffer.row_bytes();
                 }
@@ -185,6 +208,22 @@ private:
     std::set<BufferId> narrowed_;
 };
 
+/// By buffer: the rows that the tasks touch in those bands.
+std::map<BufferId, Range> rows_touched_in(const Usage& usage, std::span<const TaskId> tasks,
+                                          std::span<const Spans> bands) {
+    std::map<BufferId, Range> rows;
+    for (const Spans& band : bands) {
+        for (size_t i = 0; i < tasks.size(); ++i) {
+            for (const Touch& touch : usage.of_task[tasks[i]]) {
+                Range& all = rows[touch.view->buffer];
+                all = band.made[i].empty() ? all
+                                           : hull(all, rows_touched(usage, touch, band.made[i]));
+            }
+        }
+    }
+    return rows;
+}
+
 } // namespace
 
 CutWorkload cut_into_strips(const Usage& usage, const std::vector<Strips>& strips) {
@@ -192,26 +231,49 @@ CutWorkload cut_into_strips(const Usage& usage, const std::vector<Strips>& strip
 }
 
 std::optional<int64_t> strip_bytes(const Usage& usage, const Order& order, Range positions,
-                                   const std::vector<Storage>& storage, int count) {
+                                   const std::vector<Storage>& storage, Tiling tiling) {
     const std::span tasks(order.tasks.begin() + positions.begin,
                           order.tasks.begin() + positions.end);
-    std::optional<int64_t> most;
-    for (const StripColumns& strip : strip_columns(usage, tasks, count)) {
-        int64_t bytes = 0;
-        for (const Storage& one : storage) {
-            const BufferId last = one.buffers.back();
-            if (one.apart || order.lives[last].begin < positions.begin) {
-                continue;
-            }
-            const auto held = strip.held.find(one.buffers.front());
-            bytes += one.dies && held != strip.held.end()
-                         ? one.item.size_bytes * held->second.size() /
-                               usage.workload.buffers[held->first].shape.w
-                         : one.item.size_bytes;
-        }
-        most = std::max(most.value_or(0), bytes);
+    if (!is_legal(tiling)) {
+        return std::nullopt;
     }
-    return most;
+    const std::vector<Spans> bands = cut_spans(usage, tasks, ViewAxis::Rows, tiling.bands);
+    const std::vector<Spans> strips = cut_spans(usage, tasks, ViewAxis::Columns, tiling.count);
+    if (bands.empty() || strips.empty()) {
+        return std::nullopt;
+    }
+    int64_t most_rings = 0;
+    for (const Spans& strip : strips) {
+        int64_t rings = 0;
+        for (const Storage& one : storage) {
+            if (const auto held = strip.held.find(one.buffers[0]);
+                one.dies && held != strip.held.end()) {
+                rings += one.item.size_bytes * held->second.size() /
+                         usage.workload.buffers[held->first].shape.w;
+            }
+        }
+        most_rings = std::max(most_rings, rings);
+    }
+    // The results grow band by band, and the inputs shrink.
+    int64_t most_growth = 0;
+    for (size_t band = 0; band < bands.size(); ++band) {
+        auto made = rows_touched_in(usage, tasks, std::span(bands).first(band + 1));
+        auto wanted = rows_touched_in(usage, tasks, std::span(bands).subspan(band));
+        int64_t growth = 0;
+        for (const Storage& one : storage) {
+            const BufferId first = one.buffers.front(), last = one.buffers.back();
+            const int64_t row = one.apart ? 0 : one.item.size_bytes / one.rows;
+            if (order.lives[last].begin >= positions.begin &&
+                order.lives[last].end > positions.end) {
+                growth += row * made[last].size();
+            }
+            if (band > 0 && !one.born && order.lives[first].end <= positions.end) {
+                growth -= row * (one.rows - wanted[first].size());
+            }
+        }
+        most_growth = std::max(most_growth, growth);
+    }
+    return most_rings + most_growth;
 }
 
 } // namespace carina

@@ -11,7 +11,7 @@ struct CutWorkload {
     Workload workload;
     IdVector<TaskId, TaskId> whole_tasks;
     IdVector<BufferId, BufferId> whole_buffers;
-    IdVector<BufferId, int> first_columns;
+    IdVector<BufferId, Shape4> origins; ///< The first row and column of each in its whole buffer.
 };
 
 /// Throws `ScheduleError` for a broken rule.
@@ -19,10 +19,11 @@ CutWorkload cut_into_strips(const Usage& usage, const std::vector<Strips>& strip
 
 /// See `Problem::strip_bytes`; `storage` is that of the tasks as one uncut group.
 std::optional<int64_t> strip_bytes(const Usage& usage, const Order& order, Range positions,
-                                   const std::vector<Storage>& storage, int count);
+                                   const std::vector<Storage>& storage, Tiling tiling);
 
-/// The replay cannot see a copy that reads the wrong columns. So this traces each column that a
-/// copy makes back to its sources, and throws `Error` unless they are those of the whole task.
+/// The replay cannot see a copy that reads the wrong pixels. So this traces each row and column
+/// that a copy makes back to its sources, and throws `Error` unless they are those of the whole
+/// task.
 void verify_strips(const Workload& whole, const CutWorkload& cut);
 
 } // namespace carina

@@ -18,7 +18,7 @@ std::vector<TimedStep> Problem::timeline(const Schedule& /*schedule*/) {
 }
 
 std::optional<int64_t> Problem::strip_bytes(const Order& /*order*/, Range /*positions*/,
-                                            const Schedule& /*choices*/, int /*count*/) {
+                                            const Schedule& /*choices*/, Tiling /*tiling*/) {
     return std::nullopt;
 }
 

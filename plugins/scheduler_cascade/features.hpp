@@ -11,7 +11,7 @@ struct Features {
     bool overwrite_rows = true;
     bool stream_forks = true;
     bool reorder = true;
-    int max_strips = 4;
+    int max_strips = 8;
 };
 
 } // namespace carina::cascade

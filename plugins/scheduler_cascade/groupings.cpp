@@ -148,8 +148,9 @@ void Groupings::reset(Range positions) {
 }
 
 int64_t Groupings::peak_bytes(Range positions, Striping striping) {
-    const uint64_t key = static_cast<uint64_t>(positions.begin) << 40 |
-                         static_cast<uint64_t>(striping.strips) << 32 |
+    const uint64_t key = static_cast<uint64_t>(positions.begin) << 42 |
+                         static_cast<uint64_t>(striping.tiling.bands) << 37 |
+                         static_cast<uint64_t>(striping.tiling.count) << 32 |
                          static_cast<uint64_t>(positions.size()) << 24 |
                          static_cast<uint64_t>(striping.rows) << 1 |
                          (striping.in_proportion ? 1U : 0U);
@@ -160,19 +161,20 @@ int64_t Groupings::peak_bytes(Range positions, Striping striping) {
             stripes_simulated += height(i) / choices.tasks[task(i)].stripe_rows;
         }
         const std::optional<int64_t> added =
-            striping.strips > 1 ? problem.strip_bytes(order, positions, choices, striping.strips)
-                                : problem.group_bytes(order, positions, choices, memory_);
+            striping.tiling != Tiling{}
+                ? problem.strip_bytes(order, positions, choices, striping.tiling)
+                : problem.group_bytes(order, positions, choices, memory_);
         at->second = added ? live_bytes(positions.begin) + *added : INT64_MAX;
         reset(positions);
     }
     return at->second;
 }
 
-int64_t Groupings::least_peak_bytes(Range positions, int strips) {
+int64_t Groupings::least_peak_bytes(Range positions, Tiling tiling) {
     const std::vector<int> rows = heights(positions);
     const int64_t striped =
         rows.empty() ? INT64_MAX
-                     : peak_bytes(positions, {rows.back(), has_unequal_heights(positions), strips});
+                     : peak_bytes(positions, {rows.back(), has_unequal_heights(positions), tiling});
     return positions.size() == 1 ? std::min(striped, peak_bytes(positions, {})) : striped;
 }
 

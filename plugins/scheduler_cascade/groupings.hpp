@@ -15,7 +15,7 @@ namespace carina::cascade {
 struct Striping {
     int rows = 0; ///< Of the group's tallest task; 0: nothing is cut.
     bool in_proportion = false;
-    int strips = 1; ///< More than one only to ask what that would save.
+    Tiling tiling; ///< Set only to ask what strips would save.
 };
 
 /// A cut is the position between two tasks: cut i is just before task i. A cut is lighter than
@@ -50,8 +50,8 @@ public:
     [[nodiscard]] bool has_unequal_heights(Range positions) const;
     /// The peak of the buffers, those that only pass by included.
     int64_t peak_bytes(Range positions, Striping striping);
-    /// With the lowest stripes, and in so many strips; INT64_MAX if that cannot be.
-    int64_t least_peak_bytes(Range positions, int strips = 1);
+    /// With the lowest stripes, and in those strips; INT64_MAX if that cannot be.
+    int64_t least_peak_bytes(Range positions, Tiling tiling = {});
 
     /// Writes the group's stripe heights, and the memory and layout of its rings.
     void apply(Range positions, Striping striping, Schedule& schedule) const;

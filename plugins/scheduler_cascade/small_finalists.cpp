@@ -11,8 +11,10 @@ namespace carina::cascade {
 
 namespace {
 
-/// Strips multiply the commands and repeat work, so each doubling must save this much.
+/// Strips multiply the commands and repeat work, so each finer cut must save this much.
 constexpr int64_t least_saving_percent = 4;
+/// From coarse to fine; `max_strips` bounds the counts.
+constexpr std::array<Tiling, 4> tilings{{{2, 1}, {4, 1}, {4, 4}, {most_strips, 4}}};
 
 /// The same order, with each series replaced by its strips, one after another.
 Variant cut_variant(const Groupings& groupings, const StripCuts& cuts) {
@@ -27,13 +29,13 @@ Variant cut_variant(const Groupings& groupings, const StripCuts& cuts) {
             ids.push_back(id_at(next));
         }
     };
-    for (const auto& [positions, count] : cuts.series) {
+    for (const auto& [positions, tiling] : cuts.series) {
         copy_until(positions.begin);
-        strips.push_back({{}, count});
+        strips.push_back({{}, tiling});
         for (; next < positions.end; ++next) {
             strips.back().tasks.push_back(id_at(next));
         }
-        for (int strip = 0; strip < count; ++strip) {
+        for (int strip = 0; strip < tiling.count * tiling.bands; ++strip) {
             for (const std::string& id : strips.back().tasks) {
                 ids.push_back(id + "/" + std::to_string(strip));
             }
@@ -56,11 +58,14 @@ Variant cut_variant(const Groupings& groupings, const StripCuts& cuts) {
 
 std::vector<Variant> cut_variants(Groupings& groupings, int64_t peak_bytes) {
     std::vector<Variant> variants;
-    const int most = groupings.choices.strips.empty() ? groupings.features.max_strips : 1;
-    for (int count = 1; count < most;) {
-        count = std::min(2 * count, most);
-        const StripCuts cuts =
-            smallest_strips(groupings, count, peak_bytes * (100 - least_saving_percent) / 100);
+    const Features& features = groupings.features;
+    if (!groupings.choices.strips.empty() || features.max_strips == 1) {
+        return variants;
+    }
+    for (const auto [count, bands] : tilings) {
+        const StripCuts cuts = smallest_strips(
+            groupings, {std::min(count, features.max_strips), features.overwrite_rows ? bands : 1},
+            peak_bytes * (100 - least_saving_percent) / 100);
         if (!cuts.series.empty()) {
             peak_bytes = cuts.peak_bytes;
             variants.push_back(cut_variant(groupings, cuts));

@@ -14,33 +14,34 @@ constexpr double strip_tolerance = 1.02;
 struct Path {
     double cost = std::numeric_limits<double>::infinity();
     int from = 0;
-    int strips = 1; ///< Of the last group.
+    bool in_strips = false; ///< The last group is.
 };
 
-/// The search for one way to cut groups: into so many strips.
+/// The search for one way to cut groups.
 struct Cutting {
-    int strips = 1;
+    Tiling tiling;
     std::vector<bool> exhausted; ///< By first position: its rings alone are too large already.
 };
 
 /// For each cut, the cheapest way to reach it with no group above `most_bytes`, where each group is
-/// whole or in `strips`. `extend(cost so far, peak, tasks in strips)` must not fall as the peak
+/// whole or cut by `tiling`. `extend(cost so far, peak, tasks in strips)` must not fall as the peak
 /// rises.
 template <class Extend>
 std::vector<Path> best_paths(Groupings& groupings, int64_t most_bytes, Extend extend,
-                             int strips = 1) {
+                             Tiling tiling = {}) {
     const int count = groupings.size();
     std::vector<Path> paths(static_cast<size_t>(count) + 1);
     std::vector<std::vector<int>> begins(paths.size());
-    std::vector<Cutting> cuttings{{1, std::vector<bool>(paths.size())}};
-    if (strips > 1) {
-        cuttings.push_back({strips, cuttings[0].exhausted});
+    std::vector<Cutting> cuttings{{{}, std::vector<bool>(paths.size())}};
+    if (tiling != Tiling{}) {
+        cuttings.push_back({tiling, cuttings[0].exhausted});
     }
     const auto try_group = [&](Range group, Cutting& cutting) {
         const auto [begin, end] = group;
+        const bool in_strips = cutting.tiling != Tiling{};
         Path& best = paths[static_cast<size_t>(end)];
         const auto cost = [&, before = paths[static_cast<size_t>(begin)].cost](int64_t peak) {
-            return extend(before, peak, cutting.strips > 1 ? group.size() : 0);
+            return extend(before, peak, in_strips ? group.size() : 0);
         };
         const int64_t ends = std::max(groupings.live_bytes(begin), groupings.live_bytes(end));
         if (ends > most_bytes || cutting.exhausted[static_cast<size_t>(begin)] ||
@@ -49,12 +50,12 @@ std::vector<Path> best_paths(Groupings& groupings, int64_t most_bytes, Extend ex
         }
         int64_t peak = group.size() == 1 ? groupings.peak_bytes(group, {}) : INT64_MAX;
         if (peak > most_bytes || cost(peak) > cost(ends)) {
-            peak = groupings.least_peak_bytes(group, cutting.strips);
+            peak = groupings.least_peak_bytes(group, cutting.tiling);
         }
         cutting.exhausted[static_cast<size_t>(begin)] =
             group.size() > 1 && peak - groupings.live_bytes(end) > most_bytes;
         if (peak <= most_bytes && cost(peak) < best.cost) {
-            best = {cost(peak), begin, cutting.strips};
+            best = {cost(peak), begin, in_strips};
         }
     };
     paths[0].cost = 0;
@@ -80,14 +81,14 @@ int64_t unavoidable_bytes(Groupings& groupings) {
 }
 
 /// The least peak that is at most `most_bytes`, if there is one.
-double lowest_peak(Groupings& groupings, int64_t most_bytes, int strips) {
+double lowest_peak(Groupings& groupings, int64_t most_bytes, Tiling tiling) {
     const int64_t unavoidable = unavoidable_bytes(groupings);
     const auto highest = [&](double before, int64_t peak, int) {
         return std::max(before, static_cast<double>(std::max(peak, unavoidable)));
     };
     return unavoidable > most_bytes
                ? std::numeric_limits<double>::infinity()
-               : best_paths(groupings, most_bytes, highest, strips).back().cost;
+               : best_paths(groupings, most_bytes, highest, tiling).back().cost;
 }
 
 } // namespace
@@ -107,22 +108,29 @@ int64_t least_peak_bytes(Groupings& groupings) {
     for (int at = 0; at < groupings.size(); ++at) {
         layer_by_layer = std::max(layer_by_layer, groupings.peak_bytes({at, at + 1}, {}));
     }
-    return static_cast<int64_t>(lowest_peak(groupings, layer_by_layer, 1));
+    return static_cast<int64_t>(lowest_peak(groupings, layer_by_layer, {}));
 }
 
-StripCuts smallest_strips(Groupings& groupings, int count, int64_t most_bytes) {
-    const double peak = lowest_peak(groupings, most_bytes, count);
+StripCuts smallest_strips(Groupings& groupings, Tiling tiling, int64_t most_bytes) {
+    const double peak = lowest_peak(groupings, most_bytes, tiling);
     if (std::isinf(peak)) {
         return {};
     }
     StripCuts cuts{std::min(static_cast<int64_t>(peak * strip_tolerance), most_bytes)};
     const auto tasks_cut = [](double before, int64_t, int tasks) { return before + tasks; };
-    const std::vector<Path> paths = best_paths(groupings, cuts.peak_bytes, tasks_cut, count);
+    const std::vector<Path> paths = best_paths(groupings, cuts.peak_bytes, tasks_cut, tiling);
     for (int end = groupings.size(); end > 0; end = paths[static_cast<size_t>(end)].from) {
-        if (const Path& path = paths[static_cast<size_t>(end)]; path.strips > 1) {
-            int fewest = 2;
-            while (groupings.least_peak_bytes({path.from, end}, fewest) > cuts.peak_bytes) {
-                ++fewest;
+        if (const Path& path = paths[static_cast<size_t>(end)]; path.in_strips) {
+            Tiling fewest = tiling;
+            for (int bands = tiling.bands; bands >= 1; bands /= 2) {
+                for (int count = 2;
+                     count <= tiling.count && count * bands < fewest.count * fewest.bands;
+                     ++count) {
+                    if (groupings.least_peak_bytes({path.from, end}, {count, bands}) <=
+                        cuts.peak_bytes) {
+                        fewest = {count, bands};
+                    }
+                }
             }
             cuts.series.insert(cuts.series.begin(), {{path.from, end}, fewest});
         }

@@ -17,12 +17,12 @@ int64_t cpu_peak_bytes(Groupings& groupings);
 int64_t least_peak_bytes(Groupings& groupings);
 
 struct StripCuts {
-    int64_t peak_bytes = 0;                    ///< An estimate.
-    std::vector<std::pair<Range, int>> series; ///< Positions, and their count of strips; in order.
+    int64_t peak_bytes = 0;                       ///< An estimate.
+    std::vector<std::pair<Range, Tiling>> series; ///< By position.
 };
 
-/// The lowest peak with at most `count` strips. It has no series if that is above `most_bytes`.
-StripCuts smallest_strips(Groupings& groupings, int count, int64_t most_bytes);
+/// The lowest peak with no finer cut than `tiling`. It has no series if that is above `most_bytes`.
+StripCuts smallest_strips(Groupings& groupings, Tiling tiling, int64_t most_bytes);
 
 /// Of the cuts with that peak, ones whose other groups stay well below it, since an allocator
 /// cannot fill every group to the brim.

@@ -182,9 +182,10 @@ Schedule quickest_schedule(Problem& problem, const Features& features,
     std::vector<Finalist> finalists;
     if (!add_fast_finalists(problem, features, orders[0], budget_bytes, finalists)) {
         for (const Variant& cut : add_small_finalists(problem, features, orders, finalists)) {
-            if (!add_fast_finalists(*cut.problem, features, cut.order, budget_bytes, finalists)) {
-                add_small_finalists(*cut.problem, features, {cut.order}, finalists);
+            if (add_fast_finalists(*cut.problem, features, cut.order, budget_bytes, finalists)) {
+                break;
             }
+            add_small_finalists(*cut.problem, features, {cut.order}, finalists);
         }
     }
     return best_of(std::move(finalists), false, budget_bytes);

@@ -128,7 +128,8 @@ void bind_problem(nb::module_& module) {
              "tasks_ahead"_a = INT32_MAX, "Starts transfers early, and returns the SRAM used.")
         .def("timeline", lend(&Problem::timeline), "schedule"_a)
         .def("strip_bytes", lend(&Problem::strip_bytes), "order"_a, "positions"_a, "choices"_a,
-             "count"_a, "About group_bytes, if these were cut into strips; None if they cannot be.")
+             "tiling"_a,
+             "About group_bytes, if these were cut into strips; None if they cannot be.")
         .def("with_strips", &with_strips, "strips"_a,
              "The Problem of the Workload cut into those strips. Its Schedules may be returned.")
         .def("judge", lend(&Problem::judge), "schedule"_a,

@@ -84,10 +84,14 @@ void bind_schedule(nb::module_& module) {
         .def(nb::init<std::vector<TaskId>, bool>(), "tasks"_a, "bottom_up"_a = false)
         .def_prop_ro("tasks", tuple_of(&Group::tasks))
         .def_ro("bottom_up", &Group::bottom_up);
+    bind_value<Tiling>(module, "Tiling")
+        .def(nb::init<int, int>(), "count"_a, "bands"_a = 1)
+        .def_ro("count", &Tiling::count)
+        .def_ro("bands", &Tiling::bands);
     bind_value<Strips>(module, "Strips")
-        .def(nb::init<std::vector<std::string>, int>(), "tasks"_a, "count"_a)
+        .def(nb::init<std::vector<std::string>, Tiling>(), "tasks"_a, "tiling"_a)
         .def_prop_ro("tasks", tuple_of(&Strips::tasks))
-        .def_ro("count", &Strips::count);
+        .def_ro("tiling", &Strips::tiling);
     bind_fixed_list<decltype(Schedule::tasks)>(module, "TaskChoices");
     bind_fixed_list<decltype(Schedule::buffers)>(module, "BufferChoices");
     bind_value<Schedule>(module, "Schedule")

@@ -80,15 +80,24 @@ struct Group {
     bool operator==(const Group&) const = default;
 };
 
-/// Tasks that run `count` times over, each time for one strip of their results' columns. The maps
-/// between them are then only as wide as a strip needs, and the columns that two strips share are
-/// made twice. In strip 2, counted from 0, task "7.0" becomes "7.0/2"; buffers are named alike.
+/// How a map is cut: into `count` strips of columns, within each of so many bands of rows.
+struct Tiling {
+    int count = 1, bands = 1;
+
+    auto operator<=>(const Tiling&) const = default;
+};
+
+/// Tasks that run once for each strip of their results. The maps between them are then only as
+/// wide as a strip needs, and what two strips share is made twice. The tasks' input stays whole
+/// until the last strip, or with bands, is freed band by band. The strips are numbered from 0 as
+/// they run. In strip 2, task "7.0" becomes "7.0/2".
 struct Strips {
     std::vector<std::string> tasks; ///< By `Task::id`. No other task may have to run among them.
-    int count = 2;
+    Tiling tiling;
 
     auto operator<=>(const Strips&) const = default;
 };
+/// For `count`, which is at least 2, and for `bands`.
 inline constexpr int most_strips = 16;
 
 struct Schedule {

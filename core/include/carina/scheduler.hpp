@@ -115,10 +115,10 @@ public:
     /// The steps of `schedule` in the order in which they are issued. It shows where jobs wait.
     virtual std::vector<TimedStep> timeline(const Schedule& schedule);
 
-    /// About what `group_bytes` would be at its most, if those positions were cut into `count`
+    /// About what `group_bytes` would be at its most, if those positions were cut into
     /// strips that each ran as one group. Empty if they cannot be cut so.
     virtual std::optional<int64_t> strip_bytes(const Order& order, Range positions,
-                                               const Schedule& choices, int count);
+                                               const Schedule& choices, Tiling tiling);
     /// The Problem of the Workload as first given, cut into those strips. It lives as long as this
     /// one, and its Schedules may be returned, evaluated and judged in place of this one's.
     virtual Problem& with_strips(const std::vector<Strips>& strips);

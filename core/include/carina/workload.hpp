@@ -43,6 +43,9 @@ struct Buffer {
     Bytes data;                 ///< Of a constant, dense.
     bool may_be_bricks = false; ///< `Layout::Dense` is always legal.
     bool may_be_ring = true;    ///< If false, it is whole in any group.
+    /// Between groups too, only the rows that are made and still to be read count as in use. The
+    /// host sets this on the inputs and results of `Strips` with bands.
+    bool lives_by_rows = false;
 
     [[nodiscard]] int rows() const { return shape.n * shape.h; }
     [[nodiscard]] int64_t pixel_bytes() const { return int64_t{shape.c} * size_of(type); }
@@ -181,8 +184,9 @@ struct Task {
     /// elementwise task and a 1x1 pool. Set on a CPU task, it says that the kernel reads each
     /// element before it writes that or any later one, though their sizes may differ.
     std::optional<bool> allows_in_place;
-    /// Whether a copy of the task can make any run of the output's columns; see `Strips`. The first
-    /// input is then read through `kernel`, and each other one is as wide as the output or 1.
+    /// Whether a copy of the task can make any rectangle of the output; see `Strips`. The first
+    /// input is then read through `kernel`, and each other one is broadcast or has the output's
+    /// size.
     bool allows_strips = false;
 
     [[nodiscard]] bool on_npu() const { return kind != TaskKind::Cpu; }

@@ -170,6 +170,20 @@ bool converts_in_order(const Sketch& sketch, const Graph& graph, const SketchTas
            (quantises ? input : output).type == DataType::Float32;
 }
 
+/// So do these, for floats, and each result depends on the operands at its own place alone.
+bool maps_floats(const Sketch& sketch, const Graph& graph, const SketchTask& task) {
+    using enum OperatorKind;
+    constexpr std::array kinds{Add,    Subtract,  Multiply,  Divide,   Minimum, Maximum, Abs,
+                               Negate, Square,    Sqrt,      Rsqrt,    Exp,     Log,     Relu,
+                               Relu6,  LeakyRelu, HardSwish, Logistic, Tanh};
+    const Operator& op = graph.operators[task.source];
+    const auto is_float = [](const View& view) { return view.type == DataType::Float32; };
+    return !task.on_npu() && sketch.options.edition >= 4 && sketch.options.runtime.shares_arena &&
+           std::ranges::count(kinds, op.kind) > 0 && !task.inputs.empty() &&
+           task.outputs.size() == 1 && is_float(task.output()) &&
+           std::ranges::all_of(task.inputs, is_float);
+}
+
 Workload workload_of(Sketch sketch, const Graph& graph) {
     Workload workload{.fallbacks = std::move(sketch.fallbacks),
                       .approximations = std::move(sketch.approximations)};
@@ -181,7 +195,8 @@ Workload workload_of(Sketch sketch, const Graph& graph) {
     keep_used_buffers(sketch, workload);
     IdVector<OperatorId, int> parts(graph.operators.size());
     for (SketchTask& task : sketch.tasks) {
-        const bool in_order = converts_in_order(sketch, graph, task);
+        const bool in_order =
+            converts_in_order(sketch, graph, task) || maps_floats(sketch, graph, task);
         workload.tasks.push_back(
             {.id =
                  std::to_string(index_of(task.source)) + "." + std::to_string(parts[task.source]++),
