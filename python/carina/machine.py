@@ -21,6 +21,11 @@ from carina.tflite import Array, Model, Operator, Subgraph, Tensor
 
 # TFLite Micro's kernels for these allow the output to be the input.
 _IN_PLACE = {"RESHAPE", "SQUEEZE", "EXPAND_DIMS"}
+# For floats, so do these: each result depends on the operands at its own place alone.
+_POINTWISE = {
+    "ADD", "SUB", "MUL", "DIV", "MINIMUM", "MAXIMUM", "ABS", "NEG", "SQUARE", "SQRT", "RSQRT",
+    "EXP", "LOG", "RELU", "RELU6", "LEAKY_RELU", "HARD_SWISH", "LOGISTIC", "TANH",
+}  # fmt: skip
 # These go through their elements in order, so between floats and bytes the output may trail.
 _CONVERSIONS = {"QUANTIZE", "DEQUANTIZE"}
 # The simulator's limit on an arena.
@@ -227,7 +232,8 @@ class Machine:
         for output in operator.outputs:
             for index in read:
                 a, b = memory.span(output), memory.span(index)
-                in_place = kind in _IN_PLACE and a == b
+                floats = tflite.dtype_of(graph.tensors[output]) == np.float32
+                in_place = a == b and (kind in _IN_PLACE or (floats and kind in _POINTWISE))
                 if kind in _CONVERSIONS and max(len(a), len(b)) == 4 * min(len(a), len(b)):
                     in_place = a.start <= b.start and a.stop <= b.stop
                 if max(a.start, b.start) < min(a.stop, b.stop) and not in_place:

@@ -375,3 +375,22 @@ def test_corpus_sample(shared, model, capsys):
     flags = ["--accelerators", "u55-128", "--pipelines", "speed", "--inner", "0", "--micro"]
     assert corpus.main(["--shared", str(shared), "--models", model, *flags]) == 0
     assert "in TFLite Micro, equal to" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [
+        *("ADD", "SUB", "MUL", "DIV", "MINIMUM", "MAXIMUM", "ABS", "NEG", "SQUARE", "SQRT"),
+        *("RSQRT", "EXP", "LOG", "RELU", "RELU6", "LEAKY_RELU", "HARD_SWISH", "LOGISTIC", "TANH"),
+    ],
+)
+def test_a_float_kernel_writes_over_its_input(build, tmp_path, kind):
+    b = Builder()
+    x = b.op("DEQUANTIZE", b.op("LOGISTIC", b.input((1, 16, 16, 8))), dtype="float32")
+    x = b.op("ADD", x, b.constant(np.linspace(0.5, 2, 8), "float32"))
+    binary = kind in ("ADD", "SUB", "MUL", "DIV", "MINIMUM", "MAXIMUM")
+    y = b.op(kind, b.constant(np.linspace(0.6, 3, 8), "float32"), x) if binary else b.op(kind, x)
+    built = build(b.build(y), "--pipeline", "size", "--report", "r.json")
+    floats = 4 * 16 * 16 * 8
+    assert json.loads((tmp_path / "r.json").read_text())["memory"]["sram_bytes"] < 1.3 * floats
+    assert built.judge() in RIGHT

@@ -171,7 +171,7 @@ bool converts_in_order(const Sketch& sketch, const Graph& graph, const SketchTas
 }
 
 /// So do these, for floats, and each result depends on the operands at its own place alone.
-bool maps_floats(const Sketch& sketch, const Graph& graph, const SketchTask& task) {
+bool maps_floats(Sketch& sketch, const Graph& graph, const SketchTask& task) {
     using enum OperatorKind;
     constexpr std::array kinds{Add,    Subtract,  Multiply,  Divide,   Minimum, Maximum, Abs,
                                Negate, Square,    Sqrt,      Rsqrt,    Exp,     Log,     Relu,
@@ -181,10 +181,11 @@ bool maps_floats(const Sketch& sketch, const Graph& graph, const SketchTask& tas
     return !task.on_npu() && sketch.options.edition >= 4 && sketch.options.runtime.shares_arena &&
            std::ranges::count(kinds, op.kind) > 0 && !task.inputs.empty() &&
            task.outputs.size() == 1 && is_float(task.output()) &&
-           std::ranges::all_of(task.inputs, is_float);
+           std::ranges::all_of(task.inputs, is_float) &&
+           task.output().shape.elements() >= min_striped_elements && sketch.lean();
 }
 
-Workload workload_of(Sketch sketch, const Graph& graph) {
+Workload workload_of(Sketch& sketch, const Graph& graph) {
     Workload workload{.fallbacks = std::move(sketch.fallbacks),
                       .approximations = std::move(sketch.approximations)};
     for (const SketchTask& task : sketch.tasks) {
@@ -229,9 +230,10 @@ Lowering lower(const Graph& graph, const Target& target, const Dialect& dialect,
     split_buffers(sketch);
     shape_buffers(sketch);
     order_tasks(sketch);
-    Lowering lowering{.depends_on_form = sketch.was_asked, .corrections = sketch.corrections};
-    lowering.workload = workload_of(std::move(sketch), graph);
-    return lowering;
+    Workload workload = workload_of(sketch, graph);
+    return {.workload = std::move(workload),
+            .depends_on_form = sketch.was_asked,
+            .corrections = sketch.corrections};
 }
 
 } // namespace carina::ethos_u

@@ -126,19 +126,16 @@ private:
 
     void prune(const Bundle& bundle) {
         const Shape4 shape = sketch_.tasks[bundle.makers[0]].output().shape;
-        const std::vector<bool> live = live_channels(bundle, static_cast<size_t>(shape.c));
+        std::vector<bool> live = live_channels(bundle, static_cast<size_t>(shape.c));
+        // A map keeps whole micro-blocks, since a part of one takes as long.
+        const int unit = shape.elements() > shape.c ? sketch_.dialect->output_lanes : 1;
         const int count = static_cast<int>(std::ranges::count(live, true));
-        if (count == shape.c) {
+        const int kept = round_up(std::max(count, 1), unit);
+        if (kept >= shape.c) {
             return;
         }
-        // A map keeps whole micro-blocks, whose spare channels get weights of zero.
-        const int unit = shape.elements() > shape.c ? sketch_.dialect->output_lanes : 1;
-        int spare = std::min(round_up(std::max(count, 1), unit), shape.c) - count;
-        std::vector<size_t> kept;
-        for (size_t channel = 0; channel < live.size(); ++channel) {
-            if (live[channel] || spare-- > 0) {
-                kept.push_back(channel);
-            }
+        for (int spare = count; spare < kept; ++spare) {
+            *std::find(live.begin(), live.end(), false) = true;
         }
         for (const size_t reader : bundle.readers) {
             drop_inputs(sketch_.tasks[reader], live, kept);
@@ -148,20 +145,20 @@ private:
         }
     }
 
-    void drop_inputs(SketchTask& reader, const std::vector<bool>& live,
-                     const std::vector<size_t>& kept) const {
+    void drop_inputs(SketchTask& reader, const std::vector<bool>& live, int kept) const {
         const auto fixed = fixed_inputs(reader);
         Arithmetic& arithmetic = reader.arithmetic;
         const Weights& old = *arithmetic.weights;
-        Weights weights{old.outputs, old.height, old.width, static_cast<int>(kept.size())};
-        const int16_t* pixel = old.values.data();
+        Weights weights{old.outputs, old.height, old.width, kept};
+        const int16_t* weight = old.values.data();
         for (ChannelScale& output : arithmetic.channels) {
-            for (int tap = 0; tap < old.height * old.width; ++tap, pixel += old.inputs) {
-                for (size_t channel = 0; channel < live.size(); ++channel) {
-                    output.bias += live[channel] ? 0 : pixel[channel] * fixed[channel].value_or(0);
-                }
-                for (const size_t channel : kept) {
-                    weights.values.push_back(live[channel] ? pixel[channel] : int16_t{0});
+            for (int tap = 0; tap < old.height * old.width; ++tap) {
+                for (size_t channel = 0; channel < live.size(); ++channel, ++weight) {
+                    if (live[channel]) {
+                        weights.values.push_back(*weight);
+                    } else {
+                        output.bias += int64_t{*weight} * fixed[channel].value_or(0);
+                    }
                 }
             }
         }
@@ -169,20 +166,18 @@ private:
         narrow(reader.input(), kept);
     }
 
-    void drop_outputs(SketchTask& maker, const std::vector<bool>& live,
-                      const std::vector<size_t>& kept) {
+    void drop_outputs(SketchTask& maker, const std::vector<bool>& live, int kept) {
         if (has_weights(maker.kind)) {
             Arithmetic& arithmetic = maker.arithmetic;
             const Weights& old = *arithmetic.weights;
             const size_t size = old.values.size() / live.size();
-            Weights weights{static_cast<int>(kept.size()), old.height, old.width, old.inputs};
+            Weights weights{kept, old.height, old.width, old.inputs};
             std::vector<ChannelScale> channels;
-            for (const size_t channel : kept) {
+            for (size_t channel = 0; channel < live.size(); ++channel) {
                 if (const int16_t* first = &old.values[channel * size]; live[channel]) {
                     weights.values.insert(weights.values.end(), first, first + size);
+                    channels.push_back(arithmetic.channels[channel]);
                 }
-                channels.push_back(arithmetic.channels[channel]);
-                weights.values.resize(channels.size() * size);
             }
             arithmetic.weights = std::make_shared<const Weights>(std::move(weights));
             arithmetic.channels = std::move(channels);
@@ -194,11 +189,11 @@ private:
         sketch_.buffers[maker.output().buffer].shape = maker.output().shape;
     }
 
-    static void narrow(View& view, const std::vector<size_t>& kept) {
+    static void narrow(View& view, int kept) {
         for (int64_t* bytes : {&view.offset, &view.stride_n, &view.stride_y, &view.stride_x}) {
-            *bytes = *bytes / view.shape.c * std::ssize(kept);
+            *bytes = *bytes / view.shape.c * kept;
         }
-        view.shape.c = static_cast<int>(kept.size());
+        view.shape.c = kept;
     }
 
     Sketch& sketch_;
