@@ -388,7 +388,11 @@ TaskCost Pricer::price(const Schedule& choices, TaskId id, bool grouped) {
         choice.stripe_rows, choice.slice_depth, places,      static_cast<int32_t>(loads),
         block.height,       block.width,        block.depth, block.order};
     auto& [keys, costs] = prices_[id];
-    const auto index = static_cast<size_t>(std::ranges::find(keys, key) - keys.begin());
+    // Most keys differ in their first words, and comparing whole arrays calls `memcmp`.
+    const auto is_key = [&](const Key<8>& other) {
+        return other[0] == key[0] && other[1] == key[1] && other[2] == key[2] && other == key;
+    };
+    const auto index = static_cast<size_t>(std::ranges::find_if(keys, is_key) - keys.begin());
     if (index == keys.size()) {
         costs.push_back(compute_price(choices, id, grouped));
         keys.push_back(key);

@@ -3,13 +3,6 @@
 namespace carina {
 namespace {
 
-/// The buffer rows from a view's first byte to its last.
-Range rows_spanned(const View& view, const Buffer& buffer) {
-    const ByteRange bytes = hull(view);
-    const int64_t row = buffer.row_bytes();
-    return {static_cast<int>(bytes.begin / row), static_cast<int>(divide_up(bytes.end, row))};
-}
-
 Touch touch_of(const Workload& workload, TaskId id, const View& view, bool writes) {
     const Task& task = workload.tasks[id];
     const Buffer& buffer = workload.buffers[view.buffer];
@@ -17,7 +10,8 @@ Touch touch_of(const Workload& workload, TaskId id, const View& view, bool write
                 .view = &view,
                 .writes = writes,
                 .follows = follows_rows(view, buffer),
-                .rows = rows_spanned(view, buffer)};
+                .rows = rows_spanned(workload, view, {0, view.shape.h}),
+                .is_cut = task.row_granule > 0 && view.shape.h > 1};
     if (task.on_npu() && !writes) {
         const AxisRule rule = rule_of(task, static_cast<size_t>(&view - task.inputs.data())).rows;
         touch.reads = rule.along == ViewAxis::Rows ? rule : whole_axis(view.shape.h);
@@ -85,37 +79,12 @@ Usage::Usage(const PlanInputs& inputs)
     }
 }
 
-Range rows_touched(const Usage& usage, const Touch& touch, Range output_rows) {
-    const Task& task = usage.workload.tasks[touch.task];
-    const View& view = *touch.view;
-    if (task.row_granule == 0 || view.shape.h == 1) {
-        return touch.rows;
-    }
-    const Range rows = touch.reads.inputs_for(output_rows, view.shape.h);
-    if (touch.follows) {
-        return {touch.rows.begin + rows.begin * touch.row_step,
-                touch.rows.begin + (rows.end - 1) * touch.row_step + 1};
-    }
-    const Shape4 size{1, rows.size(), view.shape.w, view.shape.c};
-    return rows_spanned(sub_view(view, {0, rows.begin, 0, 0}, size),
-                        usage.workload.buffers[view.buffer]);
-}
-
-Memory memory_of(const Usage& usage, const Schedule& choices, BufferId buffer) {
-    return usage.workload.buffers[buffer].role == BufferRole::Constant
-               ? Memory::Constants
-               : choices.buffers[buffer].memory.value_or(Memory::Arena);
-}
-
-bool lies_apart(const Usage& usage, BufferId buffer) {
-    const std::optional<RegionAddress>& home = usage.spaces.homes[buffer];
-    return home && home->region != usage.spaces.reused_region;
-}
-
-Layout layout_of(const Usage& usage, const Schedule& choices, BufferId buffer) {
-    const Buffer& b = usage.workload.buffers[buffer];
-    const bool free = b.may_be_bricks && b.shape.c % usage.target.chip.brick_depth == 0;
-    return choices.buffers[buffer].layout.value_or(free ? Layout::Bricks : Layout::Dense);
+Range rows_spanned(const Workload& workload, const View& view, Range rows) {
+    Shape4 size = view.shape;
+    size.h = rows.size();
+    const ByteRange bytes = hull(sub_view(view, {0, rows.begin, 0, 0}, size));
+    const int64_t row = workload.buffers[view.buffer].row_bytes();
+    return {static_cast<int>(bytes.begin / row), static_cast<int>(divide_up(bytes.end, row))};
 }
 
 int64_t row_bytes_of(const Usage& usage, BufferId buffer, Layout layout) {

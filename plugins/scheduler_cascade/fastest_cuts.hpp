@@ -13,6 +13,10 @@ struct Route {
     Residents residents;
     std::vector<GroupPlan> plans;
     double cycles = std::numeric_limits<double>::infinity(); ///< Infinite if nothing fits.
+
+    [[nodiscard]] bool decides_like(const Route& other) const {
+        return groupings == other.groupings && residents == other.residents && plans == other.plans;
+    }
 };
 
 struct SearchLimit {

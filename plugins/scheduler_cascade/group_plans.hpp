@@ -16,6 +16,8 @@ struct GroupPlan {
     double cycles = 0, port_cycles = 0, transfer_cycles = 0; ///< As in `TaskCost`.
     int64_t peak_bytes = 0; ///< Of its buffers and the resident weights.
     int64_t held_bytes = 0; ///< Of its staged constants that are in use at once.
+
+    bool operator==(const GroupPlan&) const = default;
 };
 
 /// Weights that several tasks share, and that stay in SRAM from the first of them to the last.
@@ -23,6 +25,8 @@ struct Residents {
     IdVector<TaskId, int> depth;     ///< How many of a task's channels they cover; 0: none.
     std::vector<int64_t> bytes;      ///< By position.
     std::vector<double> load_cycles; ///< By position: at the first task of each.
+
+    bool operator==(const Residents&) const = default;
 };
 
 /// Takes first the weights that the most tasks share, as far as they fit beside the buffers.

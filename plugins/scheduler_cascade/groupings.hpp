@@ -16,6 +16,8 @@ struct Striping {
     int rows = 0; ///< Of the group's tallest task; 0: nothing is cut.
     bool in_proportion = false;
     Tiling tiling; ///< Set only to ask what strips would save.
+
+    bool operator==(const Striping&) const = default;
 };
 
 /// A cut is the position between two tasks: cut i is just before task i. A cut is lighter than

@@ -128,14 +128,20 @@ std::optional<Finalist> TrialSizes::finalist(int trial) {
     std::optional<Finalist> best;
     int fitted = 0;
     Route tried = route(trial);
+    std::vector<std::pair<Route, bool>> earlier; // With whether it fitted.
     for (size_t retry = 0; std::isfinite(tried.cycles); ++retry) {
         effort_ += std::ssize(order_.tasks) * finalist_effort + constant_bytes_ / bytes_per_effort;
-        if (Finalist made = make_finalist(tried, bytes_of(trial));
-            made.sram_bytes <= bytes_of(trial)) {
-            made.cycles = problem_.judge(made.schedule);
-            best = best && best->cycles <= made.cycles ? best : std::move(made);
-            ++fitted;
+        auto same = std::ranges::find_if(
+            earlier, [&](const auto& each) { return each.first.decides_like(tried); });
+        if (same == earlier.end()) {
+            Finalist made = make_finalist(tried, bytes_of(trial));
+            same = earlier.emplace(same, std::move(tried), made.sram_bytes <= bytes_of(trial));
+            if (same->second) {
+                made.cycles = problem_.judge(made.schedule);
+                best = best && best->cycles <= made.cycles ? std::move(best) : std::move(made);
+            }
         }
+        fitted += same->second ? 1 : 0;
         if (retry == retries.size() || fitted == (is_large() ? 1 : most_fitted) ||
             (best && best->cycles < route(trial).cycles * most_overrun)) {
             break;
