@@ -22,6 +22,10 @@ namespace {
 /// size.
 constexpr int64_t search_work = 600'000;
 constexpr int most_trials = 1500, rounds = 4;
+/// In an arena this small, as an unrolled recurrence has, one misplaced item costs several percent.
+/// So where the very smallest is asked for, the search goes on for so many times as long.
+constexpr int64_t tiny_bytes = 8192;
+constexpr int tiny_effort = 12;
 /// Past so many pairs of items that are alive together, their list costs too much memory and time.
 constexpr size_t most_pairs = 1 << 20, more_pairs_per_item = 64;
 
@@ -171,7 +175,10 @@ public:
         // The bound may be out of reach, so later rounds aim just below the best so far.
         for (int round = 1; round <= rounds && !done(); ++round) {
             const int64_t gap = round == 1 ? 0 : (best_.size_bytes - enough_) / 2 / unit * unit;
-            improve(start, enough_ + gap, search_work * round / rounds);
+            improve(start, enough_ + gap, search_work * round / rounds, most_trials);
+        }
+        if (enough_bytes == 0 && !done() && bound <= tiny_bytes) {
+            improve(start, enough_, search_work * tiny_effort, most_trials * tiny_effort);
         }
         return best_;
     }
@@ -334,12 +341,12 @@ private:
         }
     }
 
-    void improve(Arrangement& arrangement, int64_t ceiling, int64_t work_limit) {
+    void improve(Arrangement& arrangement, int64_t ceiling, int64_t work_limit, int trials) {
         arrangement.stale.assign(items_.size(), true); // The ceiling is another.
         double excess = attempt(arrangement, ceiling);
         std::vector<size_t> culprits = too_high_;
-        for (int trial = 0;
-             trial < most_trials && work_ < work_limit && !culprits.empty() && !done(); ++trial) {
+        for (int trial = 0; trial < trials && work_ < work_limit && !culprits.empty() && !done();
+             ++trial) {
             Arrangement next = arrangement;
             const size_t culprit = culprits[random_() % culprits.size()];
             for (auto changes = 1 + random_() % 3; changes > 0; --changes) {

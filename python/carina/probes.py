@@ -10,13 +10,16 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from importlib import resources
 from pathlib import Path
+from typing import Any
 
 from carina.command_line import set_flags
 from carina.program import run_program
 from carina.testing.builder import Builder
 from carina.testing.graph_builder import Value
+from carina.testing.tosa_builder import TosaBuilder
+from carina.testing.tosa_builder import Value as TosaValue
 
-_SMALLEST = ("scheduler.goal=size",)
+_SMALLEST = ("scheduler.goal=size", "scheduler.max_strips=1")
 _UNPROVEN = ("proven_only=false",)
 
 
@@ -83,13 +86,21 @@ def _phases(b: Builder) -> Value:
     return b.conv(b.transpose_conv(x, 16, kernel=3, stride=2), 8)
 
 
+def _scatter(b: TosaBuilder) -> TosaValue:
+    rows = b.slice(b.input((1, 9, 40)), (0, 0, 8), (1, 9, 16))
+    made = b.op("SCATTER", rows, b.constant([[7, 2]], "int32"), b.input((1, 2, 16)))
+    return b.concat([made, b.input((1, 9, 16))], 2)
+
+
 @dataclass(frozen=True)
 class Network:
     """What builds one, the settings of all its probes, and those that turn on each technique."""
 
-    build: Callable[[Builder], Value]
+    build: Callable[[Any], Any]
     settings: Sequence[str] = ()
     techniques: dict[str, Sequence[str]] = field(default_factory=dict)
+    #: If it is a TOSA graph: the operator in it that only some chips have.
+    tosa_operator: str = ""
 
 
 _OVERLAP = ("encoder.block_dependency=address",)
@@ -116,6 +127,7 @@ NETWORKS = (
     Network(_sum, (), {"through_a_table": _UNPROVEN}),
     Network(_upscale, _SMALLEST, {"across_tiles": _UNPROVEN}),
     Network(_phases, (), {"queued_transfers": _UNPROVEN}),
+    Network(_scatter, (), {"strided_transfer": _UNPROVEN}, "SCATTER"),
 )
 
 
@@ -128,10 +140,11 @@ class _Probe:
 
 def _probes_that_differ(network: Network, folder: Path, flags: Sequence[str]) -> Iterator[_Probe]:
     """A technique that changes no command on this board must not be said to pass there."""
-    builder, seen = Builder(), set()
+    builder, suffix = (TosaBuilder(), "tosa") if network.tosa_operator else (Builder(), "tflite")
+    seen = set()
     content = builder.build(network.build(builder))
     for technique, more in {"": (), **network.techniques}.items():
-        source = folder / f"{f'{network.build.__name__}_{technique}'.strip('_')}.tflite"
+        source = folder / f"{f'{network.build.__name__}_{technique}'.strip('_')}.{suffix}"
         source.write_bytes(content)
         probe = _Probe(source, technique, (*network.settings, *more))
         trial = folder / "trial.tflite"
@@ -144,10 +157,14 @@ def _probes_that_differ(network: Network, folder: Path, flags: Sequence[str]) ->
 def write_probes(folder: Path, board: str, settings: Sequence[str] = ()) -> list[str]:
     """Writes the compiled probes to `folder`, and their C to `folder`/firmware; gives the names."""
     flags = ["--quiet", "--pipeline=conservative", f"--board={board}", "--set=runtime=driver"]
-    flags += set_flags(settings)
+    flags += set_flags([*settings, "output_format=tflite"])
     with tempfile.TemporaryDirectory(prefix="carina-") as temporary:
         sources, made = Path(temporary), Path(temporary, "made")
-        probes = [each for net in NETWORKS for each in _probes_that_differ(net, sources, flags)]
+        manual = run_program("operators", f"--board={board}")
+        networks = (
+            x for x in NETWORKS if not x.tosa_operator or f"TOSA: {x.tosa_operator}" in manual
+        )
+        probes = [each for net in networks for each in _probes_that_differ(net, sources, flags)]
         flags += set_flags(f"{x.source.stem}:{each}" for x in probes for each in x.settings)
         flags += set_flags(["exporters.c.self_test=true", "exporters.c.name=probes"])
         firmware = made / "firmware"

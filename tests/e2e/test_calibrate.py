@@ -30,7 +30,7 @@ UNPROVEN = {
         "a stale base in an unused tile",
     },
     "imx93": {"DMA_WAIT 1", "input pixels that overlap"},
-    "alif-e8": {"DMA_WAIT 2 or 3", "an NHWC ring"},
+    "alif-e8": {"DMA_WAIT 2 or 3", "an NHWC ring", "a strided transfer without indices"},
 }
 
 

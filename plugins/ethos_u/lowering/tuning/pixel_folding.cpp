@@ -167,8 +167,8 @@ public:
 
     [[nodiscard]] bool could_win(double cycles) const { return cycles < bar_; }
 
-    void offer(const std::vector<SketchTask>& tasks) {
-        double cycles = 0;
+    /// `cycles`: what the rewrite costs beside its tasks.
+    void offer(const std::vector<SketchTask>& tasks, double cycles) {
         double bytes = -bytes_;
         for (const SketchTask& task : tasks) {
             cycles += cycles_of(*sketch_.dialect, task);
@@ -194,8 +194,8 @@ private:
 std::vector<SketchTask> folded_tasks(Sketch& sketch, const SketchTask& task) {
     Contest contest(sketch, task);
     std::vector<SketchTask> lean;
-    const auto offer = [&](const std::vector<SketchTask>& tasks) {
-        contest.offer(tasks);
+    const auto offer = [&](const std::vector<SketchTask>& tasks, double more_cycles = 0) {
+        contest.offer(tasks, more_cycles);
         lean = contest.is_lean ? contest.winner : lean;
     };
     for (int count = 1; count <= max_group; ++count) {
@@ -207,7 +207,10 @@ std::vector<SketchTask> folded_tasks(Sketch& sketch, const SketchTask& task) {
     }
     const BufferId stack{static_cast<int32_t>(sketch.buffers.size())};
     if (!sketch.options.proven_only) {
-        offer(overlapped_tasks(task));
+        // Overlapping pixels come slowly from DRAM, so `stage_inputs` would first copy them.
+        const Buffer& input = sketch.buffers[task.input().buffer];
+        offer(overlapped_tasks(task),
+              input.tensor && sketch.options.edition >= 4 ? copying_cycles(sketch, input) : 0);
     }
     offer(stacked_tasks(task, stack));
     if (!contest.is_lean && sketch.lean()) {
