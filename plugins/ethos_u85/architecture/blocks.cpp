@@ -114,14 +114,17 @@ void add_weight_orders(const Accelerator& accelerator, const Job& job,
         }
     };
     add_each(&BlockOrder::part_kernel_first, [&](const BlockOrder&) { return taps > 1; });
-    keep_least(orders,
-               [&](const BlockOrder& order) { // The steps of the MAC array, and of decoding zeros.
-                   const double steps = order.part_kernel_first
-                                            ? element * round_up(inputs, walk(order).pass) / 8.0
-                                            : std::max(4, element * divide_up(inputs, 8));
-                   return steps * taps +
-                          static_cast<double>(padded_weights(walk(order), job.kernel, inputs)) / 64;
-               });
+    const auto waste = [&](const BlockOrder& order) { // The MAC array's steps, and decoded zeros.
+        const double steps = order.part_kernel_first
+                                 ? element * round_up(inputs, walk(order).pass) / 8.0
+                                 : std::max(4, element * divide_up(inputs, 8));
+        return steps * taps +
+               static_cast<double>(padded_weights(walk(order), job.kernel, inputs)) / 64;
+    };
+    // A wasteful order may allow larger blocks, and so read slow weights less often.
+    if (job.weight_memory != Memory::Constants || constant_bytes_per_cycle >= beat_bytes) {
+        keep_least(orders, waste);
+    }
     add_each(&BlockOrder::sparse, [&](const BlockOrder&) { return data.may_be_sparse; });
     add_each(&BlockOrder::fast, [&](const BlockOrder& order) {
         const auto count = static_cast<double>(padded_weights(walk(order), job.kernel, inputs));
