@@ -69,15 +69,16 @@ carina::Quantisation read_quantisation(const Quantisation& stored, size_t rank, 
 
 /// The first subgraph is no body, and so has the number -1.
 std::vector<int> callees_of(const Operator& stored) {
+    const auto body_of = [](int subgraph) { return std::max(subgraph, 0) - 1; };
     if (stored.options() == nullptr) {
         return {};
     }
     if (stored.options_type() == Options::If || stored.options_type() == Options::While) {
         const auto* both = static_cast<const TwoSubgraphs*>(stored.options());
-        return {both->first_subgraph() - 1, both->second_subgraph() - 1};
+        return {body_of(both->first_subgraph()), body_of(both->second_subgraph())};
     }
     if (stored.options_type() == Options::CallOnce) {
-        return {static_cast<const OneSubgraph*>(stored.options())->subgraph() - 1};
+        return {body_of(static_cast<const OneSubgraph*>(stored.options())->subgraph())};
     }
     return {};
 }

@@ -29,6 +29,7 @@ int64_t command_bytes(Problem& problem, const Schedule& schedule) {
     return tasks * chip.job_command_bytes +
            (jobs - tasks) * (chip.job_command_bytes + chip.repeat_command_bytes) / 2;
 }
+
 void count_commands(Problem& problem, const Features& features, const Order& order,
                     int64_t budget_bytes, std::vector<Finalist>& finalists) {
     const int64_t least = finalists[0].sram_bytes;

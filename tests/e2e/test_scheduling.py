@@ -96,8 +96,9 @@ def test_streaming_needs_a_fraction_of_one_inner_map(measure):
     ],
 )
 def test_each_option_saves_sram(measure, compile_and_verify, option, network):
-    model, without = network(), ("--pipeline", "size", "--set", f"scheduler.{option}=false")
-    assert sram(measure(model, *without)) > 1.03 * sram(measure(model, "--pipeline", "size"))
+    size = ("--pipeline", "size", "--set", "scheduler.max_strips=1")  # Strips would stand in.
+    model, without = network(), (*size, "--set", f"scheduler.{option}=false")
+    assert sram(measure(model, *without)) > 1.03 * sram(measure(model, *size))
     compile_and_verify(model, *without)
 
 

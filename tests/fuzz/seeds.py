@@ -84,12 +84,17 @@ def write_subject(folder: Path) -> Path:
 
 
 def schedules(folder: Path) -> Iterator[bytes]:
-    """Yields what each shipped pipeline decides."""
+    """Yields what each shipped pipeline decides, and schedules with strips."""
     model, saved = write_subject(folder), folder / "saved.yaml"
     for pipeline in sorted((ROOT / "configs/pipelines").glob("*.yaml")):
         flags = ["--pipeline", pipeline.stem, "--save-schedule", saved]
         run_program("compile", model, *flags, "-o", folder / "compiled.tflite")
         yield saved.read_bytes()
+    saved.write_text("version: 1\nstrips: [{count: 2, bands: 3, tasks: ['1.0', '3.0', '4.0']}]\n")
+    run_program(
+        "compile", model, "--schedule", saved, "--save-schedule", folder / "cut.yaml", "-o", folder
+    )
+    yield from (saved.read_bytes(), (folder / "cut.yaml").read_bytes())
 
 
 def pipelines(folder: Path) -> Iterator[bytes]:

@@ -46,7 +46,7 @@ void require(const std::vector<Constraint>& constraints, const Node& node, int e
 
 std::string advice_without_rule(const Node& node) {
     const auto has_floats = [&](int body) {
-        return body < std::ssize(node.graph.bodies) &&
+        return static_cast<size_t>(body) < node.graph.bodies.size() &&
                std::ranges::count(node.graph.bodies[body].tensors, DataType::Float32,
                                   &Tensor::type) > 0;
     };

@@ -51,12 +51,6 @@ std::optional<Shape4> copy_shape(const Buffer& buffer, const View& read) {
 
 } // namespace
 
-double copying_cycles(const Sketch& sketch, const Buffer& buffer) {
-    const double reading =
-        static_cast<double>(buffer.size_bytes()) * sketch.options.cycles_per_arena_byte;
-    return reading > 0 ? reading + 4 * job_cycles : 0;
-}
-
 void stage_inputs(Sketch& sketch) {
     if (sketch.options.edition < 3 || sketch.options.cycles_per_arena_byte == 0) {
         return;
@@ -72,7 +66,9 @@ void stage_inputs(Sketch& sketch) {
                                      (source.role == BufferRole::Temporary && source.tensor &&
                                       uses[id].writers.size() == 1 &&
                                       sketch.tasks[uses[id].writers[0]].kind == TaskKind::Cpu);
-            const double copying = copying_cycles(sketch, source);
+            const double copying =
+                static_cast<double>(source.size_bytes()) * sketch.options.cycles_per_arena_byte +
+                4 * job_cycles;
             const std::optional<Shape4> shape =
                 comes_whole && !copies[id] ? copy_shape(source, task.input()) : std::nullopt;
             // A copy of one row cannot be a ring, so it doubles the input.

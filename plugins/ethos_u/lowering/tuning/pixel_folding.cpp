@@ -209,8 +209,9 @@ std::vector<SketchTask> folded_tasks(Sketch& sketch, const SketchTask& task) {
     if (!sketch.options.proven_only) {
         // Overlapping pixels come slowly from DRAM, so `stage_inputs` would first copy them.
         const Buffer& input = sketch.buffers[task.input().buffer];
+        const int64_t copied = input.tensor && sketch.options.edition >= 4 ? input.size_bytes() : 0;
         offer(overlapped_tasks(task),
-              input.tensor && sketch.options.edition >= 4 ? copying_cycles(sketch, input) : 0);
+              static_cast<double>(copied) * sketch.options.cycles_per_arena_byte);
     }
     offer(stacked_tasks(task, stack));
     if (!contest.is_lean && sketch.lean()) {

@@ -39,9 +39,6 @@ inline constexpr int64_t min_striped_elements = 1024;
 /// The scores of a smaller head of attention are not worth tasks and a buffer of their own.
 inline constexpr int64_t min_head_bytes = 2048;
 
-/// About what `stage_inputs` spends on a buffer; 0 if the arena is not in DRAM.
-double copying_cycles(const Sketch& sketch, const Buffer& buffer);
-
 /// The positions of the tasks that read and write a buffer, in order and each once.
 struct Uses {
     std::vector<size_t> readers, writers;
