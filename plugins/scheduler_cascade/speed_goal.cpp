@@ -6,7 +6,7 @@
 //
 // A finalist is often smaller than its trial. So the size that a search reports is only a fair
 // budget if the trials above a budget are looked at too: the next few, and if the budget is nearly
-// ample, those that a search without one would take.
+// ample, those that a search without one would take. In a small model, all of them are.
 #include "speed_goal.hpp"
 
 #include "scheduler_greedy/layer_by_layer.hpp"
@@ -168,6 +168,9 @@ bool add_fast_finalists(Problem& problem, const Features& features, const Order&
     if (top < ample && may_fit_ample_finalist()) {
         descent.run(ample, INT64_MAX - 1);
         add_all_staged(sizes, ample, budget_bytes, finalists);
+    }
+    if (top < ample && sizes.constant_bytes() < small_constant_bytes) {
+        descent.run(ample, budget_bytes);
     }
     const bool suffices = descent.run(top, budget_bytes);
     add_all_staged(sizes, top, budget_bytes, finalists);
