@@ -11,6 +11,8 @@ namespace {
 
 /// One job computes while the next is set up.
 constexpr size_t jobs_in_flight = 2;
+/// A search asks for `transfers_end` at every step, so that follows a transfer past only so many.
+constexpr size_t most_jobs_foreseen = 256;
 
 struct Sharing {
     double speed = 1; ///< The share of its own speed at which the transfer moves.
@@ -66,7 +68,8 @@ EventTime OverlapClock::last_job() const {
 double OverlapClock::transfers_end() const {
     double end = last_transfer_end_;
     for (const auto& [event, cost] : transfers_) {
-        end = run_beside_jobs(cost, std::max(timing_.events[event].start, end)).first;
+        end = run_beside_jobs(cost, std::max(timing_.events[event].start, end), most_jobs_foreseen)
+                  .first;
     }
     return end;
 }
@@ -122,12 +125,14 @@ void OverlapClock::wait_for_transfers(size_t remaining) {
 }
 
 /// The transfer's end, and the cycles that it takes from the jobs.
-std::pair<double, double> OverlapClock::run_beside_jobs(const Cost& transfer, double now) const {
+std::pair<double, double> OverlapClock::run_beside_jobs(const Cost& transfer, double now,
+                                                        size_t most_jobs) const {
     double left = transfer.cycles;
     double delay = 0;
     auto job = std::ranges::partition_point(
         jobs_, [&](const Running& running) { return timing_.events[running.event].end <= now; });
-    for (; job != jobs_.end() && timing_.events[job->event].start < now + left; ++job) {
+    for (; job != jobs_.end() && timing_.events[job->event].start < now + left && most_jobs-- > 0;
+         ++job) {
         const EventTime& time = timing_.events[job->event];
         left -= std::max(0.0, time.start - now);
         now = std::max(now, time.start);

@@ -12,7 +12,7 @@ namespace carina::cascade {
 namespace {
 
 /// Strips multiply the commands and repeat work, so each finer cut must save this much.
-constexpr int64_t least_saving_percent = 4;
+constexpr int64_t least_saving_percent = 4, least_saving_bytes = 512;
 /// From coarse to fine; `max_strips` bounds the counts.
 constexpr std::array<Tiling, 4> tilings{{{2, 1}, {4, 1}, {4, 4}, {most_strips, 4}}};
 
@@ -65,7 +65,7 @@ std::vector<Variant> cut_variants(Groupings& groupings, int64_t peak_bytes) {
     for (const auto [count, bands] : tilings) {
         const StripCuts cuts = smallest_strips(
             groupings, {std::min(count, features.max_strips), features.overwrite_rows ? bands : 1},
-            peak_bytes * (100 - least_saving_percent) / 100);
+            peak_bytes - std::max(peak_bytes * least_saving_percent / 100, least_saving_bytes));
         if (!cuts.series.empty()) {
             peak_bytes = cuts.peak_bytes;
             variants.push_back(cut_variant(groupings, cuts));

@@ -92,3 +92,20 @@ def test_random_strips_conform(carina, tmp_path):
     plugin = json.dumps(str(Path(__file__).with_name("random_strips.py")))
     (tmp_path / "p.yaml").write_text(f"version: 1\nplugins: [{plugin}]\nscheduler: RandomStrips\n")
     carina("conformance", "--pipeline", "p.yaml", "--count", "30")
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        ("--resident", "2KiB"),
+        ("--separate-io",),
+        ("--separate-io", "--set", "memory.keep_inputs=false"),
+        ("--set", "memory.keep_inputs=true"),
+        ("--set", "memory.banks={tcm: {size: 8 KiB, read_latency: 2}}"),
+        ("--pipeline", "conservative", "--set", "scheduler.goal=size"),
+    ],
+)
+def test_strips_work_in_every_memory(compile_and_verify, flags):
+    goal = () if "conservative" in flags else SIZE
+    done = compile_and_verify(bottlenecks(), *goal, *flags, "--dump", "schedule", inferences=3)
+    assert "strips:" in done.stdout

@@ -33,7 +33,8 @@ private:
     void fetch_commands(int size_bytes);
     void wait_for_jobs(size_t remaining);
     void wait_for_transfers(size_t remaining);
-    [[nodiscard]] std::pair<double, double> run_beside_jobs(const Cost& transfer, double now) const;
+    [[nodiscard]] std::pair<double, double> run_beside_jobs(const Cost& transfer, double now,
+                                                            size_t most_jobs = SIZE_MAX) const;
 
     Issue issue_;
     Timing timing_;
