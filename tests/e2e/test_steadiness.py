@@ -59,6 +59,17 @@ def test_the_slowdown_can_be_bounded(figures):
     assert size < most
 
 
+def test_the_size_goal_counts_the_arena_beside_a_cache(figures):
+    def size(seed, *flags):
+        figures(families.generate(seed)[1], "--board", "corstone-320", "--pipeline", "size", *flags)
+        memory = figures.report["memory"]
+        return max(memory["arena_bytes"], memory["cache_bytes"])
+
+    assert size(670) == 4048  # Its input, aligned.
+    assert size(657) < 20_000
+    assert size(670, "--set", "scheduler.max_slowdown=10") == 4048
+
+
 def test_a_float_input_and_its_copy_overlap(compile_and_verify, figures):
     b = Builder()
     x = b.op("QUANTIZE", b.input((1, 40, 40, 3), "float32"), dtype="int8")
