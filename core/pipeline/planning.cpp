@@ -9,6 +9,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <limits>
 #include <map>
 
 namespace carina {
@@ -192,11 +193,20 @@ Candidate Planning::replay(Candidate candidate, const Node& saved, const Graph& 
 }
 
 Candidate Planning::search(Candidate quick) const {
+    double least_cycles = std::numeric_limits<double>::infinity(); // Of the quick form.
     const auto schedule = [&](Candidate& candidate) {
+        PlanInputs inputs = inputs_for(*this, candidate.lowering.workload);
+        if (candidate.form == Form::Quick) {
+            inputs.judge = [&](const Workload& cut, const Program& program) {
+                const double cycles = judge(*this, cut, program);
+                least_cycles = std::min(least_cycles, cycles);
+                return cycles;
+            };
+        }
         const auto scheduler = topping_up(pipeline.scheduler.make<Scheduler>(target),
                                           residents.partly, residents.room_bytes);
         adopt(*this, candidate, pipeline.scheduler.guard("scheduling", [&] {
-            return make_plan(inputs_for(*this, candidate.lowering.workload), *scheduler);
+            return make_plan(inputs, *scheduler);
         }));
     };
     Candidate lean{Form::Lean};
@@ -209,7 +219,8 @@ Candidate Planning::search(Candidate quick) const {
     for (const MemoryRegion& region : target.memory.regions) {
         room += region.size_bytes;
     }
-    const bool for_size = pipeline.scheduler.make<Scheduler>(target)->minimises_memory();
+    const auto goal = pipeline.scheduler.make<Scheduler>(target);
+    const bool for_size = goal->minimises_memory();
     const bool has_forms = quick.lowering.depends_on_form;
     if (has_forms && (for_size || pipeline.sram_budget_bytes)) {
         for_each_in_parallel(2, [&](size_t index) { index == 0 ? schedule(quick) : try_lean(); });
@@ -228,8 +239,11 @@ Candidate Planning::search(Candidate quick) const {
             components.encode(graph, candidate.lowering.workload, candidate.plan.program);
         const int64_t size =
             candidate.plan.sram_bytes + (counts_commands ? reporting::command_bytes(binary) : 0);
-        return std::tuple(!candidate.plan.over_budget.empty(),
-                          for_size ? size : std::max(size, room), components.cycles(binary.calls));
+        const double cycles = components.cycles(binary.calls);
+        const bool too_slow = candidate.form == Form::Lean && goal->most_slowdown() > 0 &&
+                              cycles > least_cycles * goal->most_slowdown();
+        return std::tuple(!candidate.plan.over_budget.empty(), too_slow,
+                          for_size ? size : std::max(size, room), cycles);
     };
     if (rank(quick) <= rank(lean)) {
         return quick;

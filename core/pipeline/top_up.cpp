@@ -97,6 +97,7 @@ public:
     }
 
     [[nodiscard]] bool minimises_memory() const override { return inner_->minimises_memory(); }
+    [[nodiscard]] double most_slowdown() const override { return inner_->most_slowdown(); }
 
 private:
     [[nodiscard]] Schedule fill(Problem& problem, const Schedule& schedule, int64_t room) const {

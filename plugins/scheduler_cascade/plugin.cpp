@@ -56,9 +56,8 @@ public:
                          : quickest_schedule(problem, features_, orders, budget);
     }
 
-    [[nodiscard]] bool minimises_memory() const override {
-        return for_size_ && most_slowdown_ == 0;
-    }
+    [[nodiscard]] bool minimises_memory() const override { return for_size_; }
+    [[nodiscard]] double most_slowdown() const override { return for_size_ ? most_slowdown_ : 0; }
 
 private:
     bool for_size_;

@@ -154,6 +154,8 @@ class Scheduler:
     name: str = ""
     #: Of the schedules for two lowerings of a model, keep the smaller and not the quicker.
     minimises_memory: bool = False
+    #: If not 0, the smaller may take at most so many times the fewest cycles that were judged.
+    most_slowdown: float = 0
     #: The chip and its memories. The host sets this, and the options, after `__init__`.
     target: Target
 

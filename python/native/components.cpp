@@ -68,6 +68,9 @@ public:
     [[nodiscard]] bool minimises_memory() const override {
         return in_python([&] { return bool(nb::bool_(self_->attr("minimises_memory"))); });
     }
+    [[nodiscard]] double most_slowdown() const override {
+        return in_python([&] { return double(nb::float_(self_->attr("most_slowdown"))); });
+    }
 
 private:
     std::shared_ptr<nb::object> self_;

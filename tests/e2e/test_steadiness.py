@@ -59,6 +59,15 @@ def test_the_slowdown_can_be_bounded(figures):
     assert size < most
 
 
+@pytest.mark.parametrize("seed", range(650, 660))
+def test_a_bound_on_the_slowdown_costs_only_what_it_must(figures, seed):
+    model, size = families.generate(seed)[1], ["--pipeline", "size"]
+    bounded = figures(model, *size, "--set", "scheduler.max_slowdown=1.2")
+    assert bounded[0] <= 1.2 * SLACK * figures(model)[0]
+    loose = figures(model, *size, "--set", "scheduler.max_slowdown=1000")
+    assert loose[1] <= SLACK * figures(model, *size)[1]
+
+
 def test_the_size_goal_counts_the_arena_beside_a_cache(figures):
     def size(seed, *flags):
         figures(families.generate(seed)[1], "--board", "corstone-320", "--pipeline", "size", *flags)

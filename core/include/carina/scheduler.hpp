@@ -144,6 +144,9 @@ public:
     /// Of the schedules for two lowerings of a model, the host keeps the quicker; or with this,
     /// the smaller.
     [[nodiscard]] virtual bool minimises_memory() const { return false; }
+    /// If not 0, the host keeps the smaller only if it takes at most so many times the fewest
+    /// cycles that were judged for the quick lowering.
+    [[nodiscard]] virtual double most_slowdown() const { return 0; }
 };
 
 } // namespace carina
