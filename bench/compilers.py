@@ -97,7 +97,7 @@ class Vela:
         return [self.program, model, *config, *board.vela_flags(optimise), "--output-dir", folder]
 
     def compile(self, model: Path, board: Board, optimise: str) -> Compiled | None:
-        """Returns Vela's output, or None if it refuses the model."""
+        """Returns Vela's output, or None if it refuses the model or writes an invalid file."""
         ini = b"" if board.executorch else board.ini(self.shared).read_bytes()
         flags = board.vela_flags(optimise)
         digest = hashlib.sha256(model.read_bytes() + ini + repr(flags).encode())
@@ -117,7 +117,11 @@ class Vela:
                     raise CarinaError(f"Vela was killed while compiling {model}")
                 else:
                     refusal.write_bytes(done.stdout + done.stderr)
-        return read_compiled(cached) if cached.exists() else None
+        try:
+            return read_compiled(cached) if cached.exists() else None
+        except CarinaError as error:
+            print(f"left out: {error}", file=sys.stderr)
+            return None
 
     def time(self, model: Path, board: Board, repeats: int) -> Usage:
         """Times a compilation for performance."""

@@ -43,6 +43,10 @@ def _region_sizes(arrays: Mapping[str, Array]) -> dict[int, int]:
             if offset < 0 or (region == _SCRATCH_REGION and end > sizes[region]):
                 raise ValueError(f"an {role} does not lie in the scratch")
             sizes[region] = max(sizes.get(region, 0), end)
+    if sum(size + _ALIGNMENT for size in sizes.values()) >= 1 << 31:
+        raise ValueError(
+            f"its offsets and sizes need regions of {sizes} bytes, which is over 2 GiB"
+        )
     if not sizes.keys() <= {_SCRATCH_REGION, *FURTHER_REGIONS} or min(sizes.values()) < 0:
         raise ValueError(f"its regions have the numbers and sizes {sizes}")
     return sizes

@@ -160,6 +160,10 @@ def test_damaged_raw_output_gets_an_error(carina, error_of, tosa_network, tmp_pa
     assert "cut.npz" in error_of(command, *source, "cut.npz")
     assert "cmd_data" in error_of(command, *source, "lacking.npz")
     assert "scratch" in error_of(command, *source, "outside.npz")
+    # Vela writes this for an output in a region of its own, if it has given it no place.
+    nowhere = {"output_region": np.array([4]), "output_offset": np.array([2**64 - 1], np.uint64)}
+    np.savez(tmp_path / "nowhere.npz", **arrays | nowhere)
+    assert "offset" in error_of(command, *source, "nowhere.npz")
 
 
 def test_verify_refuses_a_mixed_up_pair(carina, error_of, compile_tosa, tosa_network):
