@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import yaml
 
 from carina import tflite
 from carina.testing.builder import Builder
@@ -92,11 +93,15 @@ def test_a_schedule_outlives_a_change_of_its_tasks(carina, compile_and_verify, t
     assert "dropped: " in done.stderr
     assert "task '8.3'" in done.stderr
     before, after = (
-        (tmp_path / name).read_text().partition("groups:\n")[2].splitlines()[:2]
+        [
+            group
+            for group in yaml.safe_load((tmp_path / name).read_text())["groups"]
+            if not any(task.startswith("8.") for task in group)
+        ]
         for name in ("s.yaml", "again.yaml")
     )
     assert before == after
-    assert "".join(before).count('"') > 4  # The cascade is kept.
+    assert max(map(len, before)) > 2  # The cascades are kept.
     assert compile_and_verify(RESIDUAL, *flags).cpu_operators == ["SOFTMAX"]
 
 
