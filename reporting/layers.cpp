@@ -56,12 +56,17 @@ int64_t macs_of(const Graph& graph, const Operator& layer) {
     const int64_t results = graph.tensors[layer.outputs.front()].elements();
     switch (layer.kind) {
     case OperatorKind::Convolution:
+    case OperatorKind::IntegerConvolution:
     case OperatorKind::FullyConnected: return results * (input(1).elements() / input(1).shape[0]);
     case OperatorKind::DepthwiseConvolution:
+    case OperatorKind::IntegerDepthwise:
         return results * (input(1).elements() / input(1).shape.back());
     case OperatorKind::TransposedConvolution:
         return input(2).elements() * (input(1).elements() / input(1).shape.back());
+    case OperatorKind::IntegerTransposedConvolution:
+        return input(0).elements() * (input(1).elements() / input(1).shape.back());
     case OperatorKind::BatchMatMul:
+    case OperatorKind::IntegerMatMul:
         return results * input(0).shape.rbegin()[layer.attributes.transpose_left ? 1 : 0];
     case OperatorKind::Lstm:
     case OperatorKind::Svdf: break;

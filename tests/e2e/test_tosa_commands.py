@@ -107,6 +107,23 @@ def test_the_api_compiles_files_and_bytes(tosa_network, tmp_path):
         api.compile(tosa_network, sram_budget=1000)
 
 
+def test_the_report_counts_the_products_of_each_layer():
+    b = TosaBuilder()
+    x = b.narrow(b.conv("CONV2D", b.input((1, 8, 8, 4)), 8, (3, 3)))
+    x = b.narrow(b.conv("DEPTHWISE_CONV2D", x, 1, (3, 3)))
+    x = b.narrow(b.conv("TRANSPOSE_CONV2D", x, 2, (2, 2), stride=(2, 2)))
+    x, other = b.reshape(x, (1, 8, 16)), b.input((1, 16, 5))
+    operands, reach = (x, other, b.zero_of(x), b.zero_of(other)), 16 * x.reach * other.reach
+    y = b.op("MATMUL", *operands, shape=(1, 8, 5), dtype="int32", bounds=(-reach, reach))
+    layers = api.compile(b.build(b.narrow(y))).report["layers"]
+    assert {layer["type"]: layer["macs"] for layer in layers if layer["macs"]} == {
+        "CONV2D": 6 * 6 * 8 * 9 * 4,
+        "DEPTHWISE_CONV2D": 4 * 4 * 8 * 9,
+        "TRANSPOSE_CONV2D": 4 * 4 * 8 * 4 * 2,
+        "MATMUL": 8 * 16 * 5,
+    }
+
+
 def test_inner_tensors_can_be_made_outputs(carina, compile_tosa, tosa_network, tmp_path):
     carina("expose", tosa_network, "-o", "inner.tosa")
     content = (tmp_path / "inner.tosa").read_bytes()
